@@ -29,11 +29,12 @@ include(cmake/onnx_proto.cmake)
 include(cmake/embedded.cmake)
 
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
-  base/*.c runtime/*.c ir/*.c frontend/*.c quant/*.c codegen/*.c sim/*.c cli/*.c)
-# runtime/ship holds code that is built only inside a package.
-list(FILTER SOURCES EXCLUDE REGEX "/(cli/main\\.c$|runtime/ship/)")
+  base/*.c runtime/*.c ir/*.c frontend/*.c quant/*.c codegen/*.c sim/*.c samples/*.c report/*.c
+  compiler/*.c cli/*.c)
+# runtime/platform holds code that is built only inside a package.
+list(FILTER SOURCES EXCLUDE REGEX "/(cli/main\\.c$|runtime/platform/)")
 # The layer evaluator's loops run several times faster as vectors.
-set_source_files_properties(quant/sums.c quant/evaluate_real.c
+set_source_files_properties(ir/layers/evaluate/sums.c ir/layers/evaluate/real.c
   PROPERTIES COMPILE_OPTIONS -O3)
 add_library(compiler STATIC ${SOURCES} ${EMBEDDED_SOURCE})
 target_include_directories(compiler PUBLIC ${PROJECT_SOURCE_DIR})

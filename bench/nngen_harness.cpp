@@ -57,7 +57,7 @@ struct Bench {
         core.eval();
         core.saxi_awvalid &= !address_taken;
         core.saxi_wvalid &= !data_taken;
-        bus_memory_step(&memory, &master, &pins);
+        bus_memory_tick(&memory, &master, &pins);
         cycle++;
     }
 

@@ -122,5 +122,5 @@ void import_custom(node_import *node, const custom_operator *custom) {
         call.inputs[call.input_count++] = attribute_constant(node, node->given.items[i].value);
     for (int i = 0; i < node->output_count; i++)
         call.declared[i] = declared_output(node, custom->outputs[i]);
-    emit_step(node, call);
+    emit_node(node, call);
 }

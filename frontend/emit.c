@@ -70,31 +70,31 @@ int known_rank(node_import *node, int value) {
     return 0;
 }
 
-static void refuse_step(node_import *node, const rt_node *step, const rt_error *error) {
+static void refuse_node(node_import *node, const rt_node *emitted, const rt_error *error) {
     importer *import = node->scope->import;
     refuse_shapes(node, "%s", error->message);
     if (node->blocker == NO_ORIGIN && import->explained_mismatches++ < MOST_MISMATCHES_EXPLAINED)
         node->failure = arena_format(
             import->pool, "%s%s", node->failure,
-            explain_mismatch(import->scratch, import->model, builder_of(node)->graph, step));
+            explain_mismatch(import->scratch, import->model, builder_of(node)->graph, emitted));
 }
 
-void emit_step(node_import *node, rt_node step) {
-    step.name = node_name(node);
-    step.origins = &node->origin;
-    step.origin_count = 1;
+void emit_node(node_import *node, rt_node emitted) {
+    emitted.name = node_name(node);
+    emitted.origins = &node->origin;
+    emitted.origin_count = 1;
     rt_error error = {0};
-    if (!node->failure && !builder_add(builder_of(node), &step, &error))
-        refuse_step(node, &step, &error);
-    for (int i = 0; i < step.output_count && !node->failure; i++) {
-        rt_tensor output = tensor_of(node, step.outputs[i]);
+    if (!node->failure && !builder_add(builder_of(node), &emitted, &error))
+        refuse_node(node, &emitted, &error);
+    for (int i = 0; i < emitted.output_count && !node->failure; i++) {
+        rt_tensor output = tensor_of(node, emitted.outputs[i]);
         if (rt_bytes(&output) > LIMIT_TENSOR_BYTES)
             refuse_shapes(node, "its result, %s %s, is past the limit of %" PRId64 " bytes",
                           rt_type_name(output.type), rt_shape_text(&output).text,
                           LIMIT_TENSOR_BYTES);
     }
-    for (int i = 0; i < step.output_count && node->failure; i++)
-        step.outputs[i] = RT_NO_VALUE;
+    for (int i = 0; i < emitted.output_count && node->failure; i++)
+        emitted.outputs[i] = RT_NO_VALUE;
 }
 
 int emit(node_import *node, rt_op op, const rt_attributes *attributes, const int *inputs,
@@ -102,7 +102,7 @@ int emit(node_import *node, rt_op op, const rt_attributes *attributes, const int
     while (input_count > 1 && inputs[input_count - 1] == RT_NO_VALUE)
         input_count--;
     int output = RT_NO_VALUE;
-    emit_step(node, (rt_node){.op = op,
+    emit_node(node, (rt_node){.op = op,
                               .inputs = (int *)inputs,
                               .input_count = input_count,
                               .outputs = &output,
@@ -112,7 +112,7 @@ int emit(node_import *node, rt_op op, const rt_attributes *attributes, const int
 }
 
 void import_direct(node_import *node) {
-    emit_step(node, (rt_node){.op = node->row->op,
+    emit_node(node, (rt_node){.op = node->row->op,
                               .inputs = node->inputs,
                               .input_count = node->input_count,
                               .outputs = node->outputs,

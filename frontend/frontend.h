@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "ir/model.h"
+#include "ir/graph/model.h"
 
 // A parsed file. Models borrow its weights, so its arena must outlive them.
 typedef struct onnx_file onnx_file;

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "frontend/operators.h"
 #include "frontend/order.h"
-#include "ir/builder.h"
+#include "ir/graph/builder.h"
 
 enum { NO_ORIGIN = -1 };
 
@@ -131,7 +131,7 @@ int known_rank(node_import *node, int value); // refuses the node if the rank is
 const char *node_name(const node_import *node);
 
 // Fills in the name and origins of `step`, and adds it.
-void emit_step(node_import *node, rt_node step);
+void emit_node(node_import *node, rt_node emitted);
 int emit(node_import *node, rt_op op, const rt_attributes *attributes, const int *inputs,
          int input_count);
 int emit_binary(node_import *node, rt_binary function, int a, int b);

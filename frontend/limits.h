@@ -1,7 +1,7 @@
 // What the frontend accepts. docs/models.md states the same figures.
 #pragma once
 
-#include "runtime/graph.h"
+#include "runtime/graph/graph.h"
 
 enum {
     LIMIT_NODES = 1000000,          // once local functions are expanded

@@ -2,7 +2,7 @@
 // to where they parted, and says what each step did to the size.
 #include "frontend/import.h"
 
-#include "runtime/geometry.h"
+#include "runtime/graph/geometry.h"
 
 #include <inttypes.h>
 
@@ -69,24 +69,24 @@ static void describe_window(tracer *trace, const rt_node *node, int axis, text *
                       (node->op == RT_OP_POOL || rt_shape_is_known(call.inputs[1]));
     if (!has_shapes || !rt_resolve_window(&call, &window))
         return;
-    const rt_window_axis *step = &window.axes[axis - 2];
-    text_print(out, " with kernel %" PRId64 ", stride %" PRId64, step->kernel, step->stride);
-    if (step->dilation != 1)
-        text_print(out, ", dilation %" PRId64, step->dilation);
-    text_print(out, " and pads %" PRId64, step->pad_begin);
-    if (step->pad_end != step->pad_begin)
-        text_print(out, " and %" PRId64, step->pad_end);
-    int64_t keeping = (step->kernel - 1) * step->dilation;
-    if (step->stride == 1 && keeping % 2 == 0)
+    const rt_window_axis *along = &window.axes[axis - 2];
+    text_print(out, " with kernel %" PRId64 ", stride %" PRId64, along->kernel, along->stride);
+    if (along->dilation != 1)
+        text_print(out, ", dilation %" PRId64, along->dilation);
+    text_print(out, " and pads %" PRId64, along->pad_begin);
+    if (along->pad_end != along->pad_begin)
+        text_print(out, " and %" PRId64, along->pad_end);
+    int64_t keeping = (along->kernel - 1) * along->dilation;
+    if (along->stride == 1 && keeping % 2 == 0)
         text_print(out, "; pads of %" PRId64 " would keep it", keeping / 2);
-    else if (step->stride == 1)
+    else if (along->stride == 1)
         text_print(out, "; pads of %" PRId64 " and %" PRId64 " would keep it", keeping / 2,
                    keeping - keeping / 2);
-    else if (node->op != RT_OP_CONV_TRANSPOSE && step->input % step->stride)
+    else if (node->op != RT_OP_CONV_TRANSPOSE && along->input % along->stride)
         text_print(out,
                    "; %" PRId64 " is not a multiple of the stride, so try another input size with "
                    "--shape",
-                   step->input);
+                   along->input);
 }
 
 static void step_back(tracer *trace, branch *path) {

@@ -291,8 +291,8 @@ bool import_slice(scope *names, const graph_slice *slice, int *results) {
         return false;
     }
     import->depth++;
-    for (int step = 0; step < slice->node_count && !import->stopped; step++) {
-        int index = plan.order[step];
+    for (int turn = 0; turn < slice->node_count && !import->stopped; turn++) {
+        int index = plan.order[turn];
         int origin = add_origin(names, slice->nodes[index], index);
         if (plan.needed[index])
             import_node(names, slice->nodes[index], origin, slice, &plan);

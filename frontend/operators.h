@@ -1,7 +1,7 @@
 // The operator table: what is imported, what is refused, and what the manual lists.
 #pragma once
 
-#include "runtime/ops.h"
+#include "runtime/graph/ops.h"
 
 typedef struct node_import node_import;
 

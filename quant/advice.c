@@ -1,7 +1,7 @@
 // What an error analysis means for the user.
 #include "quant/analysis.h"
 
-#include "quant/sums.h"
+#include "ir/layers/evaluate/sums.h"
 
 bool analysis_is_poor(const error_analysis *analysis, const layer_program *program) {
     bool narrow = program->activation_bits == 8;
@@ -40,9 +40,9 @@ const char *error_cause_name(error_cause cause) {
 
 const char *analysis_advice(arena *pool, const error_analysis *analysis,
                             const layer_program *program, int index) {
-    const layer *step = &program->layers[index];
+    const ir_layer *layer = &program->layers[index];
     const layer_error *error = &analysis->layers[index];
-    const layer_buffer *output = &program->buffers[step->output.buffer];
+    const layer_buffer *output = &program->buffers[layer->output.buffer];
     bool narrow = program->activation_bits == 8;
     if (output->scale == output->given_scale)
         return "it keeps the scale that the model came with";
@@ -56,7 +56,7 @@ const char *analysis_advice(arena *pool, const error_analysis *analysis,
         return "its table follows the function loosely, or ends too soon; calibrate on samples "
                "like "
                "these, or pin the function to the host";
-    if (error->cause == CAUSE_WEIGHTS && step->fixed.weight_bits == 8)
+    if (error->cause == CAUSE_WEIGHTS && layer->fixed.weight_bits == 8)
         return narrow
                    ? "its weights need more bits; try --precision int16"
                    : "its weights need more bits; give it 'weights: int16' under 'layers' in the "

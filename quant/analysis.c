@@ -3,10 +3,10 @@
 #include "quant/analysis.h"
 
 #include "base/numbers.h"
-#include "ir/host_context.h"
-#include "quant/evaluate.h"
-#include "quant/segment.h"
-#include "quant/sums.h"
+#include "ir/graph/host_context.h"
+#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/segment.h"
+#include "ir/layers/evaluate/sums.h"
 
 #include <string.h>
 
@@ -61,17 +61,17 @@ static void compare_view(const comparison *run, const layer_view *view, layer_ta
             buffer->boosts ? buffer->boosts + at.offset % buffer->boost_count : NULL;
         for (int64_t i = 0; i < at.count; i++) {
             int64_t element = at.offset + i * at.stride;
-            double step = boosts ? buffer->scale / boosts[i] : buffer->scale;
-            double got = step * (fixed[element] - buffer->zero_point);
+            double scale = boosts ? buffer->scale / boosts[i] : buffer->scale;
+            double got = scale * (fixed[element] - buffer->zero_point);
             double error = own[element] - got;
             add_pair(&sums.total, real[element], got);
             add_pair(&sums.own, own[element], got);
-            if ((fixed[element] == stored.high && error > step) ||
-                (fixed[element] == stored.low && error < -step)) {
+            if ((fixed[element] == stored.high && error > scale) ||
+                (fixed[element] == stored.low && error < -scale)) {
                 sums.clipped++;
                 sums.clipping_noise += error * error;
             } else {
-                sums.rounding_noise += own[element] != 0 ? step * step / 12 : 0;
+                sums.rounding_noise += own[element] != 0 ? scale * scale / 12 : 0;
             }
             own[element] = (float)got;
         }
@@ -81,14 +81,14 @@ static void compare_view(const comparison *run, const layer_view *view, layer_ta
 }
 
 static void compare_layer(const comparison *run, int index) {
-    const layer *step = &run->program->layers[index];
+    const ir_layer *layer = &run->program->layers[index];
     const segment_buffers *sets[] = {&run->real, &run->fixed, &run->own};
     for (int i = 0; i < COUNT_OF(sets); i++)
         segment_begin_layer(sets[i], index);
-    evaluate_real_layer(step, run->real.real);
-    evaluate_real_layer(step, run->own.real);
-    evaluate_fixed_layer(step, run->program->activation_bits, run->fixed.fixed);
-    compare_view(run, &step->output, &run->layers[index]);
+    evaluate_real_layer(layer, run->real.real);
+    evaluate_real_layer(layer, run->own.real);
+    evaluate_fixed_layer(layer, run->program->activation_bits, run->fixed.fixed);
+    compare_view(run, &layer->output, &run->layers[index]);
     for (int i = 0; i < COUNT_OF(sets); i++)
         segment_end_layer(sets[i], index);
 }
@@ -197,21 +197,22 @@ static bool compare_sample(comparison *run, diag *log, const analysis_request *r
 
 static int64_t quick_sample_count(const layer_program *program, int64_t available) {
     double work = 1;
-    for (const layer *step = program->layers; step < program->layers + program->layer_count; step++)
-        work += (double)step->macs + 200 * (double)view_elements(&step->output);
+    for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
+         layer++)
+        work += (double)layer->macs + 200 * (double)view_elements(&layer->output);
     return min64(available, clamp64((int64_t)(QUICK_WORK / work), 1, QUICK_SAMPLES));
 }
 
 // `step` is NULL for what the host writes.
-static layer_error conclude(const layer_tally *tally, const layer *step) {
+static layer_error conclude(const layer_tally *tally, const ir_layer *layer) {
     double rest = tally->own.noise - tally->clipping_noise - tally->rounding_noise;
     error_cause cause =
         tally->clipping_noise > tally->rounding_noise ? CAUSE_CLIPPING : CAUSE_ROUNDING;
-    if (step && rest > fmax(tally->clipping_noise, tally->rounding_noise)) {
-        bool narrow = layer_has_weights(step) && step->fixed.weight_bits == 8;
-        if (step->fixed.scaling.table && !narrow)
+    if (layer && rest > fmax(tally->clipping_noise, tally->rounding_noise)) {
+        bool narrow = layer_has_weights(layer) && layer->fixed.weight_bits == 8;
+        if (layer->fixed.scaling.table && !narrow)
             cause = CAUSE_TABLE;
-        else if (layer_has_weights(step))
+        else if (layer_has_weights(layer))
             cause = CAUSE_WEIGHTS;
     }
     return (layer_error){
@@ -240,13 +241,14 @@ static void choose_headline(const comparison *run, const rt_graph *graph, error_
     for (int i = 0; i < program->buffer_count; i++)
         if (!program->buffers[i].holds_indices)
             result->headline_db = fmin(result->headline_db, decibels(run->results[i]));
-    for (const layer *step = program->layers; step < program->layers + program->layer_count;
-         step++) {
-        if (step->kind != LAYER_ARGMAX && step->kind != LAYER_ARGMIN)
+    for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
+         layer++) {
+        if (layer->kind != LAYER_ARGMAX && layer->kind != LAYER_ARGMIN)
             continue;
-        result->headline_db = fmin(result->headline_db, result->inputs[step->input.buffer].sqnr_db);
-        for (const layer *writer = step; writer-- > program->layers;) {
-            if (writer->output.buffer == step->input.buffer) {
+        result->headline_db =
+            fmin(result->headline_db, result->inputs[layer->input.buffer].sqnr_db);
+        for (const ir_layer *writer = layer; writer-- > program->layers;) {
+            if (writer->output.buffer == layer->input.buffer) {
                 result->headline_db =
                     fmin(result->headline_db, result->layers[writer - program->layers].sqnr_db);
                 break;

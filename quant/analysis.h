@@ -1,7 +1,7 @@
 // How far the integer model is from real arithmetic, for each output and each layer.
 #pragma once
 
-#include "quant/network.h"
+#include "ir/layers/evaluate/network.h"
 
 #define EXACT_DB 200.0 // stands for no error at all
 #define POOR_16_BIT_DB 40.0

@@ -1,9 +1,9 @@
 // Runs the samples through the lowered layers in real numbers, and records what the buffers hold.
 #include "base/numbers.h"
-#include "ir/host_context.h"
+#include "ir/graph/host_context.h"
+#include "ir/layers/evaluate/segment.h"
+#include "ir/layers/evaluate/sums.h"
 #include "quant/quantizer.h"
-#include "quant/segment.h"
-#include "quant/sums.h"
 
 typedef struct {
     quantizer *q;
@@ -66,19 +66,19 @@ static void record_input_sums(layer_facts *facts, const layer_view *input, const
 }
 
 static bool run_layer(const calibration *run, int index, rt_error *error) {
-    const layer *step = &run->q->program->layers[index];
+    const ir_layer *layer = &run->q->program->layers[index];
     layer_facts *facts = &run->q->layers[index];
     segment_begin_layer(&run->buffers, index);
-    layer_extent extent = evaluate_real_layer(step, run->buffers.real);
-    if (!isfinite(extent.peak) || !record(run, &step->output))
+    layer_extent extent = evaluate_real_layer(layer, run->buffers.real);
+    if (!isfinite(extent.peak) || !record(run, &layer->output))
         return rt_fail(error, RT_ERROR_VALUE,
                        "%s gives NaN or infinity, which integers cannot hold; check its weights "
                        "and the samples, or pin it to the host",
-                       describe_layer(run->q, step));
+                       describe_layer(run->q, layer));
     facts->extent.peak = fmax(facts->extent.peak, extent.peak);
     facts->extent.clamped = interval_join(facts->extent.clamped, extent.clamped);
     if (facts->input_sums && !run->histograms)
-        record_input_sums(facts, &step->input, run->buffers.real[step->input.buffer]);
+        record_input_sums(facts, &layer->input, run->buffers.real[layer->input.buffer]);
     segment_end_layer(&run->buffers, index);
     return true;
 }
@@ -150,13 +150,13 @@ static void clear_facts(quantizer *q) {
             facts->channels = ARENA_NEW(q->scratch, interval, facts->channel_count);
     }
     for (int i = 0; i < q->program->layer_count; i++) {
-        const layer *step = &q->program->layers[i];
+        const ir_layer *layer = &q->program->layers[i];
         layer_facts *facts = &q->layers[i];
         facts->extent = (layer_extent){.clamped = NO_VALUES};
         // The means of noise say nothing of real inputs, and 16-bit weights leave no bias to mend.
-        if (layer_has_weights(step) && requested_weight_bits(q, i) == 8 &&
+        if (layer_has_weights(layer) && requested_weight_bits(q, i) == 8 &&
             q->origin == SCALES_FROM_SAMPLES)
-            facts->input_sums = ARENA_NEW(q->scratch, double, view_channels(&step->input));
+            facts->input_sums = ARENA_NEW(q->scratch, double, view_channels(&layer->input));
     }
 }
 

@@ -1,7 +1,7 @@
 // Equalization across layers. A buffer has one scale, so a weak channel gets few steps. Where the
 // layers that write it can raise such a channel and those that read it can lower it again, they do.
+#include "ir/layers/evaluate/sums.h"
 #include "quant/quantizer.h"
-#include "quant/sums.h"
 
 #define MAX_BOOST 32.0
 
@@ -16,14 +16,14 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 
 // Everything after the sum must commute with a positive factor on a channel. A clamp does, but for
 // values past the calibrated range, which are clipped anyway.
-static bool can_raise(const layer *step) {
-    return layer_has_weights(step) && step->side_op == SIDE_NONE && !step->real.function &&
-           step->real.low <= 0 && step->real.high >= 0;
+static bool can_raise(const ir_layer *layer) {
+    return layer_has_weights(layer) && layer->side_op == SIDE_NONE && !layer->real.function &&
+           layer->real.low <= 0 && layer->real.high >= 0;
 }
 
-static bool can_lower(const layer *step) {
-    return layer_has_weights(step) && !step->real.given_weight_scales &&
-           (step->real.pad_value == 0 || !layer_reads_padding(step));
+static bool can_lower(const ir_layer *layer) {
+    return layer_has_weights(layer) && !layer->real.given_weight_scales &&
+           (layer->real.pad_value == 0 || !layer_reads_padding(layer));
 }
 
 // Finds the period with which every view of a buffer repeats its channels; 0 rules the buffer out.
@@ -38,13 +38,13 @@ void find_equalizable_buffers(quantizer *q) {
     }
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < program->layer_count; i++) {
-            const layer *step = &program->layers[i];
+            const ir_layer *layer = &program->layers[i];
             const layer_view *views[LAYER_MAX_VIEWS];
-            for (int v = layer_views(step, views); v-- > 0;) {
+            for (int v = layer_views(layer, views); v-- > 0;) {
                 const layer_view *view = views[v];
                 int64_t *period = &q->buffers[view->buffer].channel_count;
-                bool allowed = view == &step->output ? can_raise(step)
-                                                     : view == &step->input && can_lower(step);
+                bool allowed = view == &layer->output ? can_raise(layer)
+                                                      : view == &layer->input && can_lower(layer);
                 if (!allowed || view_channel_stride(view) != 1)
                     *period = 0;
                 for (int axis = 0; axis < view->rank - 1 && *period; axis++)

@@ -1,6 +1,6 @@
 #include "quant/noise.h"
 
-#include "ir/model.h"
+#include "ir/graph/model.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Seeded stand-ins for samples of a graph's inputs.
 #pragma once
 
-#include "quant/network.h"
+#include "ir/layers/evaluate/network.h"
 
 sample_source noise_samples(arena *pool, const rt_graph *graph);
 

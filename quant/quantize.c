@@ -1,8 +1,8 @@
 #include "quant/quantizer.h"
 
 #include "base/spelling.h"
+#include "ir/layers/evaluate/sums.h"
 #include "quant/noise.h"
-#include "quant/sums.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,10 +11,10 @@
 
 const char *const calibration_method_names[] = {"default", "minmax", "percentile", "mse", NULL};
 
-const char *describe_layer(const quantizer *q, const layer *step) {
-    if (q->request->model && step->origin_count > 0)
-        return model_describe_origin(q->scratch, q->request->model, step->origins[0]);
-    return arena_format(q->scratch, "layer '%s'", step->name);
+const char *describe_layer(const quantizer *q, const ir_layer *layer) {
+    if (q->request->model && layer->origin_count > 0)
+        return model_describe_origin(q->scratch, q->request->model, layer->origins[0]);
+    return arena_format(q->scratch, "layer '%s'", layer->name);
 }
 
 int requested_weight_bits(const quantizer *q, int index) {
@@ -79,11 +79,11 @@ static bool apply_tensor_override(quantizer *q, const tensor_override *override)
                       override->name, suggest(q, override->name, names, program->buffer_count));
 }
 
-static bool layer_answers_to(const quantizer *q, const layer *step, const char *name) {
-    for (int i = 0; i < step->origin_count && q->request->model; i++)
-        if (strcmp(q->request->model->origins[step->origins[i]].name, name) == 0)
+static bool layer_answers_to(const quantizer *q, const ir_layer *layer, const char *name) {
+    for (int i = 0; i < layer->origin_count && q->request->model; i++)
+        if (strcmp(q->request->model->origins[layer->origins[i]].name, name) == 0)
             return true;
-    return strcmp(step->name, name) == 0;
+    return strcmp(layer->name, name) == 0;
 }
 
 static bool apply_layer_override(quantizer *q, const layer_override *override) {
@@ -148,17 +148,17 @@ static void list_unreached(const quantizer *q, quantize_result *result) {
         const layer_segment *segment = &q->program->segments[s];
         if (q->reached[s] || segment->layer_count == 0)
             continue;
-        const layer *first = &q->program->layers[segment->first_layer];
+        const ir_layer *first = &q->program->layers[segment->first_layer];
         diag_warning(q->log,
                      "tensor '%s' is empty in every calibration sample, so no scales can be found "
                      "for the %d layers from %s on, and they will run on the host; to accelerate "
                      "them, give a sample that reaches them",
                      q->program->buffers[first->input.buffer].name, segment->layer_count,
                      describe_layer(q, first));
-        for (const layer *step = first; step < first + segment->layer_count; step++)
-            for (int i = 0; i < step->origin_count; i++)
+        for (const ir_layer *layer = first; layer < first + segment->layer_count; layer++)
+            for (int i = 0; i < layer->origin_count; i++)
                 *ARENA_PUSH(q->pool, result->unreached_origins, result->unreached_count) =
-                    step->origins[i];
+                    layer->origins[i];
     }
 }
 

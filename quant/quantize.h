@@ -1,8 +1,8 @@
 // Calibrates a lowered program, and gives it all its `fixed` numbers.
 #pragma once
 
-#include "ir/model.h"
-#include "quant/network.h"
+#include "ir/graph/model.h"
+#include "ir/layers/evaluate/network.h"
 
 typedef enum {
     CALIBRATE_DEFAULT, // min-max at 16 bits, least squares at 8

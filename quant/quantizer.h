@@ -1,7 +1,7 @@
 // The quantizer's working state, and its steps. quantize.c runs them in the order given here.
 #pragma once
 
-#include "quant/evaluate.h"
+#include "ir/layers/evaluate/evaluate.h"
 #include "quant/quantize.h"
 
 enum { HISTOGRAM_BINS = 2048 };
@@ -43,7 +43,7 @@ typedef struct {
 } quantizer;
 
 // "node 'stem' (Conv)", for messages.
-const char *describe_layer(const quantizer *q, const layer *step);
+const char *describe_layer(const quantizer *q, const ir_layer *layer);
 int requested_weight_bits(const quantizer *q, int index);
 
 // equalize.c, before and after the ranges are measured.
@@ -61,7 +61,7 @@ interval calibrated_range(const quantizer *q, const buffer_facts *facts, bool sy
 bool assign_scales(quantizer *q);
 interval representable_range(const layer_buffer *buffer, int bits);
 // Whether every row of a FILTER can have fixed weights of one total, as a zero point needs.
-bool filter_has_one_total(const layer *step);
+bool filter_has_one_total(const ir_layer *layer);
 
 // scaling.c
 bool assign_layer_numbers(quantizer *q, int index);

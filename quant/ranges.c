@@ -1,7 +1,7 @@
 // From what calibration saw in a buffer to the range that its integers will cover.
 #include "quant/quantizer.h"
 
-enum { SEARCH_STEPS = 128, SEARCH_ROUNDS = 2 };
+enum { SEARCH_NOTCHES = 128, SEARCH_ROUNDS = 2 };
 
 static double bin_edge(const buffer_facts *facts, double bin) {
     return facts->seen.low + interval_span(facts->seen) * bin / HISTOGRAM_BINS;
@@ -28,14 +28,14 @@ static interval stored_range(interval range, bool symmetric) {
 
 // Clipping error is counted bin by bin, and rounding error is taken as uniform.
 static double squared_error(const buffer_facts *facts, interval range, int bits) {
-    double step = interval_span(range) / interval_span(signed_range(bits));
+    double scale = interval_span(range) / interval_span(signed_range(bits));
     double error = 0;
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
         // The outermost bins are known to reach their edges.
         double place = bin == 0 ? 0 : bin + (bin == HISTOGRAM_BINS - 1 ? 1 : 0.5);
         double value = bin_edge(facts, place);
         double clipped = value - interval_clamp(range, value);
-        error += (double)facts->histogram[bin] * (clipped * clipped + step * step / 12);
+        error += (double)facts->histogram[bin] * (clipped * clipped + scale * scale / 12);
     }
     return error;
 }
@@ -46,12 +46,12 @@ static interval least_squares_range(const buffer_facts *facts, int bits, bool sy
     interval best = whole;
     double least = squared_error(facts, best, bits);
     for (int turn = 0; turn < (symmetric ? 1 : 2 * SEARCH_ROUNDS); turn++) {
-        for (int step = SEARCH_STEPS; step > 0; step--) {
+        for (int notch = SEARCH_NOTCHES; notch > 0; notch--) {
             interval trial = best;
             if (symmetric || turn % 2 == 0)
-                trial.high = whole.high * step / SEARCH_STEPS;
+                trial.high = whole.high * notch / SEARCH_NOTCHES;
             if (symmetric || turn % 2 == 1)
-                trial.low = whole.low * step / SEARCH_STEPS;
+                trial.low = whole.low * notch / SEARCH_NOTCHES;
             double error = squared_error(facts, trial, bits);
             if (error < least) {
                 least = error;

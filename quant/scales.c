@@ -1,8 +1,8 @@
 // Gives each buffer its scale and zero point, from its calibrated range and what its layers need.
+#include "ir/layers/evaluate/sums.h"
 #include "quant/quantizer.h"
-#include "quant/sums.h"
 #include "quant/table.h"
-#include "runtime/transfer.h"
+#include "runtime/driver/transfer.h"
 
 enum { FEW_TAPS = 8, MIXED_SOURCES = -2 };
 
@@ -32,49 +32,50 @@ static double row_total(const filter_row *row) {
 }
 
 // The first weight of a row absorbs the rounding of the others, so there must be few of them.
-bool filter_has_one_total(const layer *step) {
-    double total = row_total(&step->filter[0]);
-    for (int64_t i = 0; i < view_rows(&step->output); i++)
-        if (step->filter[i].taps > FEW_TAPS ||
-            fabs(row_total(&step->filter[i]) - total) > 1e-6 * fabs(total))
+bool filter_has_one_total(const ir_layer *layer) {
+    double total = row_total(&layer->filter[0]);
+    for (int64_t i = 0; i < view_rows(&layer->output); i++)
+        if (layer->filter[i].taps > FEW_TAPS ||
+            fabs(row_total(&layer->filter[i]) - total) > 1e-6 * fabs(total))
             return false;
     return true;
 }
 
-static bool has_plain_channels(const layer *step) {
-    for (int64_t c = 0; c < view_channels(&step->output); c++) {
-        channel_real channel = layer_channel(step, c);
+static bool has_plain_channels(const ir_layer *layer) {
+    for (int64_t c = 0; c < view_channels(&layer->output); c++) {
+        channel_real channel = layer_channel(layer, c);
         if (channel.gain != 1 || channel.bias != 0 || channel.slope != 1)
             return false;
     }
-    return step->side_op == SIDE_NONE && !step->real.function;
+    return layer->side_op == SIDE_NONE && !layer->real.function;
 }
 
 // Whether every result is one of the input's values, zero or the padding value.
-static bool selects_values(const layer *step) {
-    if ((step->real.low != 0 && isfinite(step->real.low)) ||
-        (step->real.high != 0 && isfinite(step->real.high)))
+static bool selects_values(const ir_layer *layer) {
+    if ((layer->real.low != 0 && isfinite(layer->real.low)) ||
+        (layer->real.high != 0 && isfinite(layer->real.high)))
         return false;
-    if (layer_reads_padding(step) && step->real.pad_value != 0 && isfinite(step->real.pad_value))
+    if (layer_reads_padding(layer) && layer->real.pad_value != 0 && isfinite(layer->real.pad_value))
         return false;
-    bool selects = step->kind == LAYER_MAX || step->kind == LAYER_MIN ||
-                   step->kind == LAYER_FILTER || (step->kind == LAYER_SUM && layer_taps(step) == 1);
-    for (int64_t i = 0; step->kind == LAYER_FILTER && i < view_rows(&step->output); i++)
-        selects &= step->filter[i].taps == 1 && step->filter[i].first_weight == 1;
-    return selects && has_plain_channels(step);
+    bool selects = layer->kind == LAYER_MAX || layer->kind == LAYER_MIN ||
+                   layer->kind == LAYER_FILTER ||
+                   (layer->kind == LAYER_SUM && layer_taps(layer) == 1);
+    for (int64_t i = 0; layer->kind == LAYER_FILTER && i < view_rows(&layer->output); i++)
+        selects &= layer->filter[i].taps == 1 && layer->filter[i].first_weight == 1;
+    return selects && has_plain_channels(layer);
 }
 
 // Whether a layer's results are never negative when its operands are not.
-static bool keeps_sign(const layer *step) {
-    if (layer_has_weights(step) || step->kind == LAYER_MATMUL ||
-        (step->side_op != SIDE_NONE && step->real.side_gain < 0) ||
-        (layer_reads_padding(step) && step->real.pad_value < 0 && step->kind != LAYER_MAX))
+static bool keeps_sign(const ir_layer *layer) {
+    if (layer_has_weights(layer) || layer->kind == LAYER_MATMUL ||
+        (layer->side_op != SIDE_NONE && layer->real.side_gain < 0) ||
+        (layer_reads_padding(layer) && layer->real.pad_value < 0 && layer->kind != LAYER_MAX))
         return false;
-    for (int64_t i = 0; step->kind == LAYER_FILTER && i < view_rows(&step->output); i++)
-        if (step->filter[i].first_weight < 0 || step->filter[i].other_weight < 0)
+    for (int64_t i = 0; layer->kind == LAYER_FILTER && i < view_rows(&layer->output); i++)
+        if (layer->filter[i].first_weight < 0 || layer->filter[i].other_weight < 0)
             return false;
-    for (int64_t c = 0; c < view_channels(&step->output); c++)
-        if (layer_channel(step, c).gain < 0 || layer_channel(step, c).bias < 0)
+    for (int64_t c = 0; c < view_channels(&layer->output); c++)
+        if (layer_channel(layer, c).gain < 0 || layer_channel(layer, c).bias < 0)
             return false;
     return true;
 }
@@ -93,15 +94,15 @@ static buffer_needs *gather_needs(const quantizer *q) {
             .last_writer = -1,
         };
     for (int i = 0; i < program->layer_count; i++) {
-        const layer *step = &program->layers[i];
-        buffer_needs *input = &needs[step->input.buffer];
-        needs[step->output.buffer].last_writer = i;
-        if (step->kind == LAYER_MATMUL)
-            input->symmetric = needs[step->matrix.buffer].symmetric = true;
-        if (step->kind == LAYER_FILTER && !filter_has_one_total(step))
+        const ir_layer *layer = &program->layers[i];
+        buffer_needs *input = &needs[layer->input.buffer];
+        needs[layer->output.buffer].last_writer = i;
+        if (layer->kind == LAYER_MATMUL)
+            input->symmetric = needs[layer->matrix.buffer].symmetric = true;
+        if (layer->kind == LAYER_FILTER && !filter_has_one_total(layer))
             input->symmetric = true;
-        if (layer_reads_padding(step) && isfinite(step->real.pad_value))
-            input->pads = interval_with(input->pads, step->real.pad_value);
+        if (layer_reads_padding(layer) && isfinite(layer->real.pad_value))
+            input->pads = interval_with(input->pads, layer->real.pad_value);
     }
     return needs;
 }
@@ -116,59 +117,60 @@ static double magnitude_of(const quantizer *q, int index) {
 }
 
 // The most that a channel's sum can be, for inputs of magnitude 1.
-static double weight_total(const quantizer *q, const layer *step, int64_t channel) {
-    if (step->kind == LAYER_MATMUL)
-        return (double)layer_depth(step) * magnitude_of(q, step->matrix.buffer);
-    if (!layer_has_weights(step))
-        return step->kind == LAYER_SUM ? (double)layer_taps(step) : 1;
+static double weight_total(const quantizer *q, const ir_layer *layer, int64_t channel) {
+    if (layer->kind == LAYER_MATMUL)
+        return (double)layer_depth(layer) * magnitude_of(q, layer->matrix.buffer);
+    if (!layer_has_weights(layer))
+        return layer->kind == LAYER_SUM ? (double)layer_taps(layer) : 1;
     double total = 0;
-    for (int64_t k = 0, depth = layer_depth(step); k < depth; k++)
-        total += fabsf(step->real.weights[channel * depth + k]);
+    for (int64_t k = 0, depth = layer_depth(layer); k < depth; k++)
+        total += fabsf(layer->real.weights[channel * depth + k]);
     return total;
 }
 
 // Without samples, a table must cover all that its layer could compute.
-static interval worst_case(const quantizer *q, const layer *step) {
+static interval worst_case(const quantizer *q, const ir_layer *layer) {
     double most = 0;
-    for (int64_t c = 0; c < view_channels(&step->output); c++) {
-        channel_real channel = layer_channel(step, c);
-        double sum = weight_total(q, step, c) * magnitude_of(q, step->input.buffer);
+    for (int64_t c = 0; c < view_channels(&layer->output); c++) {
+        channel_real channel = layer_channel(layer, c);
+        double sum = weight_total(q, layer, c) * magnitude_of(q, layer->input.buffer);
         most = fmax(most,
                     (fabs(channel.gain) * sum + fabs(channel.bias)) * fmax(1, fabs(channel.slope)));
     }
-    if (step->side_op != SIDE_NONE) {
-        double side = fabs(step->real.side_gain) * magnitude_of(q, step->side.buffer);
-        most = step->side_op == SIDE_MUL ? most * side : most + side;
+    if (layer->side_op != SIDE_NONE) {
+        double side = fabs(layer->real.side_gain) * magnitude_of(q, layer->side.buffer);
+        most = layer->side_op == SIDE_MUL ? most * side : most + side;
     }
-    return interval_within(interval_around_zero(most), (interval){step->real.low, step->real.high});
+    return interval_within(interval_around_zero(most),
+                           (interval){layer->real.low, layer->real.high});
 }
 
 static void note_writer(quantizer *q, int index, buffer_needs *all) {
-    const layer *step = &q->program->layers[index];
+    const ir_layer *layer = &q->program->layers[index];
     layer_facts *facts = &q->layers[index];
-    buffer_needs *needs = &all[step->output.buffer];
-    interval possible = {step->real.low, step->real.high};
-    if (step->real.function) {
+    buffer_needs *needs = &all[layer->output.buffer];
+    interval possible = {layer->real.low, layer->real.high};
+    if (layer->real.function) {
         if (q->origin == SCALES_FROM_MODEL)
-            facts->table_domain = facts->extent.clamped = worst_case(q, step);
+            facts->table_domain = facts->extent.clamped = worst_case(q, layer);
         else
-            facts->table_domain = table_domain(&step->real, facts->extent.clamped);
-        possible = table_values(step->real.function, facts->table_domain);
+            facts->table_domain = table_domain(&layer->real, facts->extent.clamped);
+        possible = table_values(layer->real.function, facts->table_domain);
     } else {
-        if (is_never_negative(&all[step->input.buffer]) && keeps_sign(step) &&
-            (step->side_op == SIDE_NONE || is_never_negative(&all[step->side.buffer])))
+        if (is_never_negative(&all[layer->input.buffer]) && keeps_sign(layer) &&
+            (layer->side_op == SIDE_NONE || is_never_negative(&all[layer->side.buffer])))
             possible = interval_within((interval){0, INFINITY}, possible);
         double terms = facts->extent.peak;
-        if (step->side_op == SIDE_MUL)
-            terms *= fabs(step->real.side_gain) * magnitude_of(q, step->side.buffer);
+        if (layer->side_op == SIDE_MUL)
+            terms *= fabs(layer->real.side_gain) * magnitude_of(q, layer->side.buffer);
         needs->peak = fmax(needs->peak, terms);
     }
     needs->possible = interval_join(needs->possible, possible);
 
-    int source = step->input.buffer;
+    int source = layer->input.buffer;
     bool same_source = needs->source == NO_BUFFER || needs->source == source;
-    if (source != step->output.buffer || !selects_values(step))
-        needs->source = same_source && selects_values(step) ? source : MIXED_SOURCES;
+    if (source != layer->output.buffer || !selects_values(layer))
+        needs->source = same_source && selects_values(layer) ? source : MIXED_SOURCES;
 }
 
 static void cover(layer_buffer *buffer, interval range, bool symmetric, int bits) {

@@ -3,9 +3,9 @@
 // "Steps" are units of the integer that the requantizer clamps: the stored result, or the input of
 // the table. A channel's `ratio` is the steps in one unit of its sum, and the requantizer makes it
 // multiplier / 2^(channel's shift + layer's shift).
+#include "ir/layers/evaluate/sums.h"
+#include "ir/layers/requantize.h"
 #include "quant/quantizer.h"
-#include "quant/requantize.h"
-#include "quant/sums.h"
 #include "quant/table.h"
 #include "quant/weights.h"
 
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     quantizer *q;
     int index;
-    layer *layer;
+    ir_layer *layer;
     const layer_buffer *input, *output;
     number_line line;
     double side_ratio; // steps in one unit of the side
@@ -70,13 +70,13 @@ static void fit_table(layer_plan *plan) {
         .domain = facts->table_domain,
         .seen = facts->extent.clamped,
         // The narrowed sum cannot resolve less than this of its own range.
-        .least_step = fmax(ldexp(interval_magnitude(facts->table_domain), -22), 1e-30),
+        .least_scale = fmax(ldexp(interval_magnitude(facts->table_domain), -22), 1e-30),
         .output = {output->scale, output->zero_point},
         .output_limits = signed_range(plan->q->bits),
         .activation_bits = plan->q->bits,
     };
     if (isfinite(facts->extent.peak) && plan->layer->side_op != SIDE_MUL)
-        request.least_step = fmax(request.least_step, ldexp(facts->extent.peak, -30));
+        request.least_scale = fmax(request.least_scale, ldexp(facts->extent.peak, -30));
     if (output->scale == output->given_scale) {
         interval given = signed_range(output->given_bits);
         double moved = output->zero_point - output->given_zero_point;
@@ -93,24 +93,25 @@ static void fit_table(layer_plan *plan) {
 }
 
 static void plan_result(layer_plan *plan) {
-    layer *step = plan->layer;
-    layer_scaling *scaling = &step->fixed.scaling;
+    ir_layer *layer = plan->layer;
+    layer_scaling *scaling = &layer->fixed.scaling;
     interval limits = signed_range(plan->q->bits);
     plan->line = (number_line){plan->output->scale, plan->output->zero_point};
-    if (step->real.function) {
+    if (layer->real.function) {
         fit_table(plan);
         limits = (interval){INT16_MIN, TABLE_INPUT_MAX};
     }
     number_line line = plan->line;
-    scaling->low = (int32_t)lrint(interval_clamp(limits, step->real.low / line.step + line.zero));
-    scaling->high = (int32_t)lrint(interval_clamp(limits, step->real.high / line.step + line.zero));
+    scaling->low = (int32_t)lrint(interval_clamp(limits, layer->real.low / line.scale + line.zero));
+    scaling->high =
+        (int32_t)lrint(interval_clamp(limits, layer->real.high / line.scale + line.zero));
     plan->reach = 1 + fmax(fabs(scaling->low - line.zero), fabs(scaling->high - line.zero));
-    if (step->side_op == SIDE_NONE)
+    if (layer->side_op == SIDE_NONE)
         return;
-    const layer_buffer *side = &plan->q->program->buffers[step->side.buffer];
+    const layer_buffer *side = &plan->q->program->buffers[layer->side.buffer];
     scaling->side_zero_point = side->zero_point;
-    plan->side_ratio = step->real.side_gain * side->scale / line.step;
-    if (step->side_op == SIDE_ADD)
+    plan->side_ratio = layer->real.side_gain * side->scale / line.scale;
+    if (layer->side_op == SIDE_ADD)
         plan->reach += fabs(plan->side_ratio) * swing(plan, side);
 }
 
@@ -124,7 +125,7 @@ static void plan_padding(const layer_plan *plan) {
 static channel_plan start_channel(const layer_plan *plan, int64_t channel) {
     channel_real real = layer_channel(plan->layer, channel);
     double steps =
-        buffer_boost(plan->output, plan->layer->output.offset + channel) / plan->line.step;
+        buffer_boost(plan->output, plan->layer->output.offset + channel) / plan->line.scale;
     return (channel_plan){
         .ratio = real.gain * steps, .bias = real.bias * steps, .slope = real.slope};
 }
@@ -137,28 +138,28 @@ static void limit_bias(const layer_plan *plan, channel_plan *channel) {
 }
 
 // The least width that holds the model's own integers, or 0 if it gave none.
-static int given_weight_bits(const layer *step) {
-    if (!step->real.given_weight_scales)
+static int given_weight_bits(const ir_layer *layer) {
+    if (!layer->real.given_weight_scales)
         return 0;
     interval multiples = {0, 0};
-    for (int64_t c = 0, depth = layer_depth(step); c < view_channels(&step->output); c++)
+    for (int64_t c = 0, depth = layer_depth(layer); c < view_channels(&layer->output); c++)
         for (int64_t k = 0; k < depth; k++)
-            multiples = interval_with(multiples, step->real.weights[c * depth + k] /
-                                                     step->real.given_weight_scales[c]);
+            multiples = interval_with(multiples, layer->real.weights[c * depth + k] /
+                                                     layer->real.given_weight_scales[c]);
     if (multiples.low > INT8_MIN - 0.5 && multiples.high < INT8_MAX + 0.5)
         return 8;
     return multiples.low > INT16_MIN - 0.5 && multiples.high < INT16_MAX + 0.5 ? 16 : 0;
 }
 
 static bool plan_weighted_channels(layer_plan *plan) {
-    layer *step = plan->layer;
-    int given_bits = given_weight_bits(step);
+    ir_layer *layer = plan->layer;
+    int given_bits = given_weight_bits(layer);
     int bits = requested_weight_bits(plan->q, plan->index);
     bool given = given_bits && given_bits <= bits;
-    step->fixed.weight_bits = given ? given_bits : bits;
+    layer->fixed.weight_bits = given ? given_bits : bits;
     const weight_size *sizes = measure_weights(plan->q, plan->index);
-    plan->weights = ARENA_NEW(plan->q->scratch, weight_rounding, step->fixed.channel_count);
-    for (int64_t c = 0; c < step->fixed.channel_count; c++) {
+    plan->weights = ARENA_NEW(plan->q->scratch, weight_rounding, layer->fixed.channel_count);
+    for (int64_t c = 0; c < layer->fixed.channel_count; c++) {
         channel_plan *channel = &plan->channels[c];
         *channel = start_channel(plan, c);
         // For now, the steps in a real weight times one unit of the input.
@@ -166,10 +167,10 @@ static bool plan_weighted_channels(layer_plan *plan) {
         channel->reach = fabs(steps) * sizes[c].total * swing(plan, plan->input);
         if (!isfinite(channel->reach + channel->bias + channel->slope))
             return diag_error(plan->q->log, "%s has a weight or a bias that is NaN or infinite",
-                              describe_layer(plan->q, step));
+                              describe_layer(plan->q, layer));
         limit_bias(plan, channel);
-        double scale = given ? fabsf(step->real.given_weight_scales[c])
-                             : sizes[c].largest / signed_range(step->fixed.weight_bits).high;
+        double scale = given ? fabsf(layer->real.given_weight_scales[c])
+                             : sizes[c].largest / signed_range(layer->fixed.weight_bits).high;
         double least = fmax(channel->reach / sum_budget(plan),
                             fmax(fabs(channel->bias), 1) / bias_budget(plan));
         channel->ratio = fmax(fabs(steps) * scale, least);
@@ -202,11 +203,11 @@ static void plan_sum_weight(layer_plan *plan) {
 }
 
 static void plan_filter(layer_plan *plan) {
-    layer *step = plan->layer;
-    int64_t rows = view_rows(&step->output);
+    ir_layer *layer = plan->layer;
+    int64_t rows = view_rows(&layer->output);
     double largest = 0;
     double magnitude = 0;
-    for (const filter_row *row = step->filter; row < step->filter + rows; row++) {
+    for (const filter_row *row = layer->filter; row < layer->filter + rows; row++) {
         double other = row->taps > 1 ? fabs(row->other_weight) : 0;
         largest = fmax(largest, fmax(fabs(row->first_weight), other));
         magnitude = fmax(magnitude, fabs(row->first_weight) + other * (double)(row->taps - 1));
@@ -215,14 +216,14 @@ static void plan_filter(layer_plan *plan) {
     double most = fmin((MAX_MULTIPLIER - 8) / largest,
                        sum_budget(plan) / swing(plan, plan->input) / magnitude);
     double factor = largest > 0 ? exp2(floor(log2(most))) : 1;
-    bool one_total = filter_has_one_total(step);
+    bool one_total = filter_has_one_total(layer);
     plan->unit = plan->input->scale / factor;
     plan->weight_sum =
-        rint(factor * (step->filter->first_weight +
-                       step->filter->other_weight * (double)(step->filter->taps - 1)));
+        rint(factor * (layer->filter->first_weight +
+                       layer->filter->other_weight * (double)(layer->filter->taps - 1)));
     // Layers may share their rows, but not their fixed weights.
-    step->filter = arena_copy(plan->q->pool, step->filter, (size_t)rows, sizeof(filter_row));
-    for (filter_row *row = step->filter; row < step->filter + rows; row++) {
+    layer->filter = arena_copy(plan->q->pool, layer->filter, (size_t)rows, sizeof(filter_row));
+    for (filter_row *row = layer->filter; row < layer->filter + rows; row++) {
         double other = row->taps > 1 ? rint(factor * row->other_weight) : 0;
         double others = other * (double)(row->taps - 1);
         double first = one_total ? plan->weight_sum - others : rint(factor * row->first_weight);
@@ -233,20 +234,20 @@ static void plan_filter(layer_plan *plan) {
 }
 
 static void plan_sum(layer_plan *plan) {
-    const layer *step = plan->layer;
+    const ir_layer *layer = plan->layer;
     plan->unit = plan->input->scale;
-    if (step->kind == LAYER_SUM) {
+    if (layer->kind == LAYER_SUM) {
         plan_sum_weight(plan);
-    } else if (step->kind == LAYER_FILTER) {
+    } else if (layer->kind == LAYER_FILTER) {
         plan_filter(plan);
-    } else if (step->kind == LAYER_MATMUL) {
-        plan->unit *= plan->q->program->buffers[step->matrix.buffer].scale;
-        plan->weight_magnitude = ldexp((double)layer_depth(step), plan->q->bits - 1);
-    } else if (step->kind == LAYER_MAX || step->kind == LAYER_MIN) {
+    } else if (layer->kind == LAYER_MATMUL) {
+        plan->unit *= plan->q->program->buffers[layer->matrix.buffer].scale;
+        plan->weight_magnitude = ldexp((double)layer_depth(layer), plan->q->bits - 1);
+    } else if (layer->kind == LAYER_MAX || layer->kind == LAYER_MIN) {
         plan->weight_sum = plan->weight_magnitude = 1;
     } else {
         plan->unit = 1;
-        plan->weight_magnitude = ldexp((double)layer_taps(step), 1 - plan->q->bits);
+        plan->weight_magnitude = ldexp((double)layer_taps(layer), 1 - plan->q->bits);
     }
 }
 
@@ -276,7 +277,7 @@ static bool plan_plain_channels(layer_plan *plan) {
 // The largest shift with which every multiplier fits, and the narrowed sum reaches far enough.
 // Negative if there is none.
 static int choose_layer_shift(const layer_plan *plan) {
-    double peak = 4 * plan->q->layers[plan->index].extent.peak / plan->line.step;
+    double peak = 4 * plan->q->layers[plan->index].extent.peak / plan->line.scale;
     double most =
         fmin(ldexp(1, MAX_LAYER_SHIFT), ldexp(1, OFFSET_BITS - 1) / (fabs(plan->line.zero) + 1));
     most = fmin(most, MAX_SIDE_MULTIPLIER / fabs(plan->side_ratio));
@@ -366,15 +367,15 @@ static bool fit_channels(layer_plan *plan) {
 
 // Under SIDE_MUL the side takes the multiplier's place, so the scale goes through sum_weight.
 static bool fit_product(layer_plan *plan) {
-    layer *step = plan->layer;
-    layer_fixed *fixed = &step->fixed;
+    ir_layer *layer = plan->layer;
+    layer_fixed *fixed = &layer->fixed;
     double per_real = plan->side_ratio; // steps in a main term of 1 times one unit of the side
-    double ratio = layer_channel(step, 0).gain * plan->input->scale * per_real;
-    double taps = (double)layer_taps(step);
+    double ratio = layer_channel(layer, 0).gain * plan->input->scale * per_real;
+    double taps = (double)layer_taps(layer);
     double bias = 0;
     for (int64_t c = 0; c < fixed->channel_count; c++) {
-        channel_real channel = layer_channel(step, c);
-        if (channel.gain != layer_channel(step, 0).gain || channel.slope != 1)
+        channel_real channel = layer_channel(layer, c);
+        if (channel.gain != layer_channel(layer, 0).gain || channel.slope != 1)
             return refuse(plan, "a product cannot also have a slope, or a gain for each channel");
         bias = fmax(bias, fabs(channel.bias * per_real));
     }
@@ -394,7 +395,7 @@ static bool fit_product(layer_plan *plan) {
     for (int64_t c = 0; c < fixed->channel_count; c++) {
         fixed->channels[c].shift = total - fixed->scaling.shift;
         if (!set_bias(plan, &fixed->channels[c],
-                      ldexp(layer_channel(step, c).bias * per_real, total),
+                      ldexp(layer_channel(layer, c).bias * per_real, total),
                       fixed->sum_weight * taps, fabs(fixed->sum_weight * taps)))
             return false;
     }
@@ -402,25 +403,26 @@ static bool fit_product(layer_plan *plan) {
 }
 
 bool assign_layer_numbers(quantizer *q, int index) {
-    layer *step = &q->program->layers[index];
-    const layer_real *real = &step->real;
+    ir_layer *layer = &q->program->layers[index];
+    const layer_real *real = &layer->real;
     layer_plan plan = {
         .q = q,
         .index = index,
-        .layer = step,
-        .input = &q->program->buffers[step->input.buffer],
-        .output = &q->program->buffers[step->output.buffer],
+        .layer = layer,
+        .input = &q->program->buffers[layer->input.buffer],
+        .output = &q->program->buffers[layer->output.buffer],
     };
-    bool by_channel = layer_has_weights(step) || real->gain || real->bias || real->slope;
-    int64_t count = by_channel ? view_channels(&step->output) : 1;
-    step->fixed = (layer_fixed){.weight_bits = q->bits,
-                                .channel_count = count,
-                                .channels = ARENA_NEW(q->pool, channel_scaling, count)};
+    bool by_channel = layer_has_weights(layer) || real->gain || real->bias || real->slope;
+    int64_t count = by_channel ? view_channels(&layer->output) : 1;
+    layer->fixed = (layer_fixed){.weight_bits = q->bits,
+                                 .channel_count = count,
+                                 .channels = ARENA_NEW(q->pool, channel_scaling, count)};
     plan.channels = ARENA_NEW(q->scratch, channel_plan, count);
     plan_result(&plan);
     plan_padding(&plan);
-    if (step->side_op == SIDE_MUL)
+    if (layer->side_op == SIDE_MUL)
         return fit_product(&plan);
-    return (layer_has_weights(step) ? plan_weighted_channels(&plan) : plan_plain_channels(&plan)) &&
+    return (layer_has_weights(layer) ? plan_weighted_channels(&plan)
+                                     : plan_plain_channels(&plan)) &&
            fit_channels(&plan);
 }

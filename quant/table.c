@@ -1,9 +1,9 @@
 #include "quant/table.h"
 
-#include "ir/pointwise.h"
-#include "quant/requantize.h"
+#include "ir/layers/pointwise.h"
+#include "ir/layers/requantize.h"
 
-enum { KNOT_SPACING = 1 << TABLE_STEP_BITS, PROBES = 4096, EDGE_PROBES = 256, TRIM_ROUNDS = 3 };
+enum { KNOT_SPACING = 1 << TABLE_FRACTION_BITS, PROBES = 4096, EDGE_PROBES = 256, TRIM_ROUNDS = 3 };
 
 static double along(interval range, double share) {
     return range.low + interval_span(range) * share;
@@ -58,7 +58,7 @@ static double wanted_result(const table_request *request, double x) {
     if (!isfinite(y))
         y = pointwise_evaluate(request->function, interval_clamp(request->domain, x));
     y = isnan(y) ? 0 : y;
-    return interval_clamp(request->output_limits, y / request->output.step + request->output.zero);
+    return interval_clamp(request->output_limits, y / request->output.scale + request->output.zero);
 }
 
 // Moves `from` towards `to` for as long as the result does not change.
@@ -89,8 +89,8 @@ static interval trim_domain(const table_request *request) {
 
 // Zero falls on a knot, since so many functions bend there. That takes up to one interval. In a
 // domain without zero the ends do, since clamped inputs gather there.
-static number_line place_knots(interval domain, double least_step) {
-    double spacing = fmax(interval_span(domain) / (TABLE_KNOTS - 2), least_step * KNOT_SPACING);
+static number_line place_knots(interval domain, double least_scale) {
+    double spacing = fmax(interval_span(domain) / (TABLE_KNOTS - 2), least_scale * KNOT_SPACING);
     double start = domain.low / spacing;
     if (domain.low <= 0 && domain.high >= 0)
         start = floor(start);
@@ -98,7 +98,7 @@ static number_line place_knots(interval domain, double least_step) {
 }
 
 static double input_at(number_line input, double knot) {
-    return input.step * (INT16_MIN + knot * KNOT_SPACING - input.zero);
+    return input.scale * (INT16_MIN + knot * KNOT_SPACING - input.zero);
 }
 
 // On a curve every chord errs to one side, by 2/3 of its sag on average, so knots move by that
@@ -131,7 +131,7 @@ static void measure_error(const table_request *request, fitted_table *table) {
     for (int i = 0; i <= PROBES; i++) {
         double x = along(request->seen, (double)i / PROBES);
         double input = interval_clamp((interval){INT16_MIN, TABLE_INPUT_MAX},
-                                      x / table->input.step + table->input.zero);
+                                      x / table->input.scale + table->input.zero);
         int32_t result =
             table_lookup(table->knots, (int32_t)lrint(input), request->activation_bits);
         double error =
@@ -144,7 +144,7 @@ static void measure_error(const table_request *request, fitted_table *table) {
 }
 
 fitted_table table_fit(arena *pool, const table_request *request) {
-    fitted_table table = {.input = place_knots(trim_domain(request), request->least_step)};
+    fitted_table table = {.input = place_knots(trim_domain(request), request->least_scale)};
     table.knots = make_knots(pool, request, table.input);
     measure_error(request, &table);
     return table;

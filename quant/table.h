@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/arena.h"
-#include "ir/layer.h"
-#include "quant/interval.h"
+#include "ir/layers/interval.h"
+#include "ir/layers/layer.h"
 
 // How a layer's result becomes an integer: real = step * (integer - zero). The integer is what is
 // stored, or else the table's input.
 typedef struct {
-    double step, zero;
+    double scale, zero;
 } number_line;
 
 // The inputs worth covering: those seen, with room on both sides as far as the function is defined.
@@ -20,7 +20,7 @@ interval table_values(const pointwise_function *function, interval domain);
 typedef struct {
     const pointwise_function *function;
     interval domain, seen;
-    double least_step; // of the input; a finer one could not be reached
+    double least_scale; // of the input; a finer one could not be reached
     number_line output;
     interval output_limits; // in stored integers
     int activation_bits;

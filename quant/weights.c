@@ -1,10 +1,10 @@
 #include "quant/weights.h"
 
-#include "quant/parallel.h"
-#include "quant/sums.h"
+#include "ir/layers/evaluate/parallel.h"
+#include "ir/layers/evaluate/sums.h"
 
 typedef struct {
-    const layer *layer;
+    const ir_layer *layer;
     int64_t depth, width; // terms in a sum, and input channels among them
     int64_t group_outputs;
     float *shrink;      // one for each input channel: the inverse of its boost
@@ -16,18 +16,18 @@ typedef struct {
 } weight_job;
 
 static weight_job describe_weights(const quantizer *q, arena *pool, int index) {
-    const layer *step = &q->program->layers[index];
+    const ir_layer *layer = &q->program->layers[index];
     weight_job job = {
-        .layer = step,
-        .depth = layer_depth(step),
-        .width = layer_depth(step) / layer_taps(step),
+        .layer = layer,
+        .depth = layer_depth(layer),
+        .width = layer_depth(layer) / layer_taps(layer),
         .group_outputs =
-            step->kind == LAYER_DEPTHWISE ? 1 : view_channels(&step->output) / step->groups,
-        .shrink = ARENA_NEW(pool, float, view_channels(&step->input)),
+            layer->kind == LAYER_DEPTHWISE ? 1 : view_channels(&layer->output) / layer->groups,
+        .shrink = ARENA_NEW(pool, float, view_channels(&layer->input)),
     };
-    for (int64_t c = 0; c < view_channels(&step->input); c++)
-        job.shrink[c] = (float)(1 / buffer_boost(&q->program->buffers[step->input.buffer],
-                                                 step->input.offset + c));
+    for (int64_t c = 0; c < view_channels(&layer->input); c++)
+        job.shrink[c] = (float)(1 / buffer_boost(&q->program->buffers[layer->input.buffer],
+                                                 layer->input.offset + c));
     return job;
 }
 
@@ -68,18 +68,18 @@ static double share_inside(const layer_window *window, int64_t tap, int64_t inpu
 }
 
 static void describe_average_input(const quantizer *q, const layer_facts *facts, weight_job *job) {
-    const layer *step = job->layer;
-    double scale = q->program->buffers[step->input.buffer].scale;
-    job->mean = ARENA_NEW(q->scratch, double, view_channels(&step->input));
-    for (int64_t c = 0; c < view_channels(&step->input); c++)
+    const ir_layer *layer = job->layer;
+    double scale = q->program->buffers[layer->input.buffer].scale;
+    job->mean = ARENA_NEW(q->scratch, double, view_channels(&layer->input));
+    for (int64_t c = 0; c < view_channels(&layer->input); c++)
         job->mean[c] = facts->input_sums[c] / (double)facts->input_count / job->shrink[c] / scale;
-    job->tap_shares = ARENA_NEW(q->scratch, double, layer_taps(step));
-    for (int64_t tap = 0; tap < layer_taps(step); tap++)
+    job->tap_shares = ARENA_NEW(q->scratch, double, layer_taps(layer));
+    for (int64_t tap = 0; tap < layer_taps(layer); tap++)
         job->tap_shares[tap] =
-            share_inside(&step->rows, tap / step->columns.kernel, view_rows(&step->input),
-                         view_rows(&step->output)) *
-            share_inside(&step->columns, tap % step->columns.kernel, view_columns(&step->input),
-                         view_columns(&step->output));
+            share_inside(&layer->rows, tap / layer->columns.kernel, view_rows(&layer->input),
+                         view_rows(&layer->output)) *
+            share_inside(&layer->columns, tap % layer->columns.kernel, view_columns(&layer->input),
+                         view_columns(&layer->output));
 }
 
 static void round_channel(const void *context, int64_t channel, void *scratch) {

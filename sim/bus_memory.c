@@ -166,7 +166,7 @@ static bool has_room(const burst_queue *queue) {
     return queue->accepted - queue->answered < MEMORY_OUTSTANDING;
 }
 
-bool bus_memory_step(bus_memory *memory, const master_pins *master, memory_pins *pins) {
+bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins *pins) {
     if (master->aw.valid && pins->awready)
         memory->address_needs_data = false;
     bool moved = take_reads(memory, master, pins);

@@ -54,7 +54,7 @@ typedef struct {
 
 // Takes what one clock edge sampled, which the checker has passed, and sets `pins` for the next
 // edge. True if anything moved.
-bool bus_memory_step(bus_memory *memory, const master_pins *master, memory_pins *pins);
+bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins *pins);
 
 bool bus_memory_idle(const bus_memory *memory);
 

@@ -18,14 +18,14 @@
 enum { SOURCE_LIMIT_BYTES = 256 << 20, FOLDER_DEPTH_LIMIT = 8, KEY_DIGITS = 32 };
 static const double unused_seconds_limit = 30 * 24 * 3600.0;
 
-void command_add(arena *pool, command_line *command, ...) {
+void tool_call_add(arena *pool, tool_call *call, ...) {
     va_list words;
-    va_start(words, command);
+    va_start(words, call);
     for (const char *word; (word = va_arg(words, const char *));) {
-        if (command->count == 0)
-            *ARENA_PUSH(pool, command->words, command->count) = NULL;
-        command->words[command->count - 1] = word;
-        *ARENA_PUSH(pool, command->words, command->count) = NULL;
+        if (call->count == 0)
+            *ARENA_PUSH(pool, call->words, call->count) = NULL;
+        call->words[call->count - 1] = word;
+        *ARENA_PUSH(pool, call->words, call->count) = NULL;
     }
     va_end(words);
 }
@@ -79,20 +79,20 @@ bool recipe_add_folder(arena *pool, diag *log, build_recipe *recipe, const char 
     return add_tree(pool, log, recipe, prefix, folder, endings, 0);
 }
 
-command_line *recipe_add_c_compiler(arena *pool, build_recipe *recipe) {
-    command_line *command = ARENA_PUSH(pool, recipe->commands, recipe->command_count);
-    command_add(pool, command, "cc", "-O2", "-ffp-contract=off", "-fPIC", NULL);
+tool_call *recipe_add_c_compiler(arena *pool, build_recipe *recipe) {
+    tool_call *call = ARENA_PUSH(pool, recipe->calls, recipe->call_count);
+    tool_call_add(pool, call, "cc", "-O2", "-ffp-contract=off", "-fPIC", NULL);
     recipe->install_hint = "sudo apt install gcc";
-    return command;
+    return call;
 }
 
-void command_add_c_files(arena *pool, command_line *command, const build_recipe *recipe,
-                         const char *prefix) {
+void tool_call_add_c_files(arena *pool, tool_call *call, const build_recipe *recipe,
+                           const char *prefix) {
     for (int i = 0; i < recipe->file_count; i++) {
         const char *name = recipe->files[i].name;
         if (strncmp(name, prefix, strlen(prefix)) == 0 &&
             has_ending(name, (const char *[]){".c", NULL}))
-            command_add(pool, command, name, NULL);
+            tool_call_add(pool, call, name, NULL);
     }
 }
 
@@ -117,9 +117,9 @@ static const char *recipe_key(arena *pool, const build_recipe *recipe) {
         hash_text(state, recipe->files[i].name);
         hash_bytes(state, recipe->files[i].contents.bytes, recipe->files[i].contents.length);
     }
-    for (int i = 0; i < recipe->command_count; i++)
-        for (int word = 0; word < recipe->commands[i].count; word++)
-            hash_text(state, recipe->commands[i].words[word]);
+    for (int i = 0; i < recipe->call_count; i++)
+        for (int word = 0; word < recipe->calls[i].count; word++)
+            hash_text(state, recipe->calls[i].words[word]);
     return arena_format(pool, "%016" PRIx64 "%016" PRIx64, state[0], state[1]);
 }
 
@@ -169,8 +169,8 @@ static bool run_recipe(arena *pool, diag *log, const build_recipe *recipe, const
             !file_write(log, path, file->contents.bytes, file->contents.length))
             return false;
     }
-    for (int i = 0; i < recipe->command_count; i++) {
-        process child = {.arguments = recipe->commands[i].words,
+    for (int i = 0; i < recipe->call_count; i++) {
+        process child = {.arguments = recipe->calls[i].words,
                          .folder = scratch,
                          .install_hint = recipe->install_hint};
         if (!process_check(pool, log, &child))

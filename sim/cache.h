@@ -13,22 +13,22 @@ typedef struct {
 typedef struct {
     const char **words;
     int count;
-} command_line;
+} tool_call;
 
 // The files are put in an empty folder, and the commands run there in order.
 typedef struct {
     const char *product; // the file that they make; all else is thrown away
     build_file *files;
     int file_count;
-    command_line *commands;
-    int command_count;
+    tool_call *calls;
+    int call_count;
     const char *tool_version; // anything else that the product depends on, or NULL
     const char *install_hint; // for a command that is missing
     const char *notice;       // a note to print when there is building to do, or NULL
 } build_recipe;
 
 // Appends words, up to a NULL.
-void command_add(arena *pool, command_line *command, ...) __attribute__((sentinel));
+void tool_call_add(arena *pool, tool_call *call, ...) __attribute__((sentinel));
 
 bool recipe_add_file(arena *pool, diag *log, build_recipe *recipe, const char *name,
                      const char *path);
@@ -38,10 +38,10 @@ bool recipe_add_folder(arena *pool, diag *log, build_recipe *recipe, const char 
                        const char *folder, const char *const *endings);
 
 // Adds a command that runs the C compiler as a package's Makefile does, for the caller to finish.
-command_line *recipe_add_c_compiler(arena *pool, build_recipe *recipe);
+tool_call *recipe_add_c_compiler(arena *pool, build_recipe *recipe);
 // Appends the names of the recipe's .c files that begin with `prefix`.
-void command_add_c_files(arena *pool, command_line *command, const build_recipe *recipe,
-                         const char *prefix);
+void tool_call_add_c_files(arena *pool, tool_call *call, const build_recipe *recipe,
+                           const char *prefix);
 
 // The product's path, or NULL.
 const char *cache_build(arena *pool, diag *log, const build_recipe *recipe);

@@ -25,9 +25,9 @@ rt_custom_function *custom_code_load(arena *pool, diag *log, const custom_code *
     if (!custom_code_check(pool, log, code))
         return NULL;
     build_recipe recipe = {.product = "custom.so"};
-    command_line *command = recipe_add_c_compiler(pool, &recipe);
-    command_add(pool, command, "-shared", "-Wl,-z,defs,-Bsymbolic", "-o", recipe.product, "table.c",
-                NULL);
+    tool_call *call = recipe_add_c_compiler(pool, &recipe);
+    tool_call_add(pool, call, "-shared", "-Wl,-z,defs,-Bsymbolic", "-o", recipe.product, "table.c",
+                  NULL);
     *ARENA_PUSH(pool, recipe.files, recipe.file_count) =
         (build_file){"table.c", function_table(pool, &code->functions)};
     recipe_add_embedded(pool, &recipe, "custom/onnx2rtl.h", "runtime/onnx2rtl.h");
@@ -37,8 +37,8 @@ rt_custom_function *custom_code_load(arena *pool, diag *log, const custom_code *
         if (!recipe_add_file(pool, log, &recipe, name, path))
             return NULL;
     }
-    command_add_c_files(pool, command, &recipe, "custom/");
-    command_add(pool, command, "-lm", NULL);
+    tool_call_add_c_files(pool, call, &recipe, "custom/");
+    tool_call_add(pool, call, "-lm", NULL);
 
     o2r_operator *const *functions = cache_load(pool, log, &recipe, "o2r_functions");
     for (int i = 0; functions && i < code->functions.count; i++)

@@ -44,7 +44,7 @@ static bool tick(harness *bench) {
                      bench->checker.violation);
         return false;
     }
-    bool moved = bus_memory_step(&bench->memory, &pins->master, &pins->memory);
+    bool moved = bus_memory_tick(&bench->memory, &pins->master, &pins->memory);
     if (moved || pins->activity == ACTIVITY_COMPUTE || bench->memory.hung)
         bench->last_progress = bench->cycle;
     if (bench->running)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "codegen/schedule.h"
+#include "codegen/tiled/schedule.h"
 #include "sim/bus_checker.h"
 #include "sim/bus_memory.h"
 

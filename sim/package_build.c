@@ -1,6 +1,6 @@
 #include "sim/package_build.h"
 
-#include "codegen/emit_rtl.h"
+#include "codegen/tiled/emit_rtl.h"
 #include "sim/cache.h"
 #include "sim/verilate.h"
 
@@ -36,9 +36,9 @@ static const char *build_runtime(arena *pool, diag *log, const char *driver) {
                            .notice = "building the driver's runtime; this is done once"};
     if (!add_runtime(pool, log, &recipe, driver))
         return NULL;
-    command_line *command = recipe_add_c_compiler(pool, &recipe);
-    command_add(pool, command, "-r", "-nostdlib", "-o", recipe.product, NULL);
-    command_add_c_files(pool, command, &recipe, "runtime/");
+    tool_call *call = recipe_add_c_compiler(pool, &recipe);
+    tool_call_add(pool, call, "-r", "-nostdlib", "-o", recipe.product, NULL);
+    tool_call_add_c_files(pool, call, &recipe, "runtime/");
     return cache_build(pool, log, &recipe);
 }
 
@@ -54,13 +54,13 @@ const o2r_driver *package_build_driver(arena *pool, diag *log, const package *co
         (contents->custom.sources.count > 0 &&
          !add_shipped_folder(pool, log, &recipe, driver, "custom/")))
         return NULL;
-    command_line *command = recipe_add_c_compiler(pool, &recipe);
-    command_add(pool, command, "-shared", "-Wl,-z,defs,-Bsymbolic", "-o", recipe.product, source,
-                NULL);
+    tool_call *call = recipe_add_c_compiler(pool, &recipe);
+    tool_call_add(pool, call, "-shared", "-Wl,-z,defs,-Bsymbolic", "-o", recipe.product, source,
+                  NULL);
     for (int i = 0; i < contents->custom.sources.count; i++) {
         const char *name = path_name(pool, contents->custom.sources.names[i]);
-        command_add_c_files(pool, command, &recipe, path_join(pool, "custom", name));
+        tool_call_add_c_files(pool, call, &recipe, path_join(pool, "custom", name));
     }
-    command_add(pool, command, "runtime.o", "-lm", NULL);
+    tool_call_add(pool, call, "runtime.o", "-lm", NULL);
     return cache_load(pool, log, &recipe, arena_format(pool, "%s_driver", contents->name));
 }

@@ -5,7 +5,7 @@
 // NAME_driver; and that driver/symbols.h does nothing but rename.
 #pragma once
 
-#include "codegen/package.h"
+#include "codegen/package/package.h"
 #include "sim/ship/pins.h"
 
 // NULL on failure.

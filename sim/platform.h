@@ -5,7 +5,7 @@
 // results.
 #pragma once
 
-#include "codegen/package.h"
+#include "codegen/package/package.h"
 #include "sim/harness.h"
 
 typedef struct {

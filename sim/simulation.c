@@ -1,8 +1,8 @@
 #include "sim/simulation.h"
 
-#include "ir/host_context.h"
-#include "ir/transfer.h"
-#include "quant/integer_model.h"
+#include "ir/graph/host_context.h"
+#include "ir/layers/evaluate/integer_model.h"
+#include "ir/layers/transfer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -87,12 +87,11 @@ static void note_layer(void *state, int number, int16_t *const *buffers) {
     sample_run *run = state;
     *ARENA_PUSH(run->pool, run->runs, run->run_count) =
         (layer_run){number, layer_output_checksum(run->program, number, buffers)};
-    run->estimated_cycles +=
-        rt_program_layer_at(&run->job->contents->image, number).estimated_cycles;
+    run->estimated_cycles += rt_image_layer_at(&run->job->contents->image, number).estimated_cycles;
 }
 
 static rt_transfer work_view(const sample_run *run, int index) {
-    return rt_program_layer_at(&run->job->contents->image, run->runs[index].layer).output;
+    return rt_image_layer_at(&run->job->contents->image, run->runs[index].layer).output;
 }
 
 static const char *layer_title(const sample_run *run, int index) {

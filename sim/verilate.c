@@ -7,41 +7,41 @@
 
 static const char install_hint[] = "sudo apt install verilator g++ make zlib1g-dev";
 
-static void add_sources(arena *pool, command_line *command, const build_recipe *recipe,
+static void add_sources(arena *pool, tool_call *call, const build_recipe *recipe,
                         const rtl_source *source) {
     if (source->file_list) {
-        command_add(pool, command, "-F", path_join(pool, "rtl", source->file_list), NULL);
+        tool_call_add(pool, call, "-F", path_join(pool, "rtl", source->file_list), NULL);
         return;
     }
     for (int i = 0; i < recipe->file_count; i++)
         if (strcmp(strrchr(recipe->files[i].name, '.'), ".v") == 0)
-            command_add(pool, command, recipe->files[i].name, NULL);
+            tool_call_add(pool, call, recipe->files[i].name, NULL);
 }
 
 static void add_verilator(arena *pool, build_recipe *recipe, const rtl_source *source) {
-    command_line *command = ARENA_PUSH(pool, recipe->commands, recipe->command_count);
-    command_add(pool, command, "verilator", "--cc", "--exe", "--prefix", "Vcore", "--top-module",
-                source->top, "--Mdir", ".", "-o", "core.so", "-Irtl", NULL);
+    tool_call *call = ARENA_PUSH(pool, recipe->calls, recipe->call_count);
+    tool_call_add(pool, call, "verilator", "--cc", "--exe", "--prefix", "Vcore", "--top-module",
+                  source->top, "--Mdir", ".", "-o", "core.so", "-Irtl", NULL);
     // Later Verilators add warnings, which must not stop an older package.
-    command_add(pool, command, "-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", NULL);
-    command_add(pool, command, "-O3", "--x-assign", "fast", "--x-initial", "unique",
-                "--unroll-count", "256", "--output-split", "20000", NULL);
-    command_add(pool, command, "-CFLAGS", "-fPIC -fvisibility=hidden -fno-stack-protector -w",
-                "-LDFLAGS", "-shared", NULL);
+    tool_call_add(pool, call, "-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", NULL);
+    tool_call_add(pool, call, "-O3", "--x-assign", "fast", "--x-initial", "unique",
+                  "--unroll-count", "256", "--output-split", "20000", NULL);
+    tool_call_add(pool, call, "-CFLAGS", "-fPIC -fvisibility=hidden -fno-stack-protector -w",
+                  "-LDFLAGS", "-shared", NULL);
     if (source->trace)
-        command_add(pool, command, "--trace-fst", NULL);
+        tool_call_add(pool, call, "--trace-fst", NULL);
     for (const char *const *parameter = source->parameters; parameter && *parameter; parameter++)
-        command_add(pool, command, arena_format(pool, "-G%s", *parameter), NULL);
-    add_sources(pool, command, recipe, source);
-    command_add(pool, command, "shim.cpp", NULL);
+        tool_call_add(pool, call, arena_format(pool, "-G%s", *parameter), NULL);
+    add_sources(pool, call, recipe, source);
+    tool_call_add(pool, call, "shim.cpp", NULL);
 }
 
 // Verilator's makefile refuses a folder with a space in its path. Every path that we give it is
 // relative, so it need not know where it is.
 static void add_make(arena *pool, build_recipe *recipe) {
-    command_line *command = ARENA_PUSH(pool, recipe->commands, recipe->command_count);
-    command_add(pool, command, "make", "-s", "-j4", "-f", "Vcore.mk", "CURDIR=.", "OPT_FAST=-O2",
-                "OPT_SLOW=-O0", "OPT_GLOBAL=-O1", NULL);
+    tool_call *call = ARENA_PUSH(pool, recipe->calls, recipe->call_count);
+    tool_call_add(pool, call, "make", "-s", "-j4", "-f", "Vcore.mk", "CURDIR=.", "OPT_FAST=-O2",
+                  "OPT_SLOW=-O0", "OPT_GLOBAL=-O1", NULL);
 }
 
 const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {

@@ -43,13 +43,13 @@ static void import_body(node_import *node, scope *body) {
 }
 
 // Passes what `owner` captures to the node, and so to each of its bodies, needed there or not.
-static void pass_captures(const node_import *node, const graph_state *owner, rt_node *step) {
+static void pass_captures(const node_import *node, const graph_state *owner, rt_node *emitted) {
     importer *import = node->scope->import;
     for (int i = 0; i < owner->outer_count; i++) {
         int outer = owner->outer_values[i];
-        *ARENA_PUSH(import->scratch, step->inputs, step->input_count) = outer;
-        for (int which = 0; which < COUNT_OF(step->bodies) && step->bodies[which]; which++) {
-            rt_graph *body = step->bodies[which];
+        *ARENA_PUSH(import->scratch, emitted->inputs, emitted->input_count) = outer;
+        for (int which = 0; which < COUNT_OF(emitted->bodies) && emitted->bodies[which]; which++) {
+            rt_graph *body = emitted->bodies[which];
             int inner = body == owner->builder.graph
                             ? owner->inner_values[i]
                             : graph_add_value(import->pool, body, "unused", tensor_of(node, outer));
@@ -59,11 +59,12 @@ static void pass_captures(const node_import *node, const graph_state *owner, rt_
 }
 
 static rt_node control_node(const node_import *node, int input_count) {
-    rt_node step = {
+    rt_node emitted = {
         .op = node->row->op, .outputs = node->outputs, .output_count = node->output_count};
     for (int i = 0; i < input_count; i++)
-        *ARENA_PUSH(node->scope->import->scratch, step.inputs, step.input_count) = node->inputs[i];
-    return step;
+        *ARENA_PUSH(node->scope->import->scratch, emitted.inputs, emitted.input_count) =
+            node->inputs[i];
+    return emitted;
 }
 
 static void inline_branch(node_import *node, const Onnx__GraphProto *branch) {
@@ -85,16 +86,16 @@ void import_if(node_import *node) {
         inline_branch(node, branches[!rt_get_integer(&condition, 0)]);
         return;
     }
-    rt_node step = control_node(node, 1);
+    rt_node emitted = control_node(node, 1);
     scope bodies[2];
     for (int i = 0; i < 2; i++) {
         bodies[i] = enter_body(node, branches[i]);
         import_body(node, &bodies[i]);
-        step.bodies[i] = bodies[i].graph->builder.graph;
+        emitted.bodies[i] = bodies[i].graph->builder.graph;
     }
     for (int i = 0; i < 2; i++)
-        pass_captures(node, bodies[i].graph, &step);
-    emit_step(node, step);
+        pass_captures(node, bodies[i].graph, &emitted);
+    emit_node(node, emitted);
 }
 
 // Forgets what `shape` claims and `other` contradicts; true if there was any such thing.
@@ -229,9 +230,9 @@ void import_loop(node_import *node) {
     if (node->failure)
         return;
     scope body = import_loop_body(node, proto, carried);
-    rt_node step = control_node(node, 2 + carried);
-    step.attributes.carried = carried;
-    step.bodies[0] = body.graph->builder.graph;
-    pass_captures(node, body.graph, &step);
-    emit_step(node, step);
+    rt_node emitted = control_node(node, 2 + carried);
+    emitted.attributes.carried = carried;
+    emitted.bodies[0] = body.graph->builder.graph;
+    pass_captures(node, body.graph, &emitted);
+    emit_node(node, emitted);
 }

@@ -115,7 +115,7 @@ void import_split_to_sequence(node_import *node) {
         return;
     }
     value_list parts = {ARENA_NEW(node->scope->import->scratch, int, count), (int)count};
-    emit_step(node, (rt_node){.op = RT_OP_SPLIT,
+    emit_node(node, (rt_node){.op = RT_OP_SPLIT,
                               .inputs = (int[]){node->inputs[0], sizes},
                               .input_count = 2,
                               .outputs = parts.values,

@@ -5,21 +5,21 @@
 
 static const layer_window NO_WINDOW = {1, 1, 1, 0};
 
-static layer plain_layer(lowering *work, layer_kind kind) {
+static ir_layer plain_layer(lowering *work, layer_kind kind) {
     const rt_node *node = work->node;
-    layer step = {.name = node->name,
-                  .kind = kind,
-                  .rows = NO_WINDOW,
-                  .columns = NO_WINDOW,
-                  .groups = 1,
-                  .real = {.uniform_gain = 1,
-                           .uniform_slope = 1,
-                           .side_gain = 1,
-                           .low = -INFINITY,
-                           .high = INFINITY}};
+    ir_layer layer = {.name = node->name,
+                      .kind = kind,
+                      .rows = NO_WINDOW,
+                      .columns = NO_WINDOW,
+                      .groups = 1,
+                      .real = {.uniform_gain = 1,
+                               .uniform_slope = 1,
+                               .side_gain = 1,
+                               .low = -INFINITY,
+                               .high = INFINITY}};
     for (int i = 0; i < node->origin_count; i++)
-        *ARENA_PUSH(work->pool, step.origins, step.origin_count) = node->origins[i];
-    return step;
+        *ARENA_PUSH(work->pool, layer.origins, layer.origin_count) = node->origins[i];
+    return layer;
 }
 
 void draft_set_channel_axis(draft *next, int axis) {
@@ -30,7 +30,7 @@ void draft_set_channel_axis(draft *next, int axis) {
 draft draft_begin(lowering *work, layer_kind kind, const operand *input,
                   const rt_tensor *input_shape, const rt_tensor *shape, int row_axis,
                   int column_axis) {
-    draft next = {.step = plain_layer(work, kind),
+    draft next = {.layer = plain_layer(work, kind),
                   .shape = *shape,
                   .value = work->node->outputs[0],
                   .input = *input,
@@ -55,41 +55,42 @@ typedef struct {
 
 static const layer_axis UNIT_AXIS = {1, 1, 0, 0, 0};
 
-static layer_axis axis_of_layer(const layer *step, int axis) {
-    return (layer_axis){step->input.dims[axis], step->output.dims[axis], step->input.strides[axis],
-                        step->output.strides[axis], step->side.strides[axis]};
+static layer_axis axis_of_layer(const ir_layer *layer, int axis) {
+    return (layer_axis){layer->input.dims[axis], layer->output.dims[axis],
+                        layer->input.strides[axis], layer->output.strides[axis],
+                        layer->side.strides[axis]};
 }
 
-static void append_axis(layer *step, layer_axis axis) {
-    const int at = step->output.rank;
-    step->input.rank = step->output.rank = step->side.rank = at + 1;
-    step->input.dims[at] = axis.inputs;
-    step->output.dims[at] = step->side.dims[at] = axis.outputs;
-    step->input.strides[at] = axis.input_stride;
-    step->output.strides[at] = axis.output_stride;
-    step->side.strides[at] = axis.side_stride;
+static void append_axis(ir_layer *layer, layer_axis axis) {
+    const int at = layer->output.rank;
+    layer->input.rank = layer->output.rank = layer->side.rank = at + 1;
+    layer->input.dims[at] = axis.inputs;
+    layer->output.dims[at] = layer->side.dims[at] = axis.outputs;
+    layer->input.strides[at] = axis.input_stride;
+    layer->output.strides[at] = axis.output_stride;
+    layer->side.strides[at] = axis.side_stride;
 }
 
-layer draft_to_layer(const draft *next, const layout *to) {
+ir_layer draft_to_layer(const draft *next, const layout *to) {
     const rt_tensor *shape = &next->shape;
     int64_t strides[RT_MAX_RANK];
     layout_strides(to, shape->rank, shape->dims, strides);
-    layer step = next->step;
-    step.input = (layer_view){.buffer = next->input.buffer, .offset = next->input.offset};
-    step.output = (layer_view){.buffer = to->source, .offset = to->offset};
-    step.side = (layer_view){.buffer = next->side.buffer, .offset = next->side.offset};
+    ir_layer layer = next->layer;
+    layer.input = (layer_view){.buffer = next->input.buffer, .offset = next->input.offset};
+    layer.output = (layer_view){.buffer = to->source, .offset = to->offset};
+    layer.side = (layer_view){.buffer = next->side.buffer, .offset = next->side.offset};
     const int roles[] = {next->row_axis, next->column_axis, next->channel_axis};
     for (int i = 0; i < shape->rank + 3; i++) {
         const int axis = i < shape->rank ? i : roles[i - shape->rank];
         if (axis == NO_AXIS)
-            append_axis(&step, UNIT_AXIS);
+            append_axis(&layer, UNIT_AXIS);
         else if (i >= shape->rank || (axis != roles[0] && axis != roles[1] && axis != roles[2] &&
-                                      (shape->dims[axis] > 1 || step.kind == LAYER_MATMUL)))
-            append_axis(&step, (layer_axis){next->input_dims[axis], shape->dims[axis],
-                                            next->input.strides[axis], strides[axis],
-                                            next->side.strides[axis]});
+                                      (shape->dims[axis] > 1 || layer.kind == LAYER_MATMUL)))
+            append_axis(&layer, (layer_axis){next->input_dims[axis], shape->dims[axis],
+                                             next->input.strides[axis], strides[axis],
+                                             next->side.strides[axis]});
     }
-    return step;
+    return layer;
 }
 
 static bool continues(const layer_axis *outer, const layer_axis *inner) {
@@ -110,20 +111,20 @@ static bool has_no_window(const layer_window *window, const layer_axis *axis) {
 
 // Axes with no window can go in any order. They are merged where they can be, and the innermost
 // take the places of rows and columns, which the core loops over by itself.
-static void tidy_axes(layer *step) {
-    const int rank = step->output.rank;
+static void tidy_axes(ir_layer *layer) {
+    const int rank = layer->output.rank;
     layer_axis roles[3], loose[VIEW_MAX_RANK];
     for (int i = 0; i < 3; i++)
-        roles[i] = axis_of_layer(step, rank - 3 + i);
-    const layer_real *real = &step->real;
-    const bool vacant[3] = {step->kind != LAYER_FILTER && has_no_window(&step->rows, &roles[0]),
-                            has_no_window(&step->columns, &roles[1]),
+        roles[i] = axis_of_layer(layer, rank - 3 + i);
+    const layer_real *real = &layer->real;
+    const bool vacant[3] = {layer->kind != LAYER_FILTER && has_no_window(&layer->rows, &roles[0]),
+                            has_no_window(&layer->columns, &roles[1]),
                             !real->weights && !real->gain && !real->bias && !real->slope};
     int order[VIEW_MAX_RANK], count = 0;
-    order_by_strides(rank, step->output.strides,
+    order_by_strides(rank, layer->output.strides,
                      vacant[2] && roles[2].outputs > 1 ? rank - 1 : NO_AXIS, order);
     for (int i = rank - 1; i >= 0; i--) {
-        const layer_axis axis = axis_of_layer(step, order[i]);
+        const layer_axis axis = axis_of_layer(layer, order[i]);
         if (axis.outputs == 1 || (order[i] >= rank - 3 && !vacant[order[i] - (rank - 3)]))
             continue;
         if (count && continues(&axis, &loose[count - 1]))
@@ -135,45 +136,45 @@ static void tidy_axes(layer *step) {
     for (int i = 2; i >= 0; i--)
         if (vacant[i])
             roles[i] = used < count ? loose[used++] : UNIT_AXIS;
-    step->output.rank = 0;
+    layer->output.rank = 0;
     while (count > used)
-        append_axis(step, loose[--count]);
+        append_axis(layer, loose[--count]);
     for (int i = 0; i < 3; i++)
-        append_axis(step, roles[i]);
+        append_axis(layer, roles[i]);
 }
 
-void add_layer(lowering *work, layer step) {
-    if (step.kind != LAYER_MATMUL)
-        tidy_axes(&step);
-    if (step.side_op == SIDE_NONE)
-        step.side = (layer_view){.buffer = NO_BUFFER};
-    const layer_buffer *output = &work->program->buffers[step.output.buffer];
-    if (output->given_scale > 0 && !step.real.function) {
+void add_layer(lowering *work, ir_layer layer) {
+    if (layer.kind != LAYER_MATMUL)
+        tidy_axes(&layer);
+    if (layer.side_op == SIDE_NONE)
+        layer.side = (layer_view){.buffer = NO_BUFFER};
+    const layer_buffer *output = &work->program->buffers[layer.output.buffer];
+    if (output->given_scale > 0 && !layer.real.function) {
         const double half = ldexp(1, output->given_bits - 1);
         const double low = output->given_scale * (-half - output->given_zero_point);
         const double high = output->given_scale * (half - 1 - output->given_zero_point);
-        step.real.low = fmin(fmax(step.real.low, low), high);
-        step.real.high = fmin(fmax(step.real.high, low), high);
+        layer.real.low = fmin(fmax(layer.real.low, low), high);
+        layer.real.high = fmin(fmax(layer.real.high, low), high);
     }
-    *ARENA_PUSH(work->pool, work->program->layers, work->program->layer_count) = step;
+    *ARENA_PUSH(work->pool, work->program->layers, work->program->layer_count) = layer;
 }
 
 void add_copy(lowering *work, const layer_view *from, const layer_view *to) {
-    layer step = plain_layer(work, LAYER_SUM);
-    step.input = (layer_view){.buffer = from->buffer, .offset = from->offset};
-    step.output = (layer_view){.buffer = to->buffer, .offset = to->offset};
+    ir_layer layer = plain_layer(work, LAYER_SUM);
+    layer.input = (layer_view){.buffer = from->buffer, .offset = from->offset};
+    layer.output = (layer_view){.buffer = to->buffer, .offset = to->offset};
     for (int axis = to->rank; axis < 3; axis++)
-        append_axis(&step, UNIT_AXIS);
+        append_axis(&layer, UNIT_AXIS);
     int order[VIEW_MAX_RANK];
     order_by_strides(to->rank, to->strides, NO_AXIS, order);
     for (const int *axis = order; axis < order + to->rank; axis++)
-        append_axis(&step, (layer_axis){to->dims[*axis], to->dims[*axis], from->strides[*axis],
-                                        to->strides[*axis], 0});
-    add_layer(work, step);
+        append_axis(&layer, (layer_axis){to->dims[*axis], to->dims[*axis], from->strides[*axis],
+                                         to->strides[*axis], 0});
+    add_layer(work, layer);
 }
 
 layout draft_close(lowering *work, draft *next) {
-    const bool gives_indices = next->step.kind == LAYER_ARGMAX || next->step.kind == LAYER_ARGMIN;
+    const bool gives_indices = next->layer.kind == LAYER_ARGMAX || next->layer.kind == LAYER_ARGMIN;
     if (!gives_indices)
         fuse_readers(work, next);
     const layout place = destination_of(work, next->value, next->order);

@@ -1,7 +1,7 @@
 // Operators whose outputs are chosen or mixed from positions along an axis: Resize, Gather, and
 // padding that repeats the input. The compiler works the positions out, one axis at a time.
 #include "ir/lower/lowering.h"
-#include "runtime/geometry.h"
+#include "runtime/graph/geometry.h"
 
 static bool mixes_rows(const filter_row *rows, int64_t count) {
     for (int64_t i = 0; i < count; i++)
@@ -21,7 +21,7 @@ static void filter_along(lowering *work, layout *place, rt_tensor *shape, int ax
     const rt_tensor input_shape = *shape;
     shape->dims[axis] = count;
     draft next = draft_begin(work, LAYER_FILTER, &input, &input_shape, shape, axis, NO_AXIS);
-    next.step.filter = rows;
+    next.layer.filter = rows;
     if (value != RT_NO_VALUE && rt_same_shape(shape, shape_of(work, value))) {
         draft_finish(work, &next);
         place->home = NOWHERE;

@@ -13,30 +13,30 @@ int varying_axis(const rt_tensor *constant, const rt_tensor *shape) {
 }
 
 void absorb(lowering *work, draft *next, const rt_node *node) {
-    layer *step = &next->step;
+    ir_layer *layer = &next->layer;
     next->value = node->outputs[0];
     if (node == work->node)
         return;
     work->absorbed[node - work->graph.nodes] = true;
     place_origins(work->placements, node,
                   (node_placement){PLACEMENT_FUSED,
-                                   arena_format(work->pool, "into '%s'", step->name),
+                                   arena_format(work->pool, "into '%s'", layer->name),
                                    work->segment});
     for (int i = 0; i < node->origin_count; i++)
-        if (!step->origin_count || step->origins[step->origin_count - 1] != node->origins[i])
-            *ARENA_PUSH(work->pool, step->origins, step->origin_count) = node->origins[i];
+        if (!layer->origin_count || layer->origins[layer->origin_count - 1] != node->origins[i])
+            *ARENA_PUSH(work->pool, layer->origins, layer->origin_count) = node->origins[i];
 }
 
-static bool is_sloped(const layer *step) {
-    return step->real.slope || step->real.uniform_slope != 1;
+static bool is_sloped(const ir_layer *layer) {
+    return layer->real.slope || layer->real.uniform_slope != 1;
 }
 
-static bool is_clamped(const layer *step) {
-    return step->real.low != -INFINITY || step->real.high != INFINITY;
+static bool is_clamped(const ir_layer *layer) {
+    return layer->real.low != -INFINITY || layer->real.high != INFINITY;
 }
 
-static bool is_linear(const layer *step) {
-    return !is_sloped(step) && !is_clamped(step) && step->side_op == SIDE_NONE;
+static bool is_linear(const ir_layer *layer) {
+    return !is_sloped(layer) && !is_clamped(layer) && layer->side_op == SIDE_NONE;
 }
 
 static int64_t channel_count(const draft *next) {
@@ -54,19 +54,19 @@ static float *channel_array(lowering *work, const draft *next, float **array, fl
 
 // A positive factor commutes with every step, and a negative one with those that have no corner.
 static bool scale_all(draft *next, double gain) {
-    layer *step = &next->step;
-    layer_real *real = &step->real;
-    const bool chooses = step->side_op == SIDE_MAX || step->side_op == SIDE_MIN;
-    if (!is_linear(step) && (gain == 0 || (gain < 0 && (is_sloped(step) || chooses))))
+    ir_layer *layer = &next->layer;
+    layer_real *real = &layer->real;
+    const bool chooses = layer->side_op == SIDE_MAX || layer->side_op == SIDE_MIN;
+    if (!is_linear(layer) && (gain == 0 || (gain < 0 && (is_sloped(layer) || chooses))))
         return false;
-    if (is_clamped(step)) {
+    if (is_clamped(layer)) {
         const double low = real->low * gain, high = real->high * gain;
         real->low = fmin(low, high);
         real->high = fmax(low, high);
     }
-    if (step->side_op != SIDE_NONE)
+    if (layer->side_op != SIDE_NONE)
         real->side_gain *= gain;
-    if (step->side_op == SIDE_MUL)
+    if (layer->side_op == SIDE_MUL)
         return true;
     real->uniform_gain *= gain;
     real->uniform_bias *= gain;
@@ -75,30 +75,30 @@ static bool scale_all(draft *next, double gain) {
     return true;
 }
 
-static bool takes_bias(const layer *step) {
-    return !is_sloped(step) && (step->side_op == SIDE_NONE || step->side_op == SIDE_ADD);
+static bool takes_bias(const ir_layer *layer) {
+    return !is_sloped(layer) && (layer->side_op == SIDE_NONE || layer->side_op == SIDE_ADD);
 }
 
 static bool fuse_affine(draft *next, double gain, double bias) {
-    if ((bias != 0 && !takes_bias(&next->step)) || !scale_all(next, gain))
+    if ((bias != 0 && !takes_bias(&next->layer)) || !scale_all(next, gain))
         return false;
-    next->step.real.uniform_bias += bias;
-    next->step.real.low += bias;
-    next->step.real.high += bias;
+    next->layer.real.uniform_bias += bias;
+    next->layer.real.low += bias;
+    next->layer.real.high += bias;
     return true;
 }
 
 static bool fuse_clamp(draft *next, double low, double high) {
-    layer_real *real = &next->step.real;
+    layer_real *real = &next->layer.real;
     real->low = fmin(fmax(real->low, low), high);
     real->high = fmin(fmax(real->high, low), high);
     return true;
 }
 
 static bool fuse_slope(draft *next, double slope) {
-    if (!is_linear(&next->step))
+    if (!is_linear(&next->layer))
         return false;
-    next->step.real.uniform_slope = slope;
+    next->layer.real.uniform_slope = slope;
     return true;
 }
 
@@ -145,11 +145,11 @@ static bool fuse_scalar(draft *next, int64_t function, double constant, bool rev
 
 static bool fuse_channels(lowering *work, draft *next, int64_t function, const rt_tensor *constant,
                           bool reversed) {
-    layer_real *real = &next->step.real;
+    layer_real *real = &next->layer.real;
     const bool adds = function == RT_BINARY_ADD || function == RT_BINARY_SUB;
-    if (adds
-            ? !takes_bias(&next->step) || is_clamped(&next->step)
-            : !is_linear(&next->step) || (function != RT_BINARY_MUL && function != RT_BINARY_PRELU))
+    if (adds ? !takes_bias(&next->layer) || is_clamped(&next->layer)
+             : !is_linear(&next->layer) ||
+                   (function != RT_BINARY_MUL && function != RT_BINARY_PRELU))
         return false;
     if (function == RT_BINARY_SUB && reversed)
         scale_all(next, -1);
@@ -190,18 +190,18 @@ static bool fuse_side(lowering *work, draft *next, const rt_node *node, bool rev
                                     [RT_BINARY_MUL] = SIDE_MUL,
                                     [RT_BINARY_MIN] = SIDE_MIN,
                                     [RT_BINARY_MAX] = SIDE_MAX};
-    layer *step = &next->step;
+    ir_layer *layer = &next->layer;
     const int64_t function = node->attributes.function;
     const side_op join = function <= RT_BINARY_MAX ? joins[function] : SIDE_NONE;
     const int other = node->inputs[reversed ? 0 : 1];
-    if (join == SIDE_NONE || step->side_op != SIDE_NONE || is_clamped(step) ||
+    if (join == SIDE_NONE || layer->side_op != SIDE_NONE || is_clamped(layer) ||
         !is_available(work, other) || (node != work->node && !streams_well(work, next, other)) ||
-        (join == SIDE_MUL && (step->kind != LAYER_SUM || step->real.gain || is_sloped(step))) ||
+        (join == SIDE_MUL && (layer->kind != LAYER_SUM || layer->real.gain || is_sloped(layer))) ||
         (function == RT_BINARY_SUB && reversed && !scale_all(next, -1)))
         return false;
     next->side = operand_of(work, other, &next->shape, next->channel_axis, false);
-    step->side_op = join;
-    step->real.side_gain = function == RT_BINARY_SUB && !reversed ? -1 : 1;
+    layer->side_op = join;
+    layer->real.side_gain = function == RT_BINARY_SUB && !reversed ? -1 : 1;
     return true;
 }
 
@@ -239,7 +239,7 @@ bool fuse_node(lowering *work, draft *next, int input, const rt_node *node) {
 }
 
 void fuse_readers(lowering *work, draft *next) {
-    while (!next->step.real.function && rt_type_is_float(shape_of(work, next->value)->type) &&
+    while (!next->layer.real.function && rt_type_is_float(shape_of(work, next->value)->type) &&
            fuse_node(work, next, next->value, only_reader(work, next->value))) {
     }
 }

@@ -85,7 +85,7 @@ bool layout_strides(const layout *place, int rank, const int64_t *dims, int64_t 
     return true;
 }
 
-bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start, int64_t step,
+bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start, int64_t stride,
                   int64_t count) {
     layout axes[RT_MAX_RANK];
     if (count == shape->dims[axis])
@@ -98,9 +98,9 @@ bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start
     *taken = (layout){.offset = layout_index(&whole, start)};
     if (count > 1) {
         // Only the outermost of several parts can be cut.
-        if (inner > 1 && (step != 1 || start % inner || count % inner))
+        if (inner > 1 && (stride != 1 || start % inner || count % inner))
             return false;
-        layout_append(taken, (layout_part){count / inner, whole.parts[0].stride * step});
+        layout_append(taken, (layout_part){count / inner, whole.parts[0].stride * stride});
         for (int i = 1; i < whole.count; i++)
             layout_append(taken, whole.parts[i]);
     }

@@ -4,8 +4,8 @@
 // Transpose, Slice and Expand are free whenever the parts can be cut at the shape's axes.
 #pragma once
 
-#include "ir/layer.h"
-#include "runtime/tensor.h"
+#include "ir/layers/layer.h"
+#include "runtime/graph/tensor.h"
 
 enum { LAYOUT_MOST_PARTS = VIEW_MAX_RANK, NO_AXIS = -1 };
 
@@ -39,7 +39,7 @@ bool layout_join(layout *place, int rank, const layout *axes);
 bool layout_strides(const layout *place, int rank, const int64_t *dims, int64_t *strides);
 
 // Takes `count` positions of one axis, `step` apart. False if that is no layout.
-bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start, int64_t step,
+bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start, int64_t stride,
                   int64_t count);
 
 // Views of two layouts with the same sizes, which pair their elements. False if there are none.

@@ -1,6 +1,6 @@
 #include "ir/lower/lowering.h"
 
-#include "ir/support.h"
+#include "ir/partition/support.h"
 
 const rt_node *only_reader(const lowering *work, int value) {
     const int reader = sole_reader(&work->uses[value]);

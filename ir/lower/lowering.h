@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/lower/layout.h"
-#include "ir/placing.h"
+#include "ir/partition/placing.h"
 
 // The values of the host graph that a segment reads and makes, by port.
 typedef struct {
@@ -116,7 +116,7 @@ layer_transfer transfer_between(int port, const layer_view *host, const layer_vi
 
 // A layer in the axes of the tensor that it makes, while more work can still be fused into it.
 typedef struct {
-    layer step; // all but the views
+    ir_layer layer; // all but the views
     rt_tensor shape;
     int value; // the one that it makes so far, or RT_NO_VALUE
     int64_t input_dims[RT_MAX_RANK];
@@ -131,8 +131,8 @@ draft draft_begin(lowering *work, layer_kind kind, const operand *input,
                   int column_axis);
 void draft_set_channel_axis(draft *next, int axis);
 // The layer that writes the draft's result to `to`.
-layer draft_to_layer(const draft *next, const layout *to);
-void add_layer(lowering *work, layer step);
+ir_layer draft_to_layer(const draft *next, const layout *to);
+void add_layer(lowering *work, ir_layer layer);
 void add_copy(lowering *work, const layer_view *from, const layer_view *to);
 // Fuses what follows, and finds the result a place, which it returns.
 layout draft_close(lowering *work, draft *next);

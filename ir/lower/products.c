@@ -1,7 +1,7 @@
 // Convolutions and matrix products.
 #include "base/numbers.h"
 #include "ir/lower/lowering.h"
-#include "runtime/geometry.h"
+#include "runtime/graph/geometry.h"
 
 #include <math.h>
 
@@ -135,7 +135,7 @@ static void narrow_to_phase(layer_view *view, int axis, const kernel_phase *phas
     view->dims[axis] = phase->outputs;
 }
 
-static void add_phases(lowering *work, const convolution *conv, const layer *whole) {
+static void add_phases(lowering *work, const convolution *conv, const ir_layer *whole) {
     int64_t counts[2], taps = conv->axes[0].kernel * conv->axes[1].kernel;
     for (int axis = 0; axis < 2; axis++)
         counts[axis] =
@@ -143,18 +143,18 @@ static void add_phases(lowering *work, const convolution *conv, const layer *who
     for (int64_t i = 0; i < counts[0] * counts[1]; i++) {
         const kernel_phase phases[2] = {phase_of(&conv->axes[0], conv->transposed, i / counts[1]),
                                         phase_of(&conv->axes[1], conv->transposed, i % counts[1])};
-        layer step = *whole;
-        step.rows = phases[0].window;
-        step.columns = phases[1].window;
-        step.real.weights = phase_weights(work, conv, phases);
-        step.macs = phases[0].first_tap < 0 || phases[1].first_tap < 0
-                        ? 0
-                        : whole->macs / taps * step.rows.kernel * step.columns.kernel;
+        ir_layer layer = *whole;
+        layer.rows = phases[0].window;
+        layer.columns = phases[1].window;
+        layer.real.weights = phase_weights(work, conv, phases);
+        layer.macs = phases[0].first_tap < 0 || phases[1].first_tap < 0
+                         ? 0
+                         : whole->macs / taps * layer.rows.kernel * layer.columns.kernel;
         for (int axis = 0; axis < 2; axis++) {
-            narrow_to_phase(&step.output, axis, &phases[axis]);
-            narrow_to_phase(&step.side, axis, &phases[axis]);
+            narrow_to_phase(&layer.output, axis, &phases[axis]);
+            narrow_to_phase(&layer.side, axis, &phases[axis]);
         }
-        add_layer(work, step);
+        add_layer(work, layer);
     }
 }
 
@@ -182,18 +182,18 @@ void lower_conv(lowering *work) {
     draft next = draft_begin(work, depthwise ? LAYER_DEPTHWISE : LAYER_CONV, &input, input_shape,
                              shape, window.rank == 2 ? 2 : NO_AXIS, shape->rank - 1);
     draft_set_channel_axis(&next, 1);
-    next.step.groups = depthwise ? 1 : window.groups;
-    next.step.macs = graph_node_macs(&work->graph, node);
-    next.step.real.given_weight_scales =
+    next.layer.groups = depthwise ? 1 : window.groups;
+    next.layer.macs = graph_node_macs(&work->graph, node);
+    next.layer.real.given_weight_scales =
         given_scales(work, node->inputs[1], conv.transposed, conv.outputs);
     const rt_tensor *bias = shape_of(work, node_input(node, 2));
     if (bias) {
-        next.step.real.bias = ARENA_NEW(work->pool, float, conv.outputs);
+        next.layer.real.bias = ARENA_NEW(work->pool, float, conv.outputs);
         for (int64_t c = 0; c < conv.outputs; c++)
-            next.step.real.bias[c] = (float)rt_get_real(bias, c);
+            next.layer.real.bias[c] = (float)rt_get_real(bias, c);
     }
     const layout place = draft_close(work, &next);
-    const layer whole = draft_to_layer(&next, &place);
+    const ir_layer whole = draft_to_layer(&next, &place);
     add_phases(work, &conv, &whole);
 }
 
@@ -267,13 +267,13 @@ void lower_matmul(lowering *work) {
     draft next = draft_begin(work, has_weights ? LAYER_CONV : LAYER_MATMUL, &input, &input_shape,
                              shape, NO_AXIS, last - 1);
     draft_set_channel_axis(&next, last);
-    next.step.macs = graph_node_macs(&work->graph, node);
+    next.layer.macs = graph_node_macs(&work->graph, node);
     if (has_weights) {
-        next.step.real.weights = matrix_weights(work, right, transposed, positions);
-        next.step.real.given_weight_scales =
+        next.layer.real.weights = matrix_weights(work, right, transposed, positions);
+        next.layer.real.given_weight_scales =
             given_scales(work, node->inputs[1], !transposed, shape->dims[last]);
     } else {
-        next.step.matrix = matrix_view(work, node->inputs[1], shape);
+        next.layer.matrix = matrix_view(work, node->inputs[1], shape);
     }
     draft_finish(work, &next);
 }

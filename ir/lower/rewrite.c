@@ -1,8 +1,8 @@
 // Restates the accelerator's nodes in terms of simpler ones, which fusion then puts together again.
 #include "base/numbers.h"
 #include "ir/lower/lowering.h"
-#include "ir/support.h"
-#include "runtime/geometry.h"
+#include "ir/partition/support.h"
+#include "runtime/graph/geometry.h"
 
 #include <math.h>
 
@@ -362,7 +362,7 @@ static void note_slice(rewriter *re) {
     piece found = {0};
     for (int axis = 0; axis < call.inputs[0]->rank; axis++) {
         const bool shortened = axes[axis].count != call.inputs[0]->dims[axis];
-        if ((axes[axis].count > 1 && axes[axis].step != 1) || (shortened && found.cut_in))
+        if ((axes[axis].count > 1 && axes[axis].stride != 1) || (shortened && found.cut_in))
             return;
         if (shortened)
             found = (piece){re->node->inputs[0], axis, re->segment + 1, axes[axis].start};

@@ -1,6 +1,6 @@
 // Finds nodes that together are a function of one value, and so one table.
+#include "ir/layers/pointwise.h"
 #include "ir/lower/lowering.h"
-#include "ir/pointwise.h"
 
 // Member 0 is the function's argument. Each other is a node's output, and its bit stands for both.
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const lowering *work;
-    member members[POINTWISE_MOST_STEPS + 1];
+    member members[POINTWISE_MOST_OPERATIONS + 1];
     int count;
 } search;
 
@@ -75,10 +75,10 @@ static void add_member(search *found, int index) {
 static bool is_closed(const search *found, int last, bool keeps_argument) {
     const uint64_t inside = found->members[last].ancestors;
     for (int i = keeps_argument ? 1 : 0; i < last; i++) {
-        const member *step = &found->members[i];
+        const member *current = &found->members[i];
         if ((inside >> i & 1) &&
-            (step->readers & ~inside || found->work->values[step->value].exported ||
-             step->uses < found->work->uses[step->value].reader_count))
+            (current->readers & ~inside || found->work->values[current->value].exported ||
+             current->uses < found->work->uses[current->value].reader_count))
             return false;
     }
     return !keeps_argument || (inside & 2);
@@ -98,7 +98,7 @@ pointwise_region find_pointwise_region(const lowering *work, int value, const rt
     int next = head ? (int)(head - work->graph.nodes) : next_member(&found);
     if (head && !can_join(&found, next))
         return region;
-    for (; next != NO_NODE && found.count <= POINTWISE_MOST_STEPS; next = next_member(&found))
+    for (; next != NO_NODE && found.count <= POINTWISE_MOST_OPERATIONS; next = next_member(&found))
         add_member(&found, next);
     int last = found.count - 1;
     while (last > 0 && !is_closed(&found, last, head != NULL))
@@ -121,19 +121,19 @@ void fuse_table(lowering *work, draft *next, int value, const pointwise_region *
     search made = {work, {{.value = value}}, 1};
     for (int i = 0; i < region->count; i++) {
         const rt_node *node = &work->graph.nodes[region->nodes[i]];
-        pointwise_step step = {node->op == RT_OP_BINARY,
-                               node->attributes.function,
-                               node->attributes.alpha,
-                               node->attributes.beta,
-                               {0}};
+        pointwise_operation operation = {node->op == RT_OP_BINARY,
+                                         node->attributes.function,
+                                         node->attributes.alpha,
+                                         node->attributes.beta,
+                                         {0}};
         for (int n = 0; n < node->input_count; n++) {
-            step.operands[n] = member_of(&made, node->inputs[n]);
-            if (step.operands[n] == POINTWISE_CONSTANT)
-                step.alpha = rt_get_real(shape_of(work, node->inputs[n]), 0);
+            operation.operands[n] = member_of(&made, node->inputs[n]);
+            if (operation.operands[n] == POINTWISE_CONSTANT)
+                operation.alpha = rt_get_real(shape_of(work, node->inputs[n]), 0);
         }
-        *ARENA_PUSH(work->pool, function->steps, function->step_count) = step;
+        *ARENA_PUSH(work->pool, function->operations, function->operation_count) = operation;
         made.members[made.count++].value = node->outputs[0];
         absorb(work, next, node);
     }
-    next->step.real.function = function;
+    next->layer.real.function = function;
 }

@@ -1,6 +1,6 @@
 // Operators that only rearrange. They change a layout, and copy when no layout will do.
 #include "ir/lower/lowering.h"
-#include "runtime/geometry.h"
+#include "runtime/graph/geometry.h"
 
 #include <assert.h>
 
@@ -53,11 +53,11 @@ void lower_rearrangement(lowering *work) {
 
 static void slice_axis(lowering *work, layout *place, rt_tensor *shape, int axis,
                        const rt_slice_axis *slice) {
-    if (slice->count == shape->dims[axis] && slice->step > 0)
+    if (slice->count == shape->dims[axis] && slice->stride > 0)
         return;
     int64_t *sources = ARENA_NEW(work->pool, int64_t, slice->count);
     for (int64_t i = 0; i < slice->count; i++)
-        sources[i] = slice->start + i * slice->step;
+        sources[i] = slice->start + i * slice->stride;
     select_along(work, place, shape, axis, sources, slice->count, RT_NO_VALUE);
 }
 

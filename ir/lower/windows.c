@@ -1,6 +1,6 @@
 // Pools and reductions: a window along one or two axes.
 #include "ir/lower/lowering.h"
-#include "runtime/geometry.h"
+#include "runtime/graph/geometry.h"
 
 #include <math.h>
 
@@ -21,15 +21,15 @@ static void add_window(lowering *work, int inner, const int axes[2],
         operand_of(work, node->inputs[0], input_shape, inner, node->op == RT_OP_POOL);
     draft next = draft_begin(work, kind_of(node), &input, input_shape,
                              shape_of(work, node->outputs[0]), axes[0], axes[1]);
-    layer *step = &next.step;
-    step->rows = windows[0];
-    step->columns = windows[1];
-    step->last_index_wins = node->attributes.last_index_wins;
-    step->real.pad_value = step->kind == LAYER_MAX   ? -INFINITY
-                           : step->kind == LAYER_MIN ? INFINITY
-                                                     : 0;
+    ir_layer *layer = &next.layer;
+    layer->rows = windows[0];
+    layer->columns = windows[1];
+    layer->last_index_wins = node->attributes.last_index_wins;
+    layer->real.pad_value = layer->kind == LAYER_MAX   ? -INFINITY
+                            : layer->kind == LAYER_MIN ? INFINITY
+                                                       : 0;
     if (node->attributes.function == RT_REDUCE_MEAN)
-        step->real.uniform_gain = 1 / (double)(windows[0].kernel * windows[1].kernel);
+        layer->real.uniform_gain = 1 / (double)(windows[0].kernel * windows[1].kernel);
     const layout place = draft_close(work, &next);
     // An extremum of a quantized model's own integers is one of them.
     layer_buffer *output = &work->program->buffers[place.source];

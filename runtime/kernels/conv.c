@@ -42,19 +42,19 @@ bool rt_conv_shape(const rt_call *call) {
     return true;
 }
 
-// One group of a convolution. Windows lie on the image, one for each position. A transposed
-// convolution has the same geometry, with its input as the positions and its output as the image.
+// One group of a convolution. Windows lie on the grid, one for each position. A transposed
+// convolution has the same geometry, with its input as the positions and its output as the grid.
 typedef struct {
-    rt_window_axis axes[RT_MAX_SPATIAL]; // `input` is the image's size, `output` the positions'
+    rt_window_axis axes[RT_MAX_SPATIAL]; // `input` is the grid's size, `output` the positions'
     bool transposed;
-    int64_t image_channels, position_channels;
-    int64_t image_size, positions, taps;
+    int64_t grid_channels, position_channels;
+    int64_t grid_size, positions, taps;
     int64_t block;  // positions at a time
-    float *columns; // a row for each image channel and tap, a column for each position
+    float *columns; // a row for each grid channel and tap, a column for each position
 } conv_plan;
 
-// Between one row of `columns` and one channel of the image, for part of one row of positions.
-// `line` is NULL where the windows' tap lies outside the image.
+// Between one row of `columns` and one channel of the grid, for part of one row of positions.
+// `line` is NULL where the windows' tap lies outside the grid.
 static void move_run(const conv_plan *plan, float *line, int64_t first_x, float *run,
                      int64_t length) {
     const rt_window_axis *axis = &plan->axes[2];
@@ -83,7 +83,7 @@ static int64_t tap_position(const rt_window_axis *axis, int64_t position, int64_
     return position * axis->stride + tap * axis->dilation - axis->pad_begin;
 }
 
-static void move_tap(const conv_plan *plan, float *image, int64_t tap, int64_t first,
+static void move_tap(const conv_plan *plan, float *grid, int64_t tap, int64_t first,
                      int64_t count) {
     const rt_window_axis *depth = &plan->axes[0];
     const rt_window_axis *height = &plan->axes[1];
@@ -97,8 +97,8 @@ static void move_tap(const conv_plan *plan, float *image, int64_t tap, int64_t f
         int64_t y = tap_position(height, row % height->output, tap_row % height->kernel);
         int64_t x = tap_position(width, column, tap % width->kernel);
         bool inside = z >= 0 && z < depth->input && y >= 0 && y < height->input;
-        for (int64_t channel = 0; channel < plan->image_channels; channel++) {
-            float *plane = image + channel * plan->image_size;
+        for (int64_t channel = 0; channel < plan->grid_channels; channel++) {
+            float *plane = grid + channel * plan->grid_size;
             move_run(plan, inside ? plane + (z * height->input + y) * width->input : NULL, x,
                      plan->columns + (channel * plan->taps + tap) * count + done, length);
         }
@@ -106,15 +106,15 @@ static void move_tap(const conv_plan *plan, float *image, int64_t tap, int64_t f
     }
 }
 
-// Fills `columns` from the image or, if transposed, adds them to it.
-static void move_columns(const conv_plan *plan, float *image, int64_t first, int64_t count) {
-    for (int64_t tap = 0; plan->image_channels && tap < plan->taps; tap++)
-        move_tap(plan, image, tap, first, count);
+// Fills `columns` from the grid or, if transposed, adds them to it.
+static void move_columns(const conv_plan *plan, float *grid, int64_t first, int64_t count) {
+    for (int64_t tap = 0; plan->grid_channels && tap < plan->taps; tap++)
+        move_tap(plan, grid, tap, first, count);
 }
 
 static void convolve_group(const rt_job *job, const conv_plan *plan, const float *x,
                            const float *weights, float *y) {
-    int64_t rows = plan->image_channels * plan->taps;
+    int64_t rows = plan->grid_channels * plan->taps;
     for (int64_t first = 0; first < plan->positions; first += plan->block) {
         int64_t count = rt_min(plan->block, plan->positions - first);
         if (plan->columns)
@@ -134,7 +134,7 @@ static void convolve_group(const rt_job *job, const conv_plan *plan, const float
 
 static void spread_group(const rt_job *job, const conv_plan *plan, const float *x,
                          const float *weights, float *y) {
-    int64_t rows = plan->image_channels * plan->taps;
+    int64_t rows = plan->grid_channels * plan->taps;
     for (int64_t first = 0; first < plan->positions; first += plan->block) {
         int64_t count = rt_min(plan->block, plan->positions - first);
         rt_multiply(job, &(rt_gemm){.m = rows,
@@ -154,12 +154,12 @@ static void spread_group(const rt_job *job, const conv_plan *plan, const float *
 static bool plan_convolution(rt_job *job, const rt_window *window, conv_plan *plan) {
     const rt_tensor *w = job->call->inputs[1];
     *plan = (conv_plan){.transposed = job->call->node->op == RT_OP_CONV_TRANSPOSE,
-                        .image_channels = w->dims[1],
+                        .grid_channels = w->dims[1],
                         .position_channels = w->dims[0] / window->groups,
-                        .image_size = 1,
+                        .grid_size = 1,
                         .positions = 1,
                         .taps = 1};
-    bool image_is_columns = !plan->transposed;
+    bool grid_is_columns = !plan->transposed;
     for (int i = 0; i < RT_MAX_SPATIAL; i++) {
         rt_window_axis *axis = &plan->axes[i];
         *axis = window->axes[i];
@@ -167,16 +167,16 @@ static bool plan_convolution(rt_job *job, const rt_window *window, conv_plan *pl
             axis->input = window->axes[i].output;
             axis->output = window->axes[i].input;
         }
-        plan->image_size *= axis->input;
+        plan->grid_size *= axis->input;
         plan->positions *= axis->output;
         plan->taps *= axis->kernel;
-        image_is_columns &=
+        grid_is_columns &=
             axis->kernel == 1 && axis->stride == 1 && !axis->pad_begin && !axis->pad_end;
     }
     plan->block = plan->positions;
-    if (image_is_columns)
+    if (grid_is_columns)
         return true;
-    int64_t rows = plan->image_channels * plan->taps;
+    int64_t rows = plan->grid_channels * plan->taps;
     plan->block = rt_min(plan->positions, rt_max(COLUMN_BUDGET_FLOATS / rt_max(rows, 1), 1));
     plan->columns = rt_scratch(job, rows * plan->block, sizeof(float));
     return plan->columns != NULL;

@@ -38,10 +38,10 @@ void rt_store_floats(const rt_tensor *output, float *values) {
 }
 
 // Inlined with a constant size, so that each memcpy becomes one move.
-static inline void copy_strided(char *to, const char *from, int64_t step, int64_t count,
+static inline void copy_strided(char *to, const char *from, int64_t stride, int64_t count,
                                 int64_t bytes) {
     for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * bytes, from + i * step * bytes, (size_t)bytes);
+        memcpy(to + i * bytes, from + i * stride * bytes, (size_t)bytes);
 }
 
 void rt_copy_elements(const rt_tensor *to, int64_t to_index, const rt_tensor *from,
@@ -59,17 +59,17 @@ void rt_copy_elements(const rt_tensor *to, int64_t to_index, const rt_tensor *fr
         copy_strided(target, source, from_step, count, bytes);
 }
 
-void rt_load_reals(const rt_tensor *tensor, int64_t index, int64_t step, int64_t count,
+void rt_load_reals(const rt_tensor *tensor, int64_t index, int64_t stride, int64_t count,
                    double *values) {
     const float *floats = tensor->type == RT_FLOAT32 ? tensor->data : NULL;
-    for (int64_t i = 0; i < count; i++, index += step)
+    for (int64_t i = 0; i < count; i++, index += stride)
         values[i] = floats ? floats[index] : rt_get_real(tensor, index);
 }
 
-void rt_store_reals(const rt_tensor *tensor, int64_t index, int64_t step, int64_t count,
+void rt_store_reals(const rt_tensor *tensor, int64_t index, int64_t stride, int64_t count,
                     const double *values) {
     float *floats = tensor->type == RT_FLOAT32 ? tensor->data : NULL;
-    for (int64_t i = 0; i < count; i++, index += step) {
+    for (int64_t i = 0; i < count; i++, index += stride) {
         if (floats)
             floats[index] = (float)values[i];
         else
@@ -89,10 +89,10 @@ uint64_t rt_order_key(const rt_tensor *tensor, int64_t index) {
 
 rt_lines rt_lines_along(const rt_tensor *tensor, int64_t axis) {
     int along = rt_axis(axis, tensor->rank);
-    int64_t step = rt_elements_between(tensor, along + 1, tensor->rank);
-    return (rt_lines){.count = rt_elements_between(tensor, 0, along) * step,
+    int64_t stride = rt_elements_between(tensor, along + 1, tensor->rank);
+    return (rt_lines){.count = rt_elements_between(tensor, 0, along) * stride,
                       .length = tensor->dims[along],
-                      .step = step};
+                      .stride = stride};
 }
 
 rt_view rt_dense_view(const rt_tensor *tensor) {

@@ -1,8 +1,8 @@
 // What operators are written with. docs/adding-an-operator.md is the guide.
 #pragma once
 
-#include "runtime/geometry.h"
-#include "runtime/interpreter.h"
+#include "runtime/graph/geometry.h"
+#include "runtime/graph/interpreter.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,7 +21,7 @@ typedef struct {
 #define RT_OP(number, NAME, name, least, most, outputs, shape, kernel)                             \
     bool shape(const rt_call *call);                                                               \
     bool kernel(rt_job *job);
-#include "runtime/ops.def"
+#include "runtime/graph/ops.def"
 #undef RT_OP
 // NOLINTEND(readability-redundant-declaration)
 
@@ -134,9 +134,9 @@ void rt_multiply(const rt_job *job, const rt_gemm *gemm);
 void rt_copy_elements(const rt_tensor *to, int64_t to_index, const rt_tensor *from,
                       int64_t from_index, int64_t from_step, int64_t count);
 
-void rt_load_reals(const rt_tensor *tensor, int64_t index, int64_t step, int64_t count,
+void rt_load_reals(const rt_tensor *tensor, int64_t index, int64_t stride, int64_t count,
                    double *values);
-void rt_store_reals(const rt_tensor *tensor, int64_t index, int64_t step, int64_t count,
+void rt_store_reals(const rt_tensor *tensor, int64_t index, int64_t stride, int64_t count,
                     const double *values);
 
 // Orders elements of any type as their values do, with NaN above everything.
@@ -144,13 +144,13 @@ uint64_t rt_order_key(const rt_tensor *tensor, int64_t index);
 
 // A tensor seen as `count` lines along one axis, each of `length` elements `step` apart.
 typedef struct {
-    int64_t count, length, step;
+    int64_t count, length, stride;
 } rt_lines;
 
 rt_lines rt_lines_along(const rt_tensor *tensor, int64_t axis);
 
 static inline int64_t rt_line_start(const rt_lines *lines, int64_t line) {
-    return line / lines->step * lines->step * lines->length + line % lines->step;
+    return line / lines->stride * lines->stride * lines->length + line % lines->stride;
 }
 
 rt_view rt_dense_view(const rt_tensor *tensor);

@@ -39,9 +39,9 @@ bool rt_softmax_kernel(rt_job *job) {
     double *values = rt_scratch(job, lines.length, sizeof(double));
     for (int64_t line = 0; values && line < lines.count; line++) {
         int64_t start = rt_line_start(&lines, line);
-        rt_load_reals(x, start, lines.step, lines.length, values);
+        rt_load_reals(x, start, lines.stride, lines.length, values);
         softmax_line((rt_softmax)job->attributes->function, values, lines.length);
-        rt_store_reals(job->call->outputs, start, lines.step, lines.length, values);
+        rt_store_reals(job->call->outputs, start, lines.stride, lines.length, values);
     }
     return values != NULL;
 }
@@ -161,14 +161,14 @@ bool rt_lrn_kernel(rt_job *job) {
     double *values = rt_scratch(job, lines.length, sizeof(double));
     for (int64_t line = 0; values && line < lines.count; line++) {
         int64_t start = rt_line_start(&lines, line);
-        rt_load_reals(x, start, lines.step, lines.length, values);
+        rt_load_reals(x, start, lines.stride, lines.length, values);
         for (int64_t channel = 0; channel < lines.length; channel++) {
             double squares = 0;
             int64_t last = rt_min(channel + size / 2, lines.length - 1);
             for (int64_t i = rt_max(channel - (size - 1) / 2, 0); i <= last; i++)
                 squares += values[i] * values[i];
             double base = attributes->epsilon + attributes->alpha * squares / (double)size;
-            rt_set_real(job->call->outputs, start + channel * lines.step,
+            rt_set_real(job->call->outputs, start + channel * lines.stride,
                         values[channel] / pow(base, attributes->beta));
         }
     }

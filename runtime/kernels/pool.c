@@ -25,7 +25,7 @@ bool rt_pool_shape(const rt_call *call) {
 
 // The part of one window that lies in the input, along one axis.
 typedef struct {
-    int64_t first, end, step;
+    int64_t first, end, stride;
     int64_t counted; // the taps that a mean divides by
 } extent;
 
@@ -38,7 +38,7 @@ static extent extent_of(const rt_window_axis *axis, int64_t position, bool count
         rt_min(rt_divide_up(axis->input + axis->pad_end - start, axis->dilation), axis->kernel);
     return (extent){.first = start + first_tap * axis->dilation,
                     .end = start + end_tap * axis->dilation,
-                    .step = axis->dilation,
+                    .stride = axis->dilation,
                     .counted = count_padding ? padded_taps : end_tap - first_tap};
 }
 
@@ -56,10 +56,10 @@ static double pool_window(const pooling *pool, const extent *depth, const extent
     int64_t function = pool->job->attributes->function;
     double result = function == RT_REDUCE_MAX ? -FLT_MAX : 0;
     int64_t best = -1;
-    for (int64_t z = depth->first; z < depth->end; z += depth->step) {
-        for (int64_t y = height->first; y < height->end; y += height->step) {
+    for (int64_t z = depth->first; z < depth->end; z += depth->stride) {
+        for (int64_t y = height->first; y < height->end; y += height->stride) {
             int64_t row = (z * pool->window.axes[1].input + y) * pool->window.axes[2].input;
-            for (int64_t x = width->first; x < width->end; x += width->step) {
+            for (int64_t x = width->first; x < width->end; x += width->stride) {
                 double value = pool->plane[row + x];
                 if (function != RT_REDUCE_MAX) {
                     result += function == RT_REDUCE_MEAN ? value

@@ -62,15 +62,15 @@ static bool convert_elements(const rt_job *job,
     int64_t count = rt_elements(x);
     bool single = rt_elements(scale) == 1;
     int64_t block = single ? 0 : job->attributes->block_size;
-    rt_lines lines =
-        single ? (rt_lines){.length = 1, .step = count} : rt_lines_along(x, job->attributes->axis);
+    rt_lines lines = single ? (rt_lines){.length = 1, .stride = count}
+                            : rt_lines_along(x, job->attributes->axis);
     int64_t i = 0;
     for (int64_t row = 0; i < count; row++) {
         int64_t entry = row % lines.length;
         if (block)
             entry = (row / lines.length * rt_divide_up(lines.length, block) + entry / block) *
-                    lines.step;
-        for (int64_t inner = 0; inner < lines.step; inner++, i++, entry += block != 0)
+                    lines.stride;
+        for (int64_t inner = 0; inner < lines.stride; inner++, i++, entry += block != 0)
             rt_set_real(job->call->outputs, i,
                         convert(rt_get_real(x, i), rt_get_real(scale, entry),
                                 zero ? rt_get_real(zero, entry) : 0));

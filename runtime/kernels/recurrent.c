@@ -206,13 +206,13 @@ static bool run_sequence(const cell_state *state, int64_t item) {
         state->cell[i] = (float)optional(state, INITIAL_CELL, state_row * size->hidden + i);
     }
     for (int64_t done = 0; done < length; done++) {
-        int64_t step = backward ? length - 1 - done : done;
-        int64_t row = batch_first ? item * size->steps + step : step * size->batch + item;
+        int64_t frame = backward ? length - 1 - done : done;
+        int64_t row = batch_first ? item * size->steps + frame : frame * size->batch + item;
         const float *from_input = state->from_inputs + row * size->gates * size->hidden;
         (size->gates == 4 ? lstm_step : size->gates == 3 ? gru_step : rnn_step)(state, from_input);
         store_vector(state, 0,
                      batch_first ? row * size->directions + state->direction
-                                 : step * size->directions * size->batch + state_row,
+                                 : frame * size->directions * size->batch + state_row,
                      state->hidden);
     }
     if (length > 0) { // an empty sequence leaves zeros, as in ONNX Runtime

@@ -173,7 +173,7 @@ bool rt_arg_reduce_kernel(rt_job *job) {
         int64_t best = 0;
         uint64_t best_key = 0;
         for (int64_t i = 0; i < lines.length; i++) {
-            uint64_t key = rt_order_key(x, start + i * lines.step) ^ flip;
+            uint64_t key = rt_order_key(x, start + i * lines.stride) ^ flip;
             if (key > best_key || (key == best_key && job->attributes->last_index_wins)) {
                 best = i;
                 best_key = key;
@@ -198,18 +198,19 @@ bool rt_cumsum_kernel(rt_job *job) {
     const rt_tensor *x = job->call->inputs[0];
     const rt_tensor *y = job->call->outputs;
     rt_lines lines = rt_lines_along(x, rt_get_integer(job->call->inputs[1], 0));
-    int64_t step = job->attributes->reverse ? -lines.step : lines.step;
+    int64_t stride = job->attributes->reverse ? -lines.stride : lines.stride;
     int64_t lag = job->attributes->exclusive ? 1 : 0;
     for (int64_t line = 0; line < lines.count; line++) {
-        int64_t at = rt_line_start(&lines, line) + (step < 0 ? (lines.length - 1) * lines.step : 0);
+        int64_t at =
+            rt_line_start(&lines, line) + (stride < 0 ? (lines.length - 1) * lines.stride : 0);
         double real_sum = 0;
         uint64_t sum = 0;
-        for (int64_t i = 0; i < lines.length; i++, at += step) {
+        for (int64_t i = 0; i < lines.length; i++, at += stride) {
             if (rt_type_is_float(x->type)) {
-                real_sum += i < lag ? 0 : rt_get_real(x, at - lag * step);
+                real_sum += i < lag ? 0 : rt_get_real(x, at - lag * stride);
                 rt_set_real(y, at, real_sum);
             } else {
-                sum += i < lag ? 0 : (uint64_t)rt_get_integer(x, at - lag * step);
+                sum += i < lag ? 0 : (uint64_t)rt_get_integer(x, at - lag * stride);
                 rt_set_integer(y, at, (int64_t)sum);
             }
         }

@@ -307,13 +307,13 @@ bool rt_resize_kernel(rt_job *job) {
     int order[RT_MAX_RANK];
     if (!rt_resolve_resize(job->call, axes))
         return false;
-    int steps = order_axes(axes, from.rank, order);
-    if (steps == 0)
+    int passes = order_axes(axes, from.rank, order);
+    if (passes == 0)
         return rt_copy_kernel(job);
-    for (int step = 0; step < steps; step++) {
-        int axis = order[step];
+    for (int pass = 0; pass < passes; pass++) {
+        int axis = order[pass];
         rt_tensor to = *job->call->outputs;
-        if (step + 1 < steps) {
+        if (pass + 1 < passes) {
             rt_copy_shape(&to, &from);
             to.dims[axis] = axes[axis].output;
             if (job->attributes->function != RT_RESIZE_NEAREST && to.type != RT_FLOAT32)

@@ -74,11 +74,11 @@ bool rt_top_k_kernel(rt_job *job) {
         int64_t start = rt_line_start(&from, line);
         for (heap.count = 0; heap.count < from.length; heap.count++)
             heap.items[heap.count] =
-                (candidate){rt_order_key(x, start + heap.count * from.step) ^ flip, heap.count};
+                (candidate){rt_order_key(x, start + heap.count * from.stride) ^ flip, heap.count};
         order_queue(&heap);
-        for (int64_t i = 0, out = rt_line_start(&to, line); i < to.length; i++, out += to.step) {
+        for (int64_t i = 0, out = rt_line_start(&to, line); i < to.length; i++, out += to.stride) {
             int64_t index = take_best(&heap);
-            rt_copy_elements(call->outputs, out, x, start + index * from.step, 0, 1);
+            rt_copy_elements(call->outputs, out, x, start + index * from.stride, 0, 1);
             if (call->node->output_count > 1)
                 rt_set_integer(&call->outputs[1], out, index);
         }

@@ -48,8 +48,8 @@ static rt_slice_axis slice_axis(int64_t dim, int64_t start, int64_t end, int64_t
     end = step > 0 ? rt_clamp(end, 0, dim) : rt_clamp(end, -1, dim - 1);
     int64_t count = rt_divide_up(step > 0 ? end - start : start - end, rt_max(step, -step));
     if (count <= 0)
-        return (rt_slice_axis){.step = 1};
-    return (rt_slice_axis){.start = start, .step = count > 1 ? step : 1, .count = count};
+        return (rt_slice_axis){.stride = 1};
+    return (rt_slice_axis){.start = start, .stride = count > 1 ? step : 1, .count = count};
 }
 
 // Counts are RT_UNKNOWN where they depend on something unknown.
@@ -65,7 +65,8 @@ bool rt_resolve_slice(const rt_call *call, rt_slice_axis result[RT_MAX_RANK]) {
         (steps.count != 0 && rt_dims_differ(steps.count, axes.count)))
         return rt_reject(call, "starts, ends, axes and steps must have one length");
     for (int axis = 0; axis < x->rank; axis++)
-        result[axis] = (rt_slice_axis){.step = 1, .count = axes.known ? x->dims[axis] : RT_UNKNOWN};
+        result[axis] =
+            (rt_slice_axis){.stride = 1, .count = axes.known ? x->dims[axis] : RT_UNKNOWN};
     if (!axes.known)
         return true;
     if (!rt_check_axes(call, &axes, x->rank, NULL))
@@ -225,7 +226,7 @@ static bool apply_slice(const rt_call *call, rt_view *view) {
         return false;
     for (int axis = 0; axis < view->rank; axis++) {
         view->offset += axes[axis].start * view->strides[axis];
-        view->strides[axis] *= axes[axis].step;
+        view->strides[axis] *= axes[axis].stride;
         view->dims[axis] = axes[axis].count;
     }
     return true;

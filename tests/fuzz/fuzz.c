@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "ir/host_context.h"
-#include "quant/integer_model.h"
+#include "ir/graph/host_context.h"
+#include "ir/layers/evaluate/integer_model.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // What the fuzz targets share. Each defines fuzz_one, and runs in a scratch folder.
 #pragma once
 
-#include "quant/network.h"
+#include "ir/layers/evaluate/network.h"
 
 // `bytes` is an aligned copy that may be changed. Returning false without having reported an error
 // is a finding.

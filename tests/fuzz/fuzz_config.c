@@ -1,5 +1,5 @@
 // A YAML file, read both as a config file and as a target.
-#include "cli/settings.h"
+#include "compiler/settings/settings.h"
 #include "tests/fuzz/fuzz.h"
 
 bool fuzz_one(arena *pool, diag *log, unsigned char *bytes, size_t length) {

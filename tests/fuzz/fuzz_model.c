@@ -1,6 +1,6 @@
 // An ONNX file: imported, run, and lowered to layers.
 #include "frontend/frontend.h"
-#include "ir/partition.h"
+#include "ir/lower/partition.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_LOWERED_ELEMENTS = 1 << 24 };

@@ -1,7 +1,7 @@
 // A package: read, and run in the integer model. The input is its image and then its layers.bin,
 // whose checksums are put right so that changes get past them; or, from a brace on, its manifest.
 #include "base/numbers.h"
-#include "codegen/package_internal.h"
+#include "codegen/package/internal.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <inttypes.h>
@@ -42,10 +42,10 @@ static bool is_quick(const layer_program *program) {
     for (int i = 0; i < program->buffer_count; i++)
         work += (double)program->buffers[i].elements;
     for (int i = 0; i < program->layer_count; i++) {
-        const layer *step = &program->layers[i];
-        work += ((double)view_elements(&step->output) + (double)view_elements(&step->input)) *
-                (double)view_channels(&step->input) * (double)step->rows.kernel *
-                (double)step->columns.kernel;
+        const ir_layer *layer = &program->layers[i];
+        work += ((double)view_elements(&layer->output) + (double)view_elements(&layer->input)) *
+                (double)view_channels(&layer->input) * (double)layer->rows.kernel *
+                (double)layer->columns.kernel;
     }
     return work <= MOST_WORK;
 }

@@ -1,6 +1,6 @@
 // A sample file. The first byte picks its extension, and the second the input that it is for.
 #include "base/numbers.h"
-#include "cli/samples.h"
+#include "samples/samples.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_SAMPLES = 4 };

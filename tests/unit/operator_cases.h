@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "runtime/interpreter.h"
+#include "runtime/graph/interpreter.h"
 
 enum { CASE_INPUTS = 8, CASE_OUTPUTS = 3 };
 

@@ -1,6 +1,6 @@
 #include "tests/unit/random_layers.h"
 
-#include "quant/requantize.h"
+#include "ir/layers/requantize.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>
@@ -104,12 +104,12 @@ static int64_t draw_window(maker *make, layer_window *window, int64_t size, bool
     return (size + window->pad + pad_after - reach) / window->stride + 1;
 }
 
-static int64_t draw_filter(maker *make, layer *step) {
-    const int64_t size = view_rows(&step->input), rows = size_up_to(make, 30);
-    step->filter = ARENA_NEW(make->pool, filter_row, rows);
+static int64_t draw_filter(maker *make, ir_layer *layer) {
+    const int64_t size = view_rows(&layer->input), rows = size_up_to(make, 30);
+    layer->filter = ARENA_NEW(make->pool, filter_row, rows);
     int64_t drift = between(make, -2, 2);
     for (int64_t i = 0; i < rows; i++) {
-        filter_row *row = &step->filter[i];
+        filter_row *row = &layer->filter[i];
         if (i && !one_in(make, 3)) {
             *row = row[-1];
             row->start = clamp64(row->start + drift, 0, size - row->taps);
@@ -130,52 +130,52 @@ static int64_t draw_groups(maker *make, int64_t channels) {
     return groups;
 }
 
-static void draw_matrix(maker *make, layer *step, int64_t outputs) {
-    const int64_t images = step->input.dims[BATCH], inputs = view_channels(&step->input);
+static void draw_matrix(maker *make, ir_layer *layer, int64_t outputs) {
+    const int64_t images = layer->input.dims[BATCH], inputs = view_channels(&layer->input);
     const int64_t pitch = round_up(outputs, MATRIX_ROW_ALIGNMENT);
-    step->matrix = (layer_view){.buffer = add_buffer(make, images * inputs * pitch),
-                                .rank = 3,
-                                .dims = {images, inputs, outputs},
-                                .strides = {one_in(make, 2) ? inputs * pitch : 0, pitch, 1}};
-    as_source(make, step->matrix);
+    layer->matrix = (layer_view){.buffer = add_buffer(make, images * inputs * pitch),
+                                 .rank = 3,
+                                 .dims = {images, inputs, outputs},
+                                 .strides = {one_in(make, 2) ? inputs * pitch : 0, pitch, 1}};
+    as_source(make, layer->matrix);
 }
 
 // Sets the output's sizes, and returns the number of terms in each sum.
-static int64_t draw_geometry(maker *make, layer *step, int64_t dims[RANK]) {
-    const bool is_index = step->kind == LAYER_ARGMAX || step->kind == LAYER_ARGMIN;
-    const int64_t channels = view_channels(&step->input);
+static int64_t draw_geometry(maker *make, ir_layer *layer, int64_t dims[RANK]) {
+    const bool is_index = layer->kind == LAYER_ARGMAX || layer->kind == LAYER_ARGMIN;
+    const int64_t channels = view_channels(&layer->input);
     for (int axis = 0; axis < RANK; axis++)
-        dims[axis] = step->input.dims[axis];
-    step->rows = step->columns = (layer_window){1, 1, 1, 0};
-    step->groups = step->kind == LAYER_CONV ? draw_groups(make, channels) : 1;
-    if (step->kind == LAYER_FILTER) {
-        dims[ROW] = draw_filter(make, step);
-    } else if (step->kind != LAYER_MATMUL && !one_in(make, 4)) {
-        dims[ROW] = draw_window(make, &step->rows, dims[ROW], !is_index);
+        dims[axis] = layer->input.dims[axis];
+    layer->rows = layer->columns = (layer_window){1, 1, 1, 0};
+    layer->groups = layer->kind == LAYER_CONV ? draw_groups(make, channels) : 1;
+    if (layer->kind == LAYER_FILTER) {
+        dims[ROW] = draw_filter(make, layer);
+    } else if (layer->kind != LAYER_MATMUL && !one_in(make, 4)) {
+        dims[ROW] = draw_window(make, &layer->rows, dims[ROW], !is_index);
         if (!is_index)
-            dims[COLUMN] = draw_window(make, &step->columns, dims[COLUMN], true);
+            dims[COLUMN] = draw_window(make, &layer->columns, dims[COLUMN], true);
     }
-    int64_t terms = step->rows.kernel * step->columns.kernel;
-    if (step->kind == LAYER_CONV || step->kind == LAYER_MATMUL) {
-        dims[CHANNEL] = step->groups * size_up_to(make, 1 + 90 / step->groups);
-        terms *= channels / step->groups;
+    int64_t terms = layer->rows.kernel * layer->columns.kernel;
+    if (layer->kind == LAYER_CONV || layer->kind == LAYER_MATMUL) {
+        dims[CHANNEL] = layer->groups * size_up_to(make, 1 + 90 / layer->groups);
+        terms *= channels / layer->groups;
     }
     return terms;
 }
 
 // Returns about how many bits the sums take.
-static int draw_weights(maker *make, layer *step, int64_t terms) {
+static int draw_weights(maker *make, ir_layer *layer, int64_t terms) {
     const int bits = make->program.activation_bits, growth = (int)(log2((double)terms) / 2);
-    layer_fixed *fixed = &step->fixed;
-    fixed->weight_bits = step->kind != LAYER_MATMUL && one_in(make, 3) ? 8 : bits;
-    switch (step->kind) {
+    layer_fixed *fixed = &layer->fixed;
+    fixed->weight_bits = layer->kind != LAYER_MATMUL && one_in(make, 3) ? 8 : bits;
+    switch (layer->kind) {
     case LAYER_CONV:
     case LAYER_DEPTHWISE:
         fixed->weights = random_values(make->pool, &make->random,
-                                       view_channels(&step->output) * terms, fixed->weight_bits);
+                                       view_channels(&layer->output) * terms, fixed->weight_bits);
         return bits + fixed->weight_bits + growth - 2;
     case LAYER_MATMUL:
-        draw_matrix(make, step, view_channels(&step->output));
+        draw_matrix(make, layer, view_channels(&layer->output));
         return 2 * bits + growth - 2;
     case LAYER_SUM:
         fixed->sum_weight = (int32_t)signed_bits(make, MULTIPLIER_BITS - 2 * growth);
@@ -188,13 +188,13 @@ static int draw_weights(maker *make, layer *step, int64_t terms) {
 }
 
 // Shifts are near the right ones, so that most results are in range and some saturate.
-static void draw_scaling(maker *make, layer *step, int sum_bits) {
+static void draw_scaling(maker *make, ir_layer *layer, int sum_bits) {
     const int bits = make->program.activation_bits, result_bits = one_in(make, 3) ? 16 : bits;
     const int narrowed_bits = (int)min64(sum_bits, between(make, 18, NARROWED_BITS + 1));
-    const int multiplier_bits = step->side_op == SIDE_MUL ? bits : MULTIPLIER_BITS;
-    layer_fixed *fixed = &step->fixed;
+    const int multiplier_bits = layer->side_op == SIDE_MUL ? bits : MULTIPLIER_BITS;
+    layer_fixed *fixed = &layer->fixed;
     fixed->pad_value = (int32_t)signed_bits(make, bits);
-    fixed->channel_count = one_in(make, 3) ? 1 : view_channels(&step->output);
+    fixed->channel_count = one_in(make, 3) ? 1 : view_channels(&layer->output);
     fixed->channels = ARENA_NEW(make->pool, channel_scaling, fixed->channel_count);
     for (int64_t i = 0; i < fixed->channel_count; i++)
         fixed->channels[i] = (channel_scaling){
@@ -220,37 +220,37 @@ static void draw_scaling(maker *make, layer *step, int sum_bits) {
     }
 }
 
-static void draw_layer(maker *make, layer *step, const layer_view *input) {
+static void draw_layer(maker *make, ir_layer *layer, const layer_view *input) {
     static const layer_kind kinds[] = {LAYER_CONV,      LAYER_CONV,      LAYER_CONV, LAYER_MATMUL,
                                        LAYER_DEPTHWISE, LAYER_DEPTHWISE, LAYER_SUM,  LAYER_SUM,
                                        LAYER_FILTER,    LAYER_MAX,       LAYER_MIN,  LAYER_ARGMAX,
                                        LAYER_ARGMIN};
     int64_t dims[RANK], terms = 0;
     do {
-        *step = (layer){.name = "random", .input = *input, .last_index_wins = one_in(make, 2)};
-        step->kind = kinds[between(make, 0, COUNT_OF(kinds) - 1)];
-        terms = draw_geometry(make, step, dims);
+        *layer = (ir_layer){.name = "random", .input = *input, .last_index_wins = one_in(make, 2)};
+        layer->kind = kinds[between(make, 0, COUNT_OF(kinds) - 1)];
+        terms = draw_geometry(make, layer, dims);
     } while (terms > 1 &&
              terms * dims[BATCH] * dims[ROW] * dims[COLUMN] * dims[CHANNEL] > MOST_STEPS);
-    step->output = new_view(make, dims, false);
-    step->side_op = one_in(make, 2) ? (side_op)between(make, SIDE_ADD, SIDE_MIN) : SIDE_NONE;
-    if (step->side_op == SIDE_MUL && step->kind != LAYER_SUM)
-        step->side_op = SIDE_ADD;
-    if (step->side_op != SIDE_NONE) {
+    layer->output = new_view(make, dims, false);
+    layer->side_op = one_in(make, 2) ? (side_op)between(make, SIDE_ADD, SIDE_MIN) : SIDE_NONE;
+    if (layer->side_op == SIDE_MUL && layer->kind != LAYER_SUM)
+        layer->side_op = SIDE_ADD;
+    if (layer->side_op != SIDE_NONE) {
         bool same_shape = true;
         for (int axis = 0; axis < RANK; axis++)
             same_shape &= dims[axis] == input->dims[axis];
-        step->side =
+        layer->side =
             same_shape && one_in(make, 2) ? *input : as_source(make, new_view(make, dims, true));
     }
-    draw_scaling(make, step, draw_weights(make, step, terms));
+    draw_scaling(make, layer, draw_weights(make, layer, terms));
 }
 
 layer_program random_program(arena *pool, uint64_t seed, int activation_bits) {
     maker make = {.pool = pool, .random = seed};
     make.program = (layer_program){.activation_bits = activation_bits,
                                    .buffers = ARENA_NEW(pool, layer_buffer, MOST_BUFFERS),
-                                   .layers = ARENA_NEW(pool, layer, MOST_LAYERS),
+                                   .layers = ARENA_NEW(pool, ir_layer, MOST_LAYERS),
                                    .segments = ARENA_NEW(pool, layer_segment, 1),
                                    .segment_count = 1};
     layer_segment *segment = make.program.segments;

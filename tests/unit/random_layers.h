@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "ir/layer.h"
+#include "ir/layers/layer.h"
 
 // One segment of a few chained layers, of every kind and with any strides. The buffers that are
 // neither constant nor written by a layer are its inputs.

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/numbers.h"
-#include "ir/builder.h"
+#include "ir/graph/builder.h"
 
 #include <string.h>
 

@@ -109,7 +109,7 @@ static test_memory *open_memory(uint64_t stall_seed) {
     bus->memory = (bus_memory){bus->bytes, WORK, BEAT, .stall_seed = stall_seed};
     for (int i = 0; i < AREA; i++)
         bus->bytes[i] = (uint8_t)(i / BEAT);
-    bus_memory_step(&bus->memory, &(master_pins){0}, &bus->pins);
+    bus_memory_tick(&bus->memory, &(master_pins){0}, &bus->pins);
     return bus;
 }
 
@@ -129,7 +129,7 @@ static void reads_have_the_benchmark_timing(void **state) {
             assert_int_equal(bus->pins.rlast, ++beats % 8 == 0);
         }
         asked += master.ar.valid && bus->pins.arready;
-        bus_memory_step(&bus->memory, &master, &bus->pins);
+        bus_memory_tick(&bus->memory, &master, &bus->pins);
     }
     assert_int_equal(bus->memory.read_bytes, 12 * 8 * BEAT);
     assert_true(bus_memory_idle(&bus->memory));
@@ -146,7 +146,7 @@ static void writes_have_the_benchmark_timing(void **state) {
         master.w.strobes = 0x3;
         assert_true(bus->pins.awready && bus->pins.wready);
         assert_int_equal(bus->pins.bvalid, cycle == 3 + 8);
-        bus_memory_step(&bus->memory, &master, &bus->pins);
+        bus_memory_tick(&bus->memory, &master, &bus->pins);
     }
     assert_memory_equal(bus->bytes + 3 * BEAT, ((uint8_t[]){99, 0, 3, 3, 3, 3, 3, 3, 4}), 9);
     assert_int_equal(bus->memory.stored_bytes, 4 * 2);
@@ -176,7 +176,7 @@ static void stalls_touch_every_channel_and_keep_the_rules(void **state) {
             writes->bursts[writes->answered % MEMORY_OUTSTANDING].due < memory->cycle;
         assert_true(!was.rvalid || (was.rdata[0] == 5 && was.rlast && was.rresp == AXI_OKAY));
         assert_true(!was.bvalid || was.bresp == AXI_OKAY);
-        bus_memory_step(&bus->memory, &master, &bus->pins);
+        bus_memory_tick(&bus->memory, &master, &bus->pins);
         assert_true(!was.rvalid || master.rready || bus->pins.rvalid);
         assert_true(!was.bvalid || master.bready || bus->pins.bvalid);
     }

@@ -18,8 +18,8 @@ static const char *build(fixture *test, const char *source, const char *script) 
     build_recipe recipe = {.product = "out"};
     *ARENA_PUSH(&test->pool, recipe.files, recipe.file_count) =
         (build_file){"deep/in", {source, strlen(source)}};
-    command_add(&test->pool, ARENA_PUSH(&test->pool, recipe.commands, recipe.command_count), "sh",
-                "-c", arena_format(&test->pool, "echo >>../builds; %s", script), NULL);
+    tool_call_add(&test->pool, ARENA_PUSH(&test->pool, recipe.calls, recipe.call_count), "sh", "-c",
+                  arena_format(&test->pool, "echo >>../builds; %s", script), NULL);
     return cache_build(&test->pool, &(diag){0}, &recipe);
 }
 

@@ -3,9 +3,9 @@
 //   test_engine                          the cores below
 //   test_engine TARGET BITS FIRST COUNT  any target, and any seeds
 #include "base/numbers.h"
-#include "codegen/emit_rtl.h"
-#include "codegen/schedule.h"
-#include "quant/evaluate.h"
+#include "codegen/tiled/emit_rtl.h"
+#include "codegen/tiled/schedule.h"
+#include "ir/layers/evaluate/evaluate.h"
 #include "sim/harness.h"
 #include "sim/verilate.h"
 #include "tests/unit/random_layers.h"
@@ -42,17 +42,17 @@ static uint64_t output_bytes(const trial *run, int index) {
 static void check_layer(harness *bench, void *context) {
     trial *run = context;
     const int index = run->next_layer++;
-    const layer *step = &run->program.layers[index];
-    evaluate_fixed_layer(step, run->core->activation_bits, run->buffers);
-    for (int64_t element = 0; element < view_elements(&step->output); element++) {
-        int64_t at = view_element_index(&step->output, element);
-        const uint8_t *bytes = work_element(run, bench, step->output.buffer, at);
+    const ir_layer *layer = &run->program.layers[index];
+    evaluate_fixed_layer(layer, run->core->activation_bits, run->buffers);
+    for (int64_t element = 0; element < view_elements(&layer->output); element++) {
+        int64_t at = view_element_index(&layer->output, element);
+        const uint8_t *bytes = work_element(run, bench, layer->output.buffer, at);
         int got = run->core->activation_bits == 8 ? (int8_t)bytes[0]
                                                   : (int16_t)(bytes[0] | bytes[1] << 8);
-        int want = run->buffers[step->output.buffer][at];
+        int want = run->buffers[layer->output.buffer][at];
         if (got != want)
             fail_msg("seed %ld, layer %d of kind %d (%s): element %ld is %d, not %d", run->seed,
-                     index, step->kind, run->plan.layers[index].tiling, (long)element, got, want);
+                     index, layer->kind, run->plan.layers[index].tiling, (long)element, got, want);
     }
     bench->watch_bytes = run->next_layer < run->program.layer_count
                              ? bench->watch_bytes + output_bytes(run, run->next_layer)

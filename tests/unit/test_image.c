@@ -1,5 +1,5 @@
 // Camera frames. Resampling is compared with Pillow's in tests/e2e/test_images.py.
-#include "runtime/image.h"
+#include "runtime/driver/picture.h"
 #include "unit.h"
 
 static void stride_and_format_do_not_change_the_result(void **state) {

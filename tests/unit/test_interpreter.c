@@ -1,8 +1,8 @@
 // Whole graphs: control flow, hooks, memory and the file format.
 #include "base/numbers.h"
-#include "ir/graph_writer.h"
-#include "ir/host_context.h"
-#include "runtime/graph_file.h"
+#include "ir/graph/host_context.h"
+#include "ir/graph/writer.h"
+#include "runtime/graph/graph_file.h"
 #include "tests/unit/operator_cases.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,6 @@
 // Shape rules and kernels, on the table of cases and on seeded variations of it.
 #include "base/numbers.h"
-#include "ir/host_context.h"
+#include "ir/graph/host_context.h"
 #include "tests/unit/operator_cases.h"
 #include "tests/unit/unit.h"
 
@@ -152,7 +152,7 @@ static void vary(arena *pool, uint64_t *seed, trial *run) {
 #define RT_ATTRIBUTE(number, kind, name)                                                           \
     if (random_between(seed, 0, 9) == 0)                                                           \
         VARY_##kind(run->node.attributes.name);
-#include "runtime/attributes.def"
+#include "runtime/graph/attributes.def"
 #undef RT_ATTRIBUTE
     } else if (kind < 6) {
         vary_shape(pool, seed, input);

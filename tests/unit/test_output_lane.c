@@ -1,9 +1,9 @@
-// o2r_requantizer and o2r_table under Icarus, against quant/requantize.h. Whole layers seldom reach
-// the ends of the fields' ranges, so these stimuli seek them out.
+// o2r_requantizer and o2r_table under Icarus, against ir/layers/requantize.h. Whole layers seldom
+// reach the ends of the fields' ranges, so these stimuli seek them out.
 #include "base/process.h"
-#include "codegen/descriptor.h"
-#include "codegen/emit_rtl.h"
-#include "quant/requantize.h"
+#include "codegen/tiled/emit_rtl.h"
+#include "codegen/tiled/encode/descriptor.h"
+#include "ir/layers/requantize.h"
 #include "tests/unit/scratch_folder.h"
 #include "tests/unit/unit.h"
 

@@ -1,8 +1,8 @@
 #include "base/numbers.h"
-#include "codegen/copy.h"
-#include "codegen/memory_plan.h"
-#include "codegen/ring.h"
-#include "codegen/schedule.h"
+#include "codegen/tiled/memory_plan.h"
+#include "codegen/tiled/schedule.h"
+#include "codegen/tiled/tasks/ring.h"
+#include "codegen/tiled/tiling/copy.h"
 #include "tests/unit/unit.h"
 
 static const core_config CORE = {.activation_bits = 16,
@@ -93,7 +93,7 @@ static layer_program chain(arena *pool, int length, int64_t rows, int64_t channe
                              .layer_count = length,
                              .segment_count = 1};
     program.buffers = ARENA_NEW(pool, layer_buffer, length + 1);
-    program.layers = ARENA_NEW(pool, layer, length);
+    program.layers = ARENA_NEW(pool, ir_layer, length);
     program.segments = ARENA_NEW(pool, layer_segment, 1);
     program.segments->layer_count = length;
     layer_view view = {.rank = 3, .dims = {rows, 1, channels}, .strides = {channels, channels, 1}};
@@ -101,13 +101,13 @@ static layer_program chain(arena *pool, int length, int64_t rows, int64_t channe
         program.buffers[i].elements = rows * channels;
     for (int i = 0; i < length; i++) {
         program.layers[i] =
-            (layer){.name = "copy",
-                    .kind = LAYER_SUM,
-                    .input = view,
-                    .groups = 1,
-                    .rows = {1, 1, 1, 0},
-                    .columns = {1, 1, 1, 0},
-                    .fixed = {.sum_weight = 1, .channel_count = 1, .channels = &scaling}};
+            (ir_layer){.name = "copy",
+                       .kind = LAYER_SUM,
+                       .input = view,
+                       .groups = 1,
+                       .rows = {1, 1, 1, 0},
+                       .columns = {1, 1, 1, 0},
+                       .fixed = {.sum_weight = 1, .channel_count = 1, .channels = &scaling}};
         view.buffer++;
         program.layers[i].output = view;
     }

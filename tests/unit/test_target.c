@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
-#include "codegen/core_shape.h"
-#include "codegen/target.h"
+#include "codegen/target/core_shape.h"
+#include "codegen/target/target.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // The copy between host tensors and the accelerator's buffers.
-#include "runtime/transfer.h"
+#include "runtime/driver/transfer.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

@@ -17,7 +17,7 @@ def load_module(path):
     return module
 
 
-api = load_module(ROOT / "runtime/ship/pynq_driver.py")
+api = load_module(ROOT / "runtime/platform/pynq_driver.py")
 
 _STATUS_TYPE = (ROOT / "runtime/onnx2rtl.h").read_text().split("o2r_status;")[0]
 STATUSES = {

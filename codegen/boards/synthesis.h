@@ -1,0 +1,24 @@
+// Measures an emitted core with Yosys and, on ECP5, nextpnr.
+#pragma once
+
+#include "codegen/target/target.h"
+
+typedef struct {
+    const char *yosys, *nextpnr; // programs
+    bool routes;                 // on ECP5; a core that does not fit its device is never routed
+    int seed;
+} synthesis_options;
+
+typedef struct {
+    resources used;
+    const char *yosys_version;
+    double clock_mhz; // reached after routing, or 0
+} synthesis_result;
+
+// `where` is the package's own target. Scripts, logs and netlists are left in `work_folder`.
+bool synthesize(arena *pool, diag *log, const target *where, const char *package_folder,
+                const char *work_folder, const synthesis_options *options,
+                synthesis_result *result);
+
+// Adds cells of one of Yosys's types to a tally. False for a type that we do not know.
+bool synthesis_count_cells(fpga_family family, const char *type, double count, resources *used);

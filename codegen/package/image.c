@@ -1,0 +1,161 @@
+// Writes the image that runtime/driver/image.c reads.
+#include "codegen/package/internal.h"
+
+#include "codegen/tiled/interface.h"
+#include "ir/layers/transfer.h"
+
+#include <assert.h>
+#include <string.h>
+
+typedef struct {
+    text records;
+    int count;
+} table;
+
+static void put_view(text *out, const layer_program *program, const schedule *plan,
+                     const layer_transfer *transfer) {
+    int buffer = transfer->device.buffer;
+    assert(!program->buffers[buffer].fixed_constant);
+    rt_transfer view = transfer_resolve(program, transfer, program->activation_bits);
+    words_put(out, view.rank);
+    words_put_real(out, view.scale);
+    words_put(out, view.zero_point);
+    words_put(out, view.host_offset);
+    words_put(out,
+              view.device_offset + plan->buffer_offset_bytes[buffer] / (view.storage_bits / 8));
+    for (int axis = 0; axis < RT_TRANSFER_MAX_RANK; axis++) {
+        words_put(out, view.dims[axis]);
+        words_put(out, view.host_strides[axis]);
+        words_put(out, view.device_strides[axis]);
+    }
+}
+
+// The one scale that the transfers of a value share, if they do.
+typedef struct {
+    const layer_buffer *buffer;
+    bool mixed;
+} common_scale;
+
+static void meet_transfers(common_scale *common, const layer_program *program,
+                           const layer_transfer *transfers, int count, int port) {
+    for (int i = 0; i < count; i++) {
+        if (transfers[i].port != port)
+            continue;
+        const layer_buffer *buffer = &program->buffers[transfers[i].device.buffer];
+        common->mixed |= buffer->holds_indices ||
+                         (common->buffer && (common->buffer->scale != buffer->scale ||
+                                             common->buffer->zero_point != buffer->zero_point));
+        common->buffer = buffer;
+    }
+}
+
+// An output has an integer form if a segment makes it, and an input if segments alone read it.
+static const layer_buffer *integer_form(const package *contents, int port) {
+    const rt_graph *graph = contents->graph;
+    bool is_input = port < graph->input_count;
+    int value = (int)(rt_port_value(graph, port) - graph->values);
+    common_scale common = {.mixed = graph->values[value].tensor.type != RT_FLOAT32 ||
+                                    !rt_shape_is_known(&graph->values[value].tensor)};
+    for (int i = 0; is_input && i < graph->output_count; i++)
+        common.mixed |= graph->outputs[i] == value;
+    for (const rt_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        for (int i = 0; i < (is_input ? node->input_count : node->output_count); i++) {
+            if ((is_input ? node->inputs : node->outputs)[i] != value)
+                continue;
+            if (node->op != RT_OP_SEGMENT)
+                return NULL;
+            const layer_segment *segment = &contents->program->segments[node->attributes.index];
+            meet_transfers(&common, contents->program,
+                           is_input ? segment->inputs : segment->outputs,
+                           is_input ? segment->input_count : segment->output_count, i);
+        }
+    }
+    return common.mixed ? NULL : common.buffer;
+}
+
+static void put_port(text *out, const package *contents, int port) {
+    const layer_buffer *buffer = integer_form(contents, port);
+    rt_preprocessing settings = {0};
+    if (contents->preprocessing && port < contents->graph->input_count)
+        settings = contents->preprocessing[port];
+    words_put_real(out, buffer ? buffer->scale : 0);
+    words_put(out, buffer ? buffer->zero_point : 0);
+    words_put(out, settings.resize);
+    words_put(out, settings.filter);
+    words_put(out, settings.layout);
+    words_put(out, settings.order);
+    words_put_real(out, settings.crop_fraction);
+    words_put_real(out, settings.pad_pixel);
+    words_put_real(out, settings.divisor);
+    for (int channel = 0; channel < 3; channel++) {
+        words_put_real(out, settings.mean[channel]);
+        words_put_real(out, settings.deviation[channel]);
+    }
+}
+
+static void put_segment(text *out, table *transfers, const layer_program *program,
+                        const schedule *plan, const layer_segment *segment) {
+    words_put(out, segment->first_layer);
+    words_put(out, segment->layer_count);
+    words_put(out, transfers->count);
+    words_put(out, segment->input_count);
+    words_put(out, segment->output_count);
+    words_put(out, segment->chunk_rows);
+    for (int i = 0; i < segment->input_count + segment->output_count; i++, transfers->count++) {
+        const layer_transfer *transfer = i < segment->input_count
+                                             ? &segment->inputs[i]
+                                             : &segment->outputs[i - segment->input_count];
+        words_put(&transfers->records, transfer->port);
+        put_view(&transfers->records, program, plan, transfer);
+    }
+}
+
+static void put_layer(text *out, text *names, const layer_program *program, const schedule *plan,
+                      int index) {
+    const ir_layer *layer = &program->layers[index];
+    const scheduled_layer *scheduled = &plan->layers[index];
+    words_put(out, (int64_t)names->length);
+    text_append(names, layer->name, strlen(layer->name) + 1);
+    words_put(out, scheduled->estimated_cycles);
+    for (int queue = 0; queue < QUEUE_COUNT; queue++) {
+        words_put(out, scheduled->offset_bytes[queue]);
+        words_put(out, scheduled->first[queue]);
+        words_put(out, scheduled->end[queue]);
+    }
+    put_view(out, program, plan, &(layer_transfer){.device = layer->output});
+}
+
+void image_write(text *out, const package *contents, const schedule *plan, const text *graph,
+                 int64_t host_bytes) {
+    const layer_program *program = contents->program;
+    text names = {.pool = out->pool};
+    table ports = {names, contents->graph->input_count + contents->graph->output_count};
+    table segments = {names, program->segment_count}, transfers = {names, 0};
+    table layers = {names, program->layer_count};
+    for (int i = 0; i < ports.count; i++)
+        put_port(&ports.records, contents, i);
+    for (int i = 0; i < segments.count; i++)
+        put_segment(&segments.records, &transfers, program, plan, &program->segments[i]);
+    for (int i = 0; i < layers.count; i++)
+        put_layer(&layers.records, &names, program, plan, i);
+
+    const table *tables[] = {&ports, &segments, &transfers, &layers, NULL};
+    size_t bytes = names.length + graph->length + (size_t)plan->image_bytes;
+    for (const table **part = tables; *part; part++)
+        bytes += (*part)->records.length;
+    words_begin(out, RT_IMAGE_MAGIC, RT_IMAGE_FORMAT, bytes);
+    words_put(out, core_signature(&contents->core));
+    words_put(out, schedule_units(program));
+    words_put(out, contents->core.activation_bits);
+    words_put(out, contents->core.address_bits);
+    words_put(out, plan->work_bytes);
+    words_put(out, host_bytes);
+    for (const table **part = tables; *part; part++) {
+        words_put(out, (*part)->count);
+        words_put_block(out, (*part)->records.bytes, (*part)->records.length);
+    }
+    words_put_block(out, names.bytes, names.length);
+    words_put_block(out, graph->bytes, graph->length);
+    words_put_block(out, plan->image, (size_t)plan->image_bytes);
+    words_seal(out);
+}

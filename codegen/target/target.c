@@ -1,0 +1,250 @@
+// Reads and prints target files.
+#include "codegen/target/target.h"
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/numbers.h"
+#include "base/spelling.h"
+#include "base/yaml.h"
+#include "codegen/target/core_shape.h"
+
+#include <string.h>
+
+#define BUILTIN_FOLDER "hw/targets/"
+#define SUFFIX ".yaml"
+
+enum { FORMAT_VERSION = 1, LIMIT_FILE_BYTES = 1 << 20 };
+
+typedef struct {
+    target value;
+    int version;
+    const char *extends;
+    yaml_list units;
+} target_file;
+
+const char *const processor_names[] = {"none", "zynq7", "zynqmp", NULL};
+
+#define AMOUNT(key, kind)                                                                          \
+    { key, YAML_REAL, offsetof(resources, amount[kind]), .least = 1, .most = 1e9 }
+static const yaml_field resource_fields[] = {
+    AMOUNT("luts", RESOURCE_LUTS),
+    AMOUNT("flip_flops", RESOURCE_FLIP_FLOPS),
+    AMOUNT("dsps", RESOURCE_DSPS),
+    AMOUNT("block_rams", RESOURCE_BLOCK_RAMS),
+    {0},
+};
+
+static const yaml_field unit_field = {.key = "unit", .kind = YAML_CHOICE, .choices = unit_names};
+
+#define FIELD(name, type) .key = #name, .kind = (type), .offset = offsetof(target_file, value.name)
+#define SHAPE(name, type)                                                                          \
+    .key = #name, .kind = (type), .offset = offsetof(target_file, value.shape.name)
+// core_check has the real limits, which depend on one another.
+#define SIZE(name) SHAPE(name, YAML_INT), .least = 1, .most = 1 << 24
+static const yaml_field target_fields[] = {
+    {"version", YAML_INT, offsetof(target_file, version), .least = 1, .most = FORMAT_VERSION},
+    {.key = "extends", .kind = YAML_TEXT, .offset = offsetof(target_file, extends)},
+    {FIELD(name, YAML_TEXT)},
+    {FIELD(description, YAML_TEXT)},
+    {FIELD(family, YAML_CHOICE), .choices = family_names},
+    {FIELD(processor, YAML_CHOICE), .choices = processor_names},
+    {FIELD(part, YAML_TEXT)},
+    {FIELD(board, YAML_TEXT)},
+    {FIELD(clock_mhz, YAML_REAL), .least = 1, .most = 2000},
+    {FIELD(register_address, YAML_INT64), .most = 0x1p48},
+    {FIELD(contiguous_bytes, YAML_INT64), .most = 0x1p48},
+    {FIELD(device, YAML_STRUCT), .fields = resource_fields},
+    {FIELD(budget, YAML_STRUCT), .fields = resource_fields},
+    {SIZE(activation_bits)},
+    {SIZE(input_lanes)},
+    {SIZE(output_lanes)},
+    {SHAPE(paired, YAML_BOOL)},
+    {SIZE(requant_lanes)},
+    {SIZE(depthwise_taps)},
+    {SIZE(bus_bits)},
+    {SHAPE(address_bits, YAML_INT), .least = 32, .most = 64},
+    {SIZE(burst_beats)},
+    {SIZE(activation_elements)},
+    {SIZE(weight_words)},
+    {SIZE(partial_words)},
+    {SIZE(scaling_words)},
+    {SIZE(stream_elements)},
+    {"units", YAML_LIST, offsetof(target_file, units), .fields = &unit_field,
+     .item_bytes = sizeof(int)},
+    {0},
+};
+
+const char **target_builtin_names(arena *pool, int *count) {
+    const char **names = NULL;
+    *count = 0;
+    for (const embedded_file *file = NULL; (file = embedded_next(BUILTIN_FOLDER, file));) {
+        const char *name = file->path + strlen(BUILTIN_FOLDER);
+        *ARENA_PUSH(pool, names, *count) =
+            arena_format(pool, "%.*s", (int)(strlen(name) - strlen(SUFFIX)), name);
+    }
+    return names;
+}
+
+static bool find_builtin(arena *pool, const char *name, file_bytes *source) {
+    const embedded_file *file = embedded_find(arena_format(pool, BUILTIN_FOLDER "%s" SUFFIX, name));
+    if (file)
+        *source = (file_bytes){file->bytes, embedded_size(file)};
+    return file != NULL;
+}
+
+static const char *builtin_advice(arena *pool, const char *name) {
+    int count = 0;
+    const char **names = target_builtin_names(pool, &count);
+    return spelling_advice(pool, name, names, count);
+}
+
+static unsigned units_of(yaml_list list) {
+    unsigned units = 0;
+    for (int i = 0; i < list.count; i++) {
+        int choice = ((const int *)list.items)[i];
+        if (choice <= UNIT_COUNT)
+            units |= choice == UNIT_COUNT ? UNIT_ALL : 1U << choice;
+    }
+    return units;
+}
+
+// Reads a file over what `file` already holds.
+static bool overlay(arena *pool, diag *log, const char *label, file_bytes source,
+                    target_file *file) {
+    return yaml_read_bytes(pool, log, label, source.bytes, source.length, target_fields, file);
+}
+
+static bool inherit(arena *pool, diag *log, const char *label, const target_file *own,
+                    target_file *file) {
+    file_bytes source;
+    if (!find_builtin(pool, own->extends, &source))
+        return diag_error(log, "%s: 'extends' names a built-in target, and '%s' is none; %s", label,
+                          own->extends, builtin_advice(pool, own->extends));
+    const char *name = file->value.name;
+    if (!overlay(pool, log, own->extends, source, file))
+        return false;
+    file->value.name = name;
+    file->value.description = "";
+    // A budget stands in place of the inherited array and buffers. The bus is the board's.
+    core_config *shape = &file->value.shape;
+    if (resources_stated(&own->value.budget))
+        *shape = (core_config){.paired = shape->paired,
+                               .bus_bits = shape->bus_bits,
+                               .address_bits = shape->address_bits,
+                               .burst_beats = shape->burst_beats};
+    return true;
+}
+
+// These go into Tcl scripts and tools' arguments.
+static bool check_vendor_name(diag *log, const char *label, const char *key, const char *name) {
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                  "0123456789-_.:";
+    if (name[strspn(name, allowed)] == '\0')
+        return true;
+    return diag_error(log, "%s: %s is '%s'; it may hold only letters, digits and - _ . :", label,
+                      key, name);
+}
+
+static bool check_board(diag *log, const char *label, const target *where) {
+    if (!check_vendor_name(log, label, "part", where->part) ||
+        !check_vendor_name(log, label, "board", where->board))
+        return false;
+    if (where->register_address % REGISTER_WINDOW_BYTES != 0)
+        return diag_error(log, "%s: register_address is 0x%llx; it must be a multiple of 0x%x",
+                          label, (long long)where->register_address, REGISTER_WINDOW_BYTES);
+    if (where->processor == PROCESSOR_NONE)
+        return true;
+    bool zynq7 = where->processor == PROCESSOR_ZYNQ7;
+    const char *processor = processor_names[where->processor];
+    fpga_family family = zynq7 ? FAMILY_XC7 : FAMILY_XCUP;
+    if (where->family != family)
+        return diag_error(log, "%s: processor %s needs family %s, not %s; or set 'processor: none'",
+                          label, processor, family_names[family], family_names[where->family]);
+    if (zynq7 && where->register_address >> 30 != 1)
+        return diag_error(log, "%s: register_address must lie from 0x40000000 to 0x7fff0000 on %s",
+                          label, processor);
+    return true;
+}
+
+static bool read_target(arena *pool, diag *log, const char *label, file_bytes source,
+                        target *result) {
+    const char *name = path_name(pool, label);
+    const char *dot = strrchr(name, '.');
+    target_file file = {
+        .value = {.name = dot ? arena_format(pool, "%.*s", (int)(dot - name), name) : name,
+                  .description = "",
+                  .part = "",
+                  .board = "",
+                  .clock_mhz = 100,
+                  .shape.paired = true}};
+    target_file own = {0};
+    if (!overlay(pool, log, label, source, &own) ||
+        (own.extends && !inherit(pool, log, label, &own, &file)) ||
+        !overlay(pool, log, label, source, &file))
+        return false;
+    *result = file.value;
+    result->shape.units = units_of(file.units);
+    // An ECP5's multipliers are 18x18, too narrow for two products.
+    result->shape.paired = result->shape.paired && result->family != FAMILY_ECP5;
+    if (result->register_address == 0 && result->processor != PROCESSOR_NONE)
+        result->register_address = result->processor == PROCESSOR_ZYNQ7 ? 0x43c00000 : 0xa0000000;
+    return check_board(log, label, result) && target_check_shape(log, label, result);
+}
+
+bool target_load(arena *pool, diag *log, const char *name, target *result) {
+    file_bytes source;
+    if (find_builtin(pool, name, &source))
+        return read_target(pool, log, name, source, result);
+    if (!path_exists(name) && !strpbrk(name, "./"))
+        return diag_error(log, "target '%s' is neither built in nor a file; %s", name,
+                          builtin_advice(pool, name));
+    return file_read(pool, log, name, LIMIT_FILE_BYTES, &source) &&
+           read_target(pool, log, name, source, result);
+}
+
+bool target_load_package(arena *pool, diag *log, const char *package_folder, target *result) {
+    const char *path = path_join(pool, package_folder, TARGET_FILE);
+    if (!path_exists(path))
+        return diag_error(log,
+                          "%s is not a package: it has no " TARGET_FILE
+                          "; give a folder that `onnx2rtl compile` wrote",
+                          package_folder);
+    if (!target_load(pool, log, path, result))
+        return false;
+    if (!result->shape.activation_bits)
+        return diag_error(log, "%s: 'activation_bits' is missing; compile the model again", path);
+    return core_check(log, path, &result->shape);
+}
+
+static void print_quoted(text *out, const char *key, const char *value) {
+    text_line(out, "%s: %s", key, yaml_quoted(out->pool, value));
+}
+
+static void print_resources(text *out, const char *key, const resources *limits) {
+    if (!resources_stated(limits))
+        return;
+    text_line(out, "%s:", key);
+    for (int kind = 0; kind < RESOURCE_COUNT; kind++)
+        if (limits->amount[kind] > 0)
+            text_line(out, "  %s: %.15g", resource_key(kind), limits->amount[kind]);
+}
+
+void target_print(text *out, const target *where, const core_config *core) {
+    text_line(out, "version: %d", FORMAT_VERSION);
+    print_quoted(out, "name", where->name);
+    print_quoted(out, "description", where->description);
+    text_line(out, "family: %s", family_names[where->family]);
+    text_line(out, "processor: %s", processor_names[where->processor]);
+    print_quoted(out, "part", where->part);
+    print_quoted(out, "board", where->board);
+    text_line(out, "clock_mhz: %.15g", where->clock_mhz);
+    text_line(out, "register_address: 0x%llx", (long long)where->register_address);
+    text_line(out, "contiguous_bytes: %lld", (long long)where->contiguous_bytes);
+    print_resources(out, "device", &where->device);
+    core_parameter parameters[CORE_SIZE_COUNT];
+    core_list_sizes(core, parameters);
+    for (int i = 0; i < CORE_SIZE_COUNT; i++)
+        text_line(out, "%s: %d", parameters[i].name, parameters[i].value);
+    text_line(out, "paired: %s", core->paired ? "true" : "false");
+    text_line(out, "units: [%s]", core_unit_list(out->pool, core->units));
+}

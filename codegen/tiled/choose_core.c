@@ -1,0 +1,271 @@
+// Chooses the core for a target: as stated, as fixed by an earlier package, or under a budget.
+#include "codegen/target/target.h"
+
+#include "base/numbers.h"
+#include "codegen/target/core_shape.h"
+#include "codegen/tiled/schedule.h"
+
+// A smaller core that takes at most this much longer counts as no slower.
+static const double TOLERANCE = 1.005;
+
+// A size that the search under a budget varies, unless the target states it.
+typedef struct {
+    size_t offset;
+    int least, most;
+} knob;
+
+static const knob knobs[] = {
+    {offsetof(core_config, input_lanes), 4, 64},
+    {offsetof(core_config, output_lanes), 4, 128},
+    {offsetof(core_config, requant_lanes), 2, 16},
+    {offsetof(core_config, activation_elements), 1 << 12, 1 << 19},
+    {offsetof(core_config, weight_words), 64, 2048},
+    {offsetof(core_config, partial_words), 256, 2048},
+};
+enum { ARRAY_KNOBS = 2 };
+
+typedef struct {
+    arena pool;
+    const target *where;
+    int activation_bits;
+    unsigned units;
+    core_config *shapes; // those that fit, and in which no buffer can grow
+    int count;
+    core_config smallest; // the first legal core, whether or not it fits
+} search;
+
+static int *knob_of(core_config *shape, int index) {
+    return (int *)((char *)shape + knobs[index].offset);
+}
+
+static bool is_stated(const search *state, int index) {
+    core_config shape = state->where->shape;
+    return *knob_of(&shape, index) != 0;
+}
+
+static core_config core_of(const search *state, const core_config *shape) {
+    return core_from_shape(shape, state->activation_bits, state->units);
+}
+
+static bool is_legal(const search *state, const core_config *shape) {
+    diag quiet = {0};
+    core_config core = core_of(state, shape);
+    return core_check(&quiet, "", &core);
+}
+
+static bool fits(const search *state, const core_config *shape) {
+    if (!is_legal(state, shape))
+        return false;
+    core_config core = core_of(state, shape);
+    resources used = core_estimate_resources(&core, state->where->family);
+    return resources_first_excess(&used, &state->where->budget) == RESOURCE_COUNT;
+}
+
+static bool can_grow(const search *state, core_config shape) {
+    for (int i = ARRAY_KNOBS; i < COUNT_OF(knobs); i++) {
+        core_config larger = shape;
+        *knob_of(&larger, i) *= 2;
+        if (!is_stated(state, i) && *knob_of(&larger, i) <= knobs[i].most && fits(state, &larger))
+            return true;
+    }
+    return false;
+}
+
+static void enumerate(search *state, core_config shape, int index) {
+    if (index == COUNT_OF(knobs)) {
+        if (!state->smallest.input_lanes && is_legal(state, &shape))
+            state->smallest = core_of(state, &shape);
+        if (fits(state, &shape) && !can_grow(state, shape))
+            *ARENA_PUSH(&state->pool, state->shapes, state->count) = shape;
+    } else if (is_stated(state, index)) {
+        enumerate(state, shape, index + 1);
+    } else {
+        for (int value = knobs[index].least; value <= knobs[index].most; value *= 2) {
+            *knob_of(&shape, index) = value;
+            enumerate(state, shape, index + 1);
+        }
+    }
+}
+
+static bool has_budget(const target *where) {
+    return resources_stated(&where->budget);
+}
+
+bool target_check_shape(diag *log, const char *source, const target *where) {
+    int bits = where->shape.activation_bits ? where->shape.activation_bits : 16;
+    diag quiet = {0};
+    core_config core = core_from_shape(&where->shape, bits, 0);
+    if (has_budget(where) && !core_check(&quiet, source, &core)) {
+        // The defaults may not suit what is stated, while some other choice does.
+        search state = {.where = where, .activation_bits = bits};
+        enumerate(&state, where->shape, 0);
+        arena_release(&state.pool);
+        if (state.smallest.input_lanes)
+            return true;
+    }
+    return core_check(log, source, &core);
+}
+
+static bool find_shapes(diag *log, search *state) {
+    const target *where = state->where;
+    enumerate(state, where->shape, 0);
+    if (state->count > 0)
+        return true;
+    if (!state->smallest.input_lanes)
+        return diag_error(log, "target %s has no legal core at %d bits; state fewer of its sizes",
+                          where->name, state->activation_bits);
+    resources used = core_estimate_resources(&state->smallest, where->family);
+    resource_kind kind = resources_first_excess(&used, &where->budget);
+    return diag_error(log,
+                      "no core fits the budget of target %s: the smallest takes about %g %s, and "
+                      "the budget allows %g",
+                      where->name, used.amount[kind], resource_label(kind),
+                      where->budget.amount[kind]);
+}
+
+// By multipliers, and then by activation buffer.
+static core_config largest_core(const search *state) {
+    core_config best = core_of(state, &state->shapes[0]);
+    for (int i = 1; i < state->count; i++) {
+        core_config core = core_of(state, &state->shapes[i]);
+        int gain = core_multipliers(&core) - core_multipliers(&best);
+        if (gain > 0 || (gain == 0 && core.activation_elements > best.activation_elements))
+            best = core;
+    }
+    return best;
+}
+
+// Cycles, or INT64_MAX for a core that cannot run the program. The program was partitioned for the
+// largest core, so an ArgMax may span as much as that one allows.
+static int64_t cycles_on(const search *state, const layer_program *program,
+                         const core_config *shape) {
+    core_config core = core_of(state, shape);
+    core_config largest = largest_core(state);
+    if (schedule_units(program) & UNIT_INDEX &&
+        core_index_limit(&core) < core_index_limit(&largest))
+        return INT64_MAX;
+    return schedule_rough_cycles(program, &core);
+}
+
+// Gives back what buys no speed.
+static core_config shrink(const search *state, const layer_program *program, core_config shape,
+                          int64_t cycles) {
+    for (int i = 0; i < COUNT_OF(knobs); i++) {
+        while (!is_stated(state, i) && *knob_of(&shape, i) > knobs[i].least) {
+            core_config smaller = shape;
+            *knob_of(&smaller, i) /= 2;
+            if (!fits(state, &smaller) ||
+                (double)cycles_on(state, program, &smaller) > (double)cycles * TOLERANCE)
+                break;
+            shape = smaller;
+        }
+    }
+    return shape;
+}
+
+static core_config fastest_core(const search *state, const layer_program *program) {
+    core_config largest = largest_core(state);
+    int best = 0;
+    int64_t best_cycles = INT64_MAX;
+    for (int i = 0; i < state->count; i++) {
+        core_config core = core_of(state, &state->shapes[i]);
+        // Timing a core is the costly part, and so small an array does not win.
+        if (core_multipliers(&core) * 8 <= core_multipliers(&largest))
+            continue;
+        int64_t cycles = cycles_on(state, program, &state->shapes[i]);
+        if (cycles < best_cycles) {
+            best = i;
+            best_cycles = cycles;
+        }
+    }
+    core_config shape = shrink(state, program, state->shapes[best], best_cycles);
+    return core_of(state, &shape);
+}
+
+static void note_choice(diag *log, const target *where, const core_config *core) {
+    resources used = core_estimate_resources(core, where->family);
+    diag_note(log,
+              "within the budget of %s, chose a %dx%d array with %d requantizer lanes, %d "
+              "activation elements and %d weight words: an estimated %.0f LUTs, %g DSPs and %g "
+              "block RAMs",
+              where->name, core->input_lanes, core->output_lanes, core->requant_lanes,
+              core->activation_elements, core->weight_words, used.amount[RESOURCE_LUTS],
+              used.amount[RESOURCE_DSPS], used.amount[RESOURCE_BLOCK_RAMS]);
+}
+
+static bool check_fixed(arena *pool, diag *log, const target *where, int activation_bits,
+                        unsigned units) {
+    int bits = where->shape.activation_bits;
+    if (bits && bits != activation_bits)
+        return diag_error(log,
+                          "the core of %s is built for %d-bit activations, not %d-bit; use "
+                          "--precision int%d, or compile for a new core",
+                          where->name, bits, activation_bits, bits);
+    unsigned missing = core_from_shape(&where->shape, activation_bits, units).units &
+                       ~core_from_shape(&where->shape, activation_bits, 0).units;
+    if (bits && missing)
+        return diag_error(log,
+                          "the core of %s lacks units that this model needs: %s. Build the core "
+                          "from a target with 'units: all', or pin those nodes to the host",
+                          where->name, core_unit_list(pool, missing));
+    return true;
+}
+
+// With a program, the fastest core; without, the largest.
+static bool choose(diag *log, search *state, const layer_program *program, core_config *result) {
+    const target *where = state->where;
+    if (!check_fixed(&state->pool, log, where, state->activation_bits, state->units))
+        return false;
+    if (!has_budget(where)) {
+        *result = core_of(state, &where->shape);
+        return core_check(
+            log,
+            arena_format(&state->pool, "target %s at %d bits", where->name, state->activation_bits),
+            result);
+    }
+    if (!find_shapes(log, state))
+        return false;
+    *result = program ? fastest_core(state, program) : largest_core(state);
+    if (program)
+        note_choice(log, where, result);
+    return true;
+}
+
+static bool choose_and_release(diag *log, search state, const layer_program *program,
+                               core_config *result) {
+    bool ok = choose(log, &state, program, result);
+    arena_release(&state.pool);
+    return ok;
+}
+
+bool target_core(diag *log, const target *where, int activation_bits, unsigned units,
+                 core_config *result) {
+    search state = {.where = where, .activation_bits = activation_bits, .units = units};
+    return choose_and_release(log, state, NULL, result);
+}
+
+bool target_choose_core(diag *log, const target *where, int activation_bits,
+                        const layer_program *program, core_config *result) {
+    search state = {
+        .where = where, .activation_bits = activation_bits, .units = schedule_units(program)};
+    return choose_and_release(log, state, program, result);
+}
+
+void target_warn_if_over(diag *log, const target *where, const core_config *core,
+                         int64_t dram_bytes) {
+    resources used = core_estimate_resources(core, where->family);
+    resource_kind kind = resources_first_excess(&used, &where->device);
+    if (kind != RESOURCE_COUNT)
+        diag_warning(log,
+                     "the core takes an estimated %g %s, and the device of %s has %g; choose a "
+                     "smaller shape, or give the target a budget",
+                     used.amount[kind], resource_label(kind), where->name,
+                     where->device.amount[kind]);
+    if (where->contiguous_bytes && dram_bytes > where->contiguous_bytes)
+        diag_warning(log,
+                     "the model needs %.1f MiB of contiguous memory, and %s is expected to offer "
+                     "%.1f MiB; use 8-bit weights, or reserve more (cma= on Linux's command line) "
+                     "and raise contiguous_bytes in the target",
+                     (double)dram_bytes / 0x1p20, where->name,
+                     (double)where->contiguous_bytes / 0x1p20);
+}

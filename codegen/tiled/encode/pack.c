@@ -1,0 +1,110 @@
+#include "codegen/tiled/encode/pack.h"
+
+#include "base/numbers.h"
+#include "codegen/tiled/encode/descriptor.h"
+
+#include <assert.h>
+
+static int weight_bytes(const layer_mapping *map) {
+    return map->narrow_weights ? 1 : map->core->activation_bits / 8;
+}
+
+int64_t weight_word_beats(const layer_mapping *map) {
+    const core_config *core = map->core;
+    int rows = map->mode == MODE_DEPTHWISE ? core->depthwise_taps : core->input_lanes;
+    return rows * core->output_lanes * weight_bytes(map) * 8 / core->bus_bits;
+}
+
+// A power of two, so that the core finds a word and a slice of it without dividing.
+int64_t scaling_word_beats(const core_config *core) {
+    int64_t beats = 1;
+    while (beats * core->bus_bits < (int64_t)core->requant_lanes * FORMAT_SCALING_BITS)
+        beats *= 2;
+    return beats;
+}
+
+static void put(uint8_t *bytes, int64_t index, int size, int16_t value) {
+    assert(size == 2 || (value >= INT8_MIN && value <= INT8_MAX));
+    bytes[index * size] = (uint8_t)value;
+    if (size == 2)
+        bytes[index * size + 1] = (uint8_t)((uint16_t)value >> 8);
+}
+
+// The weights of one input channel at one tap, for `lanes` output channels from `output` on.
+static void pack_row(const layer_mapping *map, int64_t output, int64_t lanes, int64_t tap,
+                     int64_t channel, uint8_t *row) {
+    const int size = weight_bytes(map);
+    const int64_t inputs = map->extent[DEPTH] / map->merged_groups;
+    const int64_t filter_length = map->extent[KERNEL_ROWS] * map->extent[KERNEL_COLUMNS] * inputs;
+    int64_t lane = 0;
+    if (map->merged_groups > 1) {
+        int64_t outputs = map->group_outputs / map->merged_groups;
+        lane = channel / inputs * outputs;
+        lanes = lane + outputs;
+        channel %= inputs;
+    }
+    const int16_t *weights = map->layer->fixed.weights + tap * inputs + channel;
+    for (; lane < lanes; lane++)
+        put(row, lane, size, weights[(output + lane) * filter_length]);
+}
+
+// The words of one pass over a kernel row. Their rows follow the pass's inputs in order.
+static void pack_pass(const layer_mapping *map, const tile *part, int64_t output, int64_t lanes,
+                      int64_t first_tap, int64_t taps, uint8_t *bytes) {
+    const int64_t row_bytes = (int64_t)map->core->output_lanes * weight_bytes(map);
+    for (int64_t tap = first_tap; tap < first_tap + taps; tap++)
+        for (int64_t i = 0; i < part->count[DEPTH]; i++, bytes += row_bytes)
+            pack_row(map, output, lanes, tap, part->first[DEPTH] + i, bytes);
+}
+
+void pack_weights(const layer_mapping *map, const tiling *plan, const tile *part, uint8_t *bytes) {
+    const tile_loops loops = loops_of_tile(map, plan, part);
+    const int64_t pass_bytes = loops.steps * weight_word_beats(map) * map->core->bus_bits / 8;
+    const int64_t columns = part->count[KERNEL_COLUMNS];
+    for (int64_t done = 0; done < part->count[CHANNELS]; done += map->block_lanes) {
+        int64_t lanes = min64(map->block_lanes, part->count[CHANNELS] - done);
+        for (int64_t row = 0; row < part->count[KERNEL_ROWS]; row++) {
+            int64_t tap = (part->first[KERNEL_ROWS] + row) * map->extent[KERNEL_COLUMNS] +
+                          part->first[KERNEL_COLUMNS];
+            for (int64_t at = 0; at < columns; at += loops.columns_per_pass, bytes += pass_bytes)
+                pack_pass(map, part, part->first[CHANNELS] + done, lanes, tap + at,
+                          min64(loops.columns_per_pass, columns - at), bytes);
+        }
+    }
+}
+
+static void pack_channel(const channel_scaling *channel, uint8_t *bytes) {
+    field_set_signed(bytes, SCALING_BIAS, channel->bias);
+    field_set_signed(bytes, SCALING_MULTIPLIER, channel->multiplier);
+    field_set_signed(bytes, SCALING_NEGATIVE_MULTIPLIER, channel->negative_multiplier);
+    field_set(bytes, SCALING_SHIFT, channel->shift);
+}
+
+void pack_scaling(const layer_mapping *map, const tile *part, uint8_t *bytes) {
+    const int lanes = map->core->requant_lanes;
+    const int64_t word_bytes = scaling_word_beats(map->core) * map->core->bus_bits / 8;
+    const int64_t block_words = divide_up(map->block_lanes, lanes);
+    const channel_scaling *channels = map->layer->fixed.channels;
+    if (map->shared_scaling) {
+        for (int lane = 0; lane < lanes; lane++)
+            pack_channel(channels, bytes + lane * FORMAT_SCALING_BITS / 8);
+        return;
+    }
+    for (int64_t i = 0; i < part->count[CHANNELS]; i++) {
+        int64_t block = i / map->block_lanes, lane = i % map->block_lanes;
+        uint8_t *word = bytes + (block * block_words + lane / lanes) * word_bytes;
+        pack_channel(&channels[part->first[CHANNELS] + i],
+                     word + lane % lanes * FORMAT_SCALING_BITS / 8);
+    }
+}
+
+void pack_table(const core_config *core, const int16_t *knots, uint8_t *bytes) {
+    for (int knot = 0; knot < TABLE_KNOTS; knot++)
+        put(bytes + knot / 2 * core->bus_bits / 8, knot % 2, 2, knots[knot]);
+}
+
+void pack_activations(const core_config *core, const int16_t *values, int64_t count,
+                      uint8_t *bytes) {
+    for (int64_t i = 0; i < count; i++)
+        put(bytes, i, core->activation_bits / 8, values[i]);
+}

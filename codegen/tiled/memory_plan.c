@@ -1,0 +1,88 @@
+// A layer's stores come after all loads of the layers before it, since those fed the tiles ahead
+// of it in the pipeline. So a buffer is free once its last reader's layer is over, with no waits.
+#include "codegen/tiled/memory_plan.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    int buffer;
+    int birth, death; // 0 if it is never used
+    int64_t offset, bytes;
+} lifetime;
+
+int64_t buffer_alignment_bytes(const core_config *core) {
+    return max64(64, core->burst_beats * core->bus_bits / 8);
+}
+
+static void use(lifetime *lives, const layer_view *view, int time) {
+    lifetime *life = &lives[view->buffer];
+    life->birth = life->birth ? life->birth : time;
+    life->death = time;
+}
+
+static void find_lifetimes(const layer_program *program, lifetime *lives) {
+    int time = 0;
+    for (int s = 0; s < program->segment_count; s++) {
+        const layer_segment *segment = &program->segments[s];
+        time++;
+        for (int i = 0; i < segment->input_count; i++)
+            use(lives, &segment->inputs[i].device, time);
+        for (int i = 0; i < segment->layer_count; i++) {
+            const ir_layer *layer = &program->layers[segment->first_layer + i];
+            use(lives, &layer->input, ++time);
+            use(lives, &layer->output, time);
+            if (layer->side_op != SIDE_NONE)
+                use(lives, &layer->side, time);
+            if (layer->kind == LAYER_MATMUL)
+                use(lives, &layer->matrix, time);
+        }
+        for (int i = 0; i < segment->output_count; i++)
+            use(lives, &segment->outputs[i].device, time);
+    }
+}
+
+static int by_birth(const void *left, const void *right) {
+    const lifetime *a = left, *b = right;
+    return a->birth != b->birth ? a->birth - b->birth : a->buffer - b->buffer;
+}
+
+// `live` is in address order. Drops the dead, and takes the lowest gap that is wide enough.
+static int place_among(lifetime *live, int count, lifetime *life) {
+    int kept = 0, at = 0;
+    for (int i = 0; i < count; i++)
+        if (live[i].death >= life->birth)
+            live[kept++] = live[i];
+    for (; at < kept && live[at].offset < life->offset + life->bytes; at++)
+        life->offset = live[at].offset + live[at].bytes;
+    memmove(live + at + 1, live + at, (size_t)(kept - at) * sizeof *live);
+    live[at] = *life;
+    return kept + 1;
+}
+
+int64_t plan_memory(const layer_program *program, const core_config *core, int64_t *offset_bytes) {
+    arena scratch = {0};
+    const int64_t alignment = buffer_alignment_bytes(core);
+    lifetime *lives = ARENA_NEW(&scratch, lifetime, program->buffer_count);
+    lifetime *live = ARENA_NEW(&scratch, lifetime, program->buffer_count);
+    for (int i = 0; i < program->buffer_count; i++) {
+        lives[i].buffer = i;
+        lives[i].bytes =
+            round_up(program->buffers[i].elements * core->activation_bits / 8, alignment);
+    }
+    find_lifetimes(program, lives);
+    qsort(lives, (size_t)program->buffer_count, sizeof *lives, by_birth);
+    int live_count = 0;
+    int64_t total = 0;
+    for (lifetime *life = lives; life < lives + program->buffer_count; life++) {
+        if (!life->birth || buffer_is_constant(&program->buffers[life->buffer]))
+            continue;
+        live_count = place_among(live, live_count, life);
+        offset_bytes[life->buffer] = life->offset;
+        total = max64(total, life->offset + life->bytes);
+    }
+    arena_release(&scratch);
+    return total;
+}

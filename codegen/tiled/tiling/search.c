@@ -1,0 +1,251 @@
+#include "codegen/tiled/tiling/search.h"
+
+#include "base/numbers.h"
+#include "codegen/tiled/encode/descriptor.h"
+#include "codegen/tiled/encode/pack.h"
+
+#include <math.h>
+
+enum { MOST_SIZES = 96 };
+
+// Bus time that hides behind arithmetic is still not free: other layers could have prefetched in
+// it.
+static const double HIDDEN_TRAFFIC_WEIGHT = 0.02;
+
+typedef struct {
+    int count;
+    int64_t sizes[MOST_SIZES]; // rising
+} size_list;
+
+static void add_size(size_list *list, int64_t size) {
+    if (list->count < MOST_SIZES && (!list->count || size > list->sizes[list->count - 1]))
+        list->sizes[list->count++] = size;
+}
+
+// Multiples of `unit` that cut `total` into nearly equal parts, each `growth` times the last or so.
+static void add_even_cuts(size_list *list, int64_t total, int64_t unit, int64_t limit,
+                          double growth) {
+    const int64_t units = divide_up(total, unit), most = min64(units, max64(1, limit / unit));
+    for (int64_t size = 1;; size = min64(most, max64(size + 1, (int64_t)((double)size * growth)))) {
+        add_size(list, min64(total, unit * divide_up(units, divide_up(units, size))));
+        if (size == most)
+            return;
+    }
+}
+
+static size_list sizes_along(const layer_mapping *map, int axis) {
+    const int64_t total = map->extent[axis], buffer = map->core->activation_elements;
+    size_list list = {0};
+    if (axis == CHANNELS) {
+        for (int64_t few = 1; map->mode == MODE_INDEX && few < min64(total, map->block_lanes);
+             few *= 2)
+            add_size(&list, few);
+        bool cuts_groups = map->group_outputs > map->block_lanes;
+        add_even_cuts(&list, cuts_groups ? map->group_outputs : total, map->block_lanes,
+                      map->block_lanes << TILE_LAST_BLOCK_BITS, 1.34);
+    } else if (axis == DEPTH) {
+        add_even_cuts(&list, total, map->core->input_lanes, buffer, 2);
+    } else if (axis == ROWS || axis == COLUMNS) {
+        add_even_cuts(&list, total, 1, 1 << TILE_LAST_ROW_BITS, axis == ROWS ? 1.34 : 2);
+    } else {
+        add_even_cuts(&list, total, 1, 1 << TILE_LAST_KERNEL_ROW_BITS, 2);
+    }
+    return list;
+}
+
+static bool is_cut(const layer_mapping *map, const tiling *plan, int axis) {
+    return plan->size[axis] < map->extent[axis];
+}
+
+static bool reduction_is_cut(const layer_mapping *map, const tiling *plan) {
+    return is_cut(map, plan, KERNEL_ROWS) || is_cut(map, plan, KERNEL_COLUMNS) ||
+           is_cut(map, plan, DEPTH);
+}
+
+static tile whole_tile(const tiling *plan) {
+    tile part = {0};
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        part.count[axis] = plan->size[axis];
+    return part;
+}
+
+// What is known of a tiling's largest tile.
+typedef struct {
+    tile part;
+    tile_loops loops;
+    input_box box;
+    int64_t pixels;
+} tile_facts;
+
+static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts) {
+    const core_config *core = map->core;
+    facts->part = whole_tile(plan);
+    facts->loops = loops_of_tile(map, plan, &facts->part);
+    facts->pixels = plan->size[ROWS] * plan->size[COLUMNS];
+    if (reduction_is_cut(map, plan) &&
+        (map->mode == MODE_INDEX ||
+         facts->pixels * facts->loops.output_words > core->partial_words ||
+         (is_cut(map, plan, DEPTH) && plan->size[CHANNELS] > map->group_outputs) ||
+         (map->layer->kind == LAYER_FILTER && plan->size[ROWS] > 1)))
+        return false;
+    if (facts->loops.weight_words > core->weight_words ||
+        facts->loops.scaling_words > core->scaling_words / 2 ||
+        facts->pixels * plan->size[CHANNELS] >= 1 << TRANSFER_RUN_BITS)
+        return false;
+    facts->box = largest_input(map, plan, false);
+    if (plan->several_taps && facts->box.span[COLUMNS].tap_distance % 2 == 0)
+        return false;
+    return facts->box.elements <= core->activation_elements &&
+           largest_input(map, plan, true).elements < 1 << (TILE_X_BITS - 1);
+}
+
+double tile_engine_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
+    const int64_t fetch_cycles = FORMAT_COMPUTE_BITS / map->core->bus_bits + 2;
+    int64_t words = divide_up(map->block_lanes, map->core->requant_lanes);
+    int64_t final_words = divide_up(loops->final_block_lanes, map->core->requant_lanes);
+    int64_t pixel_cycles = (loops->blocks - 1) * max64(loops->window_steps, words) +
+                           max64(loops->window_steps, final_words);
+    return (double)(pixels * pixel_cycles + fetch_cycles);
+}
+
+// Loads of one buffer: how many there are, and whether the next can overlap the use of the last.
+typedef struct {
+    double each_cycles, count;
+    bool overlaps;
+} load_costs;
+
+static double exposed_cycles(const load_costs *loads) {
+    return loads->overlaps ? 0 : loads->each_cycles * fmax(0, loads->count - 1);
+}
+
+// How many whole tiles' worth of work lies along an axis. Short blocks and steps cost as whole
+// ones.
+static double tiles_worth(const layer_mapping *map, const tiling *plan, int axis) {
+    int64_t unit = axis == CHANNELS ? map->block_lanes : axis == DEPTH ? map->core->input_lanes : 1;
+    int64_t piece = axis == CHANNELS && plan->size[axis] <= map->group_outputs ? map->group_outputs
+                                                                               : map->extent[axis];
+    int64_t units = map->extent[axis] / piece * divide_up(piece, unit);
+    return (double)units / (double)divide_up(plan->size[axis], unit);
+}
+
+static double tiling_cycles(const layer_mapping *map, const tiling *plan, const tile_facts *facts) {
+    const core_config *core = map->core;
+    const ir_layer *layer = map->layer;
+    const double pixel_tiles =
+        (double)map->batch * tiles_worth(map, plan, ROWS) * tiles_worth(map, plan, COLUMNS);
+    const double pixel_passes =
+        (double)(map->batch * tiles_along(map, plan, ROWS) * tiles_along(map, plan, COLUMNS));
+    const double channel_tiles = tiles_worth(map, plan, CHANNELS);
+    const double chunks = tiles_worth(map, plan, KERNEL_ROWS) *
+                          tiles_worth(map, plan, KERNEL_COLUMNS) * tiles_worth(map, plan, DEPTH);
+
+    // A tile is loaded again unless all that is loaded between two of its uses fits beside it.
+    strided_copy input = input_copy(map, &facts->box, layer->input.offset, 0);
+    load_costs inputs = {copy_read_cycles(&input, core), pixel_tiles * chunks,
+                         2 * facts->box.elements <= core->activation_elements};
+    double inputs_between = (plan->channels_outer ? pixel_passes : 1) * ceil(chunks);
+    if (plan->size[CHANNELS] > map->group_outputs || map->group_outputs == 1)
+        inputs.count *= channel_tiles;
+    else if (inputs_between * (double)facts->box.elements > core->activation_elements)
+        inputs.count *= (double)tiles_along(map, plan, CHANNELS);
+    else
+        inputs.count *= (double)map->extent[CHANNELS] / (double)map->group_outputs;
+
+    load_costs weights = {(double)(facts->loops.weight_words * weight_word_beats(map)),
+                          channel_tiles * chunks,
+                          2 * facts->loops.weight_words <= core->weight_words};
+    double weights_between = (plan->channels_outer ? 1 : channel_tiles) * chunks;
+    if (weights_between * (double)facts->loops.weight_words > core->weight_words)
+        weights.count *= pixel_passes;
+    else if (layer->kind == LAYER_MATMUL)
+        weights.count *= (double)map->batch;
+
+    double scaling_words =
+        map->shared_scaling ? 1 : channel_tiles * (double)facts->loops.scaling_words;
+    if (!plan->channels_outer && scaling_words > core->scaling_words)
+        scaling_words *= pixel_passes;
+
+    strided_copy output = tile_stream(&layer->output, &facts->part, layer->output.offset);
+    strided_copy side =
+        layer->side_op ? tile_stream(&layer->side, &facts->part, layer->side.offset) : output;
+    double side_cycles = layer->side_op ? copy_read_cycles(&side, core) : 0;
+    double engine = tile_engine_cycles(map, &facts->loops, facts->pixels);
+    double streams = fmax(copy_write_cycles(&output, core), side_cycles);
+    double compute = pixel_tiles * channel_tiles * ((chunks - 1) * engine + fmax(engine, streams));
+    double reads = inputs.each_cycles * inputs.count + weights.each_cycles * weights.count +
+                   scaling_words * (double)scaling_word_beats(core) +
+                   side_cycles * pixel_tiles * channel_tiles;
+    compute += exposed_cycles(&inputs) + exposed_cycles(&weights);
+    // The first loads and the last tile have nothing of this layer to overlap with.
+    return fmax(compute + inputs.each_cycles + weights.each_cycles / 4, reads + engine) +
+           HIDDEN_TRAFFIC_WEIGHT * reads;
+}
+
+static void keep_if_good(shortlist *best, const tiling *plan, double cycles) {
+    if (best->count == SHORTLIST_LENGTH && cycles >= best->cycles[best->count - 1])
+        return;
+    int at = best->count < SHORTLIST_LENGTH ? best->count++ : best->count - 1;
+    for (; at && cycles < best->cycles[at - 1]; at--) {
+        best->plans[at] = best->plans[at - 1];
+        best->cycles[at] = best->cycles[at - 1];
+    }
+    best->plans[at] = *plan;
+    best->cycles[at] = cycles;
+}
+
+static bool try_tiling(const layer_mapping *map, tiling plan, shortlist *best) {
+    tile_facts facts;
+    if (!fits(map, &plan, &facts))
+        return false;
+    keep_if_good(best, &plan, tiling_cycles(map, &plan, &facts));
+    bool one_pixel_tile =
+        map->batch == 1 && !is_cut(map, &plan, ROWS) && !is_cut(map, &plan, COLUMNS);
+    plan.channels_outer = true;
+    if (is_cut(map, &plan, CHANNELS) && !one_pixel_tile)
+        keep_if_good(best, &plan, tiling_cycles(map, &plan, &facts));
+    return true;
+}
+
+// Sizes rise, so the search along an axis ends at the first that leaves nothing to fit.
+static bool search_outputs(const layer_mapping *map, const size_list *sizes, tiling plan, int axis,
+                           shortlist *best) {
+    if (axis < ROWS)
+        return try_tiling(map, plan, best);
+    int tried = 0;
+    for (; tried < sizes[axis].count; tried++) {
+        plan.size[axis] = sizes[axis].sizes[tried];
+        if (!search_outputs(map, sizes, plan, axis - 1, best))
+            break;
+    }
+    return tried > 0;
+}
+
+static void search_kernel_cut(const layer_mapping *map, const size_list *sizes, int64_t rows,
+                              int64_t columns, shortlist *best) {
+    tiling plan = {.size = {[KERNEL_ROWS] = rows, [KERNEL_COLUMNS] = columns}};
+    for (int i = 0; i < sizes[DEPTH].count; i++) {
+        plan.size[DEPTH] = sizes[DEPTH].sizes[i];
+        search_outputs(map, sizes, plan, CHANNELS, best);
+    }
+    plan.several_taps = true;
+    if (map->mode == MODE_DEPTHWISE && map->core->depthwise_taps > 1 && columns > 1)
+        search_outputs(map, sizes, plan, CHANNELS, best);
+}
+
+shortlist search_tilings(const layer_mapping *map) {
+    enum { SMALL_WINDOW = 81 };
+    size_list sizes[TILE_AXES];
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        sizes[axis] = sizes_along(map, axis);
+    const size_list *rows = &sizes[KERNEL_ROWS], *columns = &sizes[KERNEL_COLUMNS];
+    // A small window is cut only if it cannot fit whole.
+    bool small = map->extent[KERNEL_ROWS] * map->layer->rows.dilation *
+                     map->extent[KERNEL_COLUMNS] * map->layer->columns.dilation <=
+                 SMALL_WINDOW;
+    shortlist best = {0};
+    for (int i = rows->count - 1; i >= 0 && !(small && best.count); i--)
+        search_kernel_cut(map, sizes, rows->sizes[i], columns->sizes[columns->count - 1], &best);
+    for (int i = columns->count - 2; i >= 0 && !(small && best.count); i--)
+        search_kernel_cut(map, sizes, 1, columns->sizes[i], &best);
+    return best;
+}

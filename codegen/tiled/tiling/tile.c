@@ -1,0 +1,292 @@
+#include "codegen/tiled/tiling/tile.h"
+
+#include "base/numbers.h"
+#include "codegen/tiled/encode/descriptor.h"
+
+static int mode_of(layer_kind kind) {
+    static const int modes[] = {
+        [LAYER_CONV] = MODE_DENSE,          [LAYER_MATMUL] = MODE_DENSE,
+        [LAYER_DEPTHWISE] = MODE_DEPTHWISE, [LAYER_SUM] = MODE_SUM,
+        [LAYER_FILTER] = MODE_SUM,          [LAYER_MAX] = MODE_EXTREMUM,
+        [LAYER_MIN] = MODE_EXTREMUM,        [LAYER_ARGMAX] = MODE_INDEX,
+        [LAYER_ARGMIN] = MODE_INDEX,
+    };
+    return modes[kind];
+}
+
+static const layer_window *window_of(const layer_mapping *map, int axis) {
+    return axis == ROWS ? &map->layer->rows : &map->layer->columns;
+}
+
+static bool is_filtered(const layer_mapping *map, int axis) {
+    return axis == ROWS && map->layer->kind == LAYER_FILTER;
+}
+
+static bool reads_padding(const layer_mapping *map, int axis) {
+    const layer_window *window = window_of(map, axis);
+    int64_t last = (map->extent[axis] - 1) * window->stride +
+                   (window->kernel - 1) * window->dilation - window->pad;
+    return !is_filtered(map, axis) && (window->pad > 0 || last >= map->input_size[axis]);
+}
+
+static void map_groups(layer_mapping *map) {
+    const int64_t groups = map->layer->groups;
+    const int64_t inputs = map->input_size[CHANNELS] / groups;
+    const int64_t outputs = map->extent[CHANNELS] / groups;
+    int64_t merged =
+        max64(1, min64(map->core->input_lanes / inputs, map->core->output_lanes / outputs));
+    while (groups % merged)
+        merged--;
+    map->merged_groups = merged;
+    map->extent[DEPTH] = inputs * merged;
+    map->group_outputs = outputs * merged;
+    map->block_lanes = min64(map->group_outputs, map->core->output_lanes);
+}
+
+// Axes that need no loop, or are never loaded twice, go outermost.
+static int64_t order_key(const layer_mapping *map, int axis) {
+    bool idle = map->input_size[axis] == 1 || map->input_stride[axis] == 0;
+    return idle ? INT64_MAX : map->input_stride[axis];
+}
+
+// Loading in memory's own order gives the longest runs. If that does not put channels innermost, a
+// window yields one channel, and the engine does the transposing.
+static void map_lanes(layer_mapping *map) {
+    map->spread = map->mode != MODE_DEPTHWISE && map->input_stride[CHANNELS] == 0;
+    for (int i = 1; i < 3 && !map->in_pixel_order; i++)
+        for (int j = i; j && order_key(map, map->order[j]) > order_key(map, map->order[j - 1]);
+             j--) {
+            int inner = map->order[j];
+            map->order[j] = map->order[j - 1];
+            map->order[j - 1] = inner;
+        }
+    map->block_lanes = map->spread || map->order[2] == CHANNELS ? map->core->input_lanes : 1;
+}
+
+layer_mapping map_layer(const ir_layer *layer, const core_config *core) {
+    const int batch_axes = layer->output.rank - 3;
+    layer_mapping map = {
+        .layer = layer,
+        .core = core,
+        .mode = mode_of(layer->kind),
+        .extent = {[KERNEL_ROWS] = layer->rows.kernel, layer->columns.kernel, 1},
+        .batch = 1,
+        .merged_groups = 1,
+        .group_outputs = 1,
+        .order = {ROWS, COLUMNS, CHANNELS},
+    };
+    for (int axis = 0; axis < batch_axes; axis++)
+        map.batch *= layer->output.dims[axis];
+    for (int axis = 0; axis < 3; axis++) {
+        map.extent[axis] = layer->output.dims[batch_axes + axis];
+        map.input_size[axis] = layer->input.dims[batch_axes + axis];
+        map.input_stride[axis] = layer->input.strides[batch_axes + axis];
+    }
+    for (int64_t row = 0; layer->kind == LAYER_FILTER && row < map.extent[ROWS]; row++)
+        map.extent[KERNEL_ROWS] = max64(map.extent[KERNEL_ROWS], layer->filter[row].taps);
+    map.in_pixel_order =
+        uses_weights(&map) || reads_padding(&map, ROWS) || reads_padding(&map, COLUMNS);
+    // Before quantization the count is not known, and weights are what usually raises it.
+    map.shared_scaling =
+        layer->fixed.channel_count ? layer->fixed.channel_count == 1 : !uses_weights(&map);
+    map.narrow_weights =
+        layer->kind == LAYER_CONV && layer->fixed.weight_bits == 8 && core->activation_bits == 16;
+    if (map.mode == MODE_DENSE)
+        map_groups(&map);
+    else
+        map_lanes(&map);
+    return map;
+}
+
+int64_t tile_axis_end(const layer_mapping *map, const tile *part, int axis) {
+    if (axis != KERNEL_ROWS || !is_filtered(map, ROWS))
+        return map->extent[axis];
+    int64_t taps = 1;
+    for (int64_t row = 0; row < part->count[ROWS]; row++)
+        taps = max64(taps, map->layer->filter[part->first[ROWS] + row].taps);
+    return taps;
+}
+
+// A tile holds whole groups, or lies within one.
+static bool within_group(const layer_mapping *map, const tiling *plan, int axis) {
+    return axis == CHANNELS && plan->size[CHANNELS] < map->group_outputs;
+}
+
+static bool place_tile(const layer_mapping *map, const tiling *plan, tile *part, int axis,
+                       int64_t first) {
+    int64_t end = tile_axis_end(map, part, axis);
+    if (first >= end)
+        return false;
+    if (within_group(map, plan, axis))
+        end = round_up(first + 1, map->group_outputs);
+    part->first[axis] = first;
+    part->count[axis] = min64(plan->size[axis], end - first);
+    return true;
+}
+
+void tile_begin(const layer_mapping *map, const tiling *plan, tile *part, int axis) {
+    place_tile(map, plan, part, axis, 0);
+}
+
+bool tile_advance(const layer_mapping *map, const tiling *plan, tile *part, int axis) {
+    return place_tile(map, plan, part, axis, part->first[axis] + part->count[axis]);
+}
+
+int64_t tiles_along(const layer_mapping *map, const tiling *plan, int axis) {
+    int64_t piece = within_group(map, plan, axis) ? map->group_outputs : map->extent[axis];
+    return map->extent[axis] / piece * divide_up(piece, plan->size[axis]);
+}
+
+// The same for all tiles of a layer, so that they can share packed weights.
+static input_span span_distances(const layer_mapping *map, const tiling *plan, int axis) {
+    if (is_filtered(map, axis))
+        return (input_span){.spacing = 1, .tap_distance = 1};
+    const layer_window *window = window_of(map, axis);
+    int64_t stride = plan->size[axis] > 1 ? window->stride : 0;
+    int64_t dilation = plan->size[KERNEL_ROWS + axis] > 1 ? window->dilation : 0;
+    int64_t spacing = max64(1, gcd64(stride, dilation));
+    return (input_span){.spacing = spacing,
+                        .window_distance = stride / spacing,
+                        .tap_distance = max64(1, dilation / spacing)};
+}
+
+static int64_t span_length(const input_span *span, int64_t windows, int64_t taps) {
+    return (windows - 1) * span->window_distance + (taps - 1) * span->tap_distance + 1;
+}
+
+static input_span filter_span(const layer_mapping *map, const tile *part) {
+    int64_t first = INT64_MAX, end = 0;
+    const int64_t first_tap = part->first[KERNEL_ROWS];
+    for (int64_t i = 0; i < part->count[ROWS]; i++) {
+        const filter_row *row = &map->layer->filter[part->first[ROWS] + i];
+        first = min64(first, row->start + first_tap);
+        end = max64(end, row->start + min64(row->taps, first_tap + part->count[KERNEL_ROWS]));
+    }
+    return (input_span){.first = first, .count = end - first, .spacing = 1, .tap_distance = 1};
+}
+
+static input_span window_span(const layer_mapping *map, const tiling *plan, const tile *part,
+                              int axis) {
+    if (is_filtered(map, axis))
+        return filter_span(map, part);
+    const layer_window *window = window_of(map, axis);
+    input_span span = span_distances(map, plan, axis);
+    int64_t start = part->first[axis] * window->stride +
+                    part->first[KERNEL_ROWS + axis] * window->dilation - window->pad;
+    int64_t skipped = divide_up(max64(0, -start), span.spacing);
+    int64_t end = min64(span_length(&span, part->count[axis], part->count[KERNEL_ROWS + axis]),
+                        divide_up(max64(0, map->input_size[axis] - start), span.spacing));
+    if (end > skipped) {
+        span.first = start + skipped * span.spacing;
+        span.count = end - skipped;
+        span.origin = -skipped;
+    }
+    return span;
+}
+
+static int64_t groups_in(const layer_mapping *map, int64_t channels) {
+    return divide_up(channels, map->group_outputs);
+}
+
+static input_span channel_span(const layer_mapping *map, const tile *part) {
+    int64_t group = part->first[CHANNELS] / map->group_outputs;
+    return (input_span){.first = group * map->extent[DEPTH] + part->first[DEPTH],
+                        .count = groups_in(map, part->count[CHANNELS]) * part->count[DEPTH],
+                        .spacing = 1};
+}
+
+static input_box lay_out(const layer_mapping *map, const tiling *plan, input_box box) {
+    const int64_t lanes = map->core->input_lanes;
+    box.elements = 1;
+    for (int i = 2; i >= 0; i--) {
+        const int axis = map->order[i];
+        bool repeats =
+            axis == CHANNELS ? map->spread : !map->in_pixel_order && !map->input_stride[axis];
+        if (repeats) {
+            box.span[axis].count = 1;
+            continue;
+        }
+        // An odd number of buffer rows puts neighbouring pixels in different banks.
+        if (axis == COLUMNS && plan->several_taps)
+            box.elements = (divide_up(plan->size[CHANNELS], lanes) | 1) * lanes;
+        box.pitch[axis] = box.elements;
+        box.elements *= box.span[axis].count;
+    }
+    return box;
+}
+
+input_box tile_input(const layer_mapping *map, const tiling *plan, const tile *part) {
+    input_box box = {.span = {window_span(map, plan, part, ROWS),
+                              window_span(map, plan, part, COLUMNS), channel_span(map, part)}};
+    return lay_out(map, plan, box);
+}
+
+static int64_t longest_filter_span(const layer_mapping *map, const tiling *plan) {
+    tile part = {.count[KERNEL_ROWS] = plan->size[KERNEL_ROWS]};
+    int64_t longest = 0;
+    while (tile_advance(map, plan, &part, ROWS))
+        longest = max64(longest, filter_span(map, &part).count);
+    return longest;
+}
+
+input_box largest_input(const layer_mapping *map, const tiling *plan, bool padded) {
+    input_box box = {0};
+    for (int axis = ROWS; axis <= COLUMNS; axis++) {
+        input_span *span = &box.span[axis];
+        *span = span_distances(map, plan, axis);
+        span->count = is_filtered(map, axis)
+                          ? longest_filter_span(map, plan)
+                          : span_length(span, plan->size[axis], plan->size[KERNEL_ROWS + axis]);
+        if (!padded)
+            span->count = min64(span->count, divide_up(map->input_size[axis], span->spacing));
+        // Far past any buffer, yet small enough to multiply.
+        span->count = min64(span->count, 1 << TILE_X_BITS);
+    }
+    box.span[CHANNELS] = (input_span){
+        .count = groups_in(map, plan->size[CHANNELS]) * plan->size[DEPTH], .spacing = 1};
+    return lay_out(map, plan, box);
+}
+
+strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t address,
+                        int64_t place) {
+    copy_axis axes[3];
+    for (int i = 0; i < 3; i++) {
+        const int axis = map->order[i];
+        const input_span *span = &box->span[axis];
+        address += span->first * map->input_stride[axis];
+        axes[i] =
+            (copy_axis){span->count, span->spacing * map->input_stride[axis], box->pitch[axis]};
+    }
+    return copy_of_box(address, place, axes);
+}
+
+tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part) {
+    const core_config *core = map->core;
+    const int64_t channels = part->count[CHANNELS], columns = part->count[KERNEL_COLUMNS];
+    tile_loops loops = {.blocks = divide_up(channels, map->block_lanes), .columns_per_pass = 1};
+    loops.final_block_lanes = channels - (loops.blocks - 1) * map->block_lanes;
+    loops.run = core->input_lanes;
+    if (map->mode == MODE_DENSE) {
+        // Where a kernel row's inputs are consecutive, steps run on from one pixel into the next.
+        if (groups_in(map, channels) == 1 && span_distances(map, plan, COLUMNS).tap_distance == 1)
+            loops.columns_per_pass = columns;
+        loops.run = loops.columns_per_pass * part->count[DEPTH];
+    } else if (plan->several_taps) {
+        loops.columns_per_pass = core->depthwise_taps;
+    }
+    loops.column_passes = divide_up(columns, loops.columns_per_pass);
+    loops.steps = divide_up(loops.run, core->input_lanes);
+    loops.window_steps = part->count[KERNEL_ROWS] * loops.column_passes * loops.steps;
+    loops.weight_words = uses_weights(map) ? loops.blocks * loops.window_steps : 0;
+    loops.output_words = (loops.blocks - 1) * divide_up(map->block_lanes, core->requant_lanes) +
+                         divide_up(loops.final_block_lanes, core->requant_lanes);
+    loops.scaling_words = map->shared_scaling ? 1 : loops.output_words;
+    return loops;
+}
+
+strided_copy tile_stream(const layer_view *view, const tile *part, int64_t address) {
+    const int64_t *strides = &view->strides[view->rank - 3];
+    for (int axis = 0; axis < 3; axis++)
+        address += part->first[axis] * strides[axis];
+    return copy_of_stream(address, part->count, strides);
+}

@@ -1,0 +1,87 @@
+// How a layer maps onto a core, and the geometry of one tile of it.
+#pragma once
+
+#include "codegen/tiled/tiling/copy.h"
+
+enum { ROWS, COLUMNS, CHANNELS };
+
+// The axes that a layer is tiled along: the output's three, then the reduction's.
+enum { KERNEL_ROWS = 3, KERNEL_COLUMNS, DEPTH, TILE_AXES };
+
+typedef struct {
+    const ir_layer *layer;
+    const core_config *core;
+    int mode;                  // a MODE of hw/descriptors.def
+    int64_t extent[TILE_AXES]; // DEPTH is the input channels that one output reads
+    int64_t batch;             // the product of the batch axes
+    int64_t input_size[3], input_stride[3];
+    // Small groups run as fewer, larger ones, with zero weights between them.
+    int64_t merged_groups;
+    int64_t group_outputs; // of a merged group; 1 outside MODE_DENSE
+    int64_t block_lanes;   // output channels that one window yields
+    int order[3];          // of the input's axes in the activation buffer, outermost first
+    bool in_pixel_order;   // rows, columns, channels: what padding and weights need
+    bool spread;           // the input is the same in all channels
+    bool shared_scaling;
+    bool narrow_weights;
+} layer_mapping;
+
+typedef struct {
+    int64_t size[TILE_AXES];
+    bool channels_outer; // else pixels are the outer loop. The reduction is always innermost.
+    bool several_taps;   // depthwise: space the pixels so that each step reads three
+} tiling;
+
+typedef struct {
+    int64_t first[TILE_AXES], count[TILE_AXES];
+} tile;
+
+// The inputs that a tile reads along one axis. Only every `step`th one is loaded, and the other
+// distances count those.
+typedef struct {
+    int64_t first, count, spacing;
+    int64_t origin; // of the first window, from the first one loaded; negative in padding
+    int64_t window_distance, tap_distance;
+} input_span;
+
+// A tile's input as it lies in the activation buffer.
+typedef struct {
+    input_span span[3];
+    int64_t pitch[3];
+    int64_t elements; // 0 if the tile reads padding alone
+} input_box;
+
+// The passes of a tile's loops over each window and block.
+typedef struct {
+    int64_t blocks, final_block_lanes;
+    int64_t column_passes, columns_per_pass;
+    int64_t run, steps; // consecutive inputs in a pass, and the steps that take them
+    int64_t window_steps;
+    int64_t weight_words, scaling_words;
+    int64_t output_words; // for one pixel
+} tile_loops;
+
+layer_mapping map_layer(const ir_layer *layer, const core_config *core);
+
+static inline bool uses_weights(const layer_mapping *map) {
+    return map->layer->kind == LAYER_CONV || map->layer->kind == LAYER_MATMUL ||
+           map->layer->kind == LAYER_DEPTHWISE;
+}
+
+// Moves the tile to its first or next place along an axis. False when there is no next one.
+void tile_begin(const layer_mapping *map, const tiling *plan, tile *part, int axis);
+bool tile_advance(const layer_mapping *map, const tiling *plan, tile *part, int axis);
+int64_t tiles_along(const layer_mapping *map, const tiling *plan, int axis);
+// The end of a reduction axis, which for a filter depends on the tile's rows.
+int64_t tile_axis_end(const layer_mapping *map, const tile *part, int axis);
+
+input_box tile_input(const layer_mapping *map, const tiling *plan, const tile *part);
+// Bounds on any tile's spans. With `padded`, as if the padding were stored too.
+input_box largest_input(const layer_mapping *map, const tiling *plan, bool padded);
+strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t address,
+                        int64_t place);
+
+tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part);
+
+// The tile's part of the output, or of the second operand. `address` is that of the image.
+strided_copy tile_stream(const layer_view *view, const tile *part, int64_t address);

@@ -1,0 +1,52 @@
+// The stages from a model file to a package. Each command runs those that it needs, so that all of
+// them make the same decisions.
+#pragma once
+
+#include "compiler/settings/settings.h"
+#include "ir/lower/partition.h"
+#include "quant/analysis.h"
+#include "samples/samples.h"
+
+typedef enum {
+    FOR_CALIBRATION, // there may be none
+    FOR_RUNNING,     // every input needs one
+    FOR_SHAPES,      // opened only if the model has symbolic sizes
+} sample_purpose;
+
+// Fill in the first group, leave the rest zero, and end with compilation_close.
+typedef struct {
+    arena *pool;
+    diag *log;
+    const char *model_path;
+    settings settings;
+    sample_purpose samples_are_for;
+
+    target where;    // stage_target
+    onnx_file *file; // stage_import, unless it is already set
+    rt_preprocessing *preprocessing;
+    sample_set *samples; // NULL if there are none
+    ir_model *model;
+    partition parts;               // stage_partition
+    rt_custom_function *functions; // stage_custom
+    scale_origin scales;           // stage_quantize
+    int unreached_nodes;           // which it moved to the host
+    error_analysis *analysis;      // stage_analyse; NULL if there are no samples
+    core_config core;              // stage_schedule
+    schedule plan;
+} compilation;
+
+bool stage_target(compilation *job);
+bool stage_import(compilation *job);
+bool stage_partition(compilation *job);
+bool stage_custom(compilation *job);
+bool stage_quantize(compilation *job);
+bool stage_analyse(compilation *job);
+bool stage_schedule(compilation *job);
+
+// The first three stages. With the settings of a package, this gives its program again.
+bool compilation_lower(compilation *job);
+
+// Writes the package and its reports. The caller commits the folder.
+bool compilation_write(compilation *job, staged_folder *out);
+
+void compilation_close(compilation *job);

@@ -1,0 +1,374 @@
+// The accelerator. Five descriptor queues run side by side, each waiting on the others' progress:
+// three load through the one AXI read port, one drives the engine, and one stores its results.
+// codegen/target/core.h gives each parameter's range. Hold aresetn low for at least two clocks.
+`include "o2r_interface.vh"
+
+module o2r_core #(
+    parameter integer ACTIVATION_BITS     = 16,
+    parameter integer INPUT_LANES         = 16,
+    parameter integer OUTPUT_LANES        = 16,
+    parameter integer PAIRED              = 0,
+    parameter integer REQUANT_LANES       = 8,
+    parameter integer DEPTHWISE_TAPS      = 3,
+    parameter integer BUS_BITS            = 128,
+    parameter integer ADDRESS_BITS        = 32,
+    parameter integer BURST_BEATS         = 16,
+    parameter integer ACTIVATION_ELEMENTS = 65536,
+    parameter integer WEIGHT_WORDS        = 512,
+    parameter integer PARTIAL_WORDS       = 1024,
+    parameter integer SCALING_WORDS       = 128,
+    parameter integer STREAM_ELEMENTS     = 1024,
+    parameter integer UNITS               = 127,
+    parameter [31:0]  SIGNATURE           = 0
+) (
+    input  wire       aclk,
+    input  wire       aresetn,
+    output wire       irq,
+    output wire [2:0] activity,
+
+    input  wire [ 7:0] s_axi_awaddr,
+    input  wire [ 2:0] s_axi_awprot,
+    input  wire        s_axi_awvalid,
+    output wire        s_axi_awready,
+    input  wire [31:0] s_axi_wdata,
+    input  wire [ 3:0] s_axi_wstrb,
+    input  wire        s_axi_wvalid,
+    output wire        s_axi_wready,
+    output wire [ 1:0] s_axi_bresp,
+    output wire        s_axi_bvalid,
+    input  wire        s_axi_bready,
+    input  wire [ 7:0] s_axi_araddr,
+    input  wire [ 2:0] s_axi_arprot,
+    input  wire        s_axi_arvalid,
+    output wire        s_axi_arready,
+    output wire [31:0] s_axi_rdata,
+    output wire [ 1:0] s_axi_rresp,
+    output wire        s_axi_rvalid,
+    input  wire        s_axi_rready,
+
+    output wire [             0:0] m_axi_awid,
+    output wire [ADDRESS_BITS-1:0] m_axi_awaddr,
+    output wire [             7:0] m_axi_awlen,
+    output wire [             2:0] m_axi_awsize,
+    output wire [             1:0] m_axi_awburst,
+    output wire                    m_axi_awlock,
+    output wire [             3:0] m_axi_awcache,
+    output wire [             2:0] m_axi_awprot,
+    output wire [             3:0] m_axi_awqos,
+    output wire                    m_axi_awvalid,
+    input  wire                    m_axi_awready,
+    output wire [    BUS_BITS-1:0] m_axi_wdata,
+    output wire [  BUS_BITS/8-1:0] m_axi_wstrb,
+    output wire                    m_axi_wlast,
+    output wire                    m_axi_wvalid,
+    input  wire                    m_axi_wready,
+    input  wire [             0:0] m_axi_bid,
+    input  wire [             1:0] m_axi_bresp,
+    input  wire                    m_axi_bvalid,
+    output wire                    m_axi_bready,
+    output wire [             0:0] m_axi_arid,
+    output wire [ADDRESS_BITS-1:0] m_axi_araddr,
+    output wire [             7:0] m_axi_arlen,
+    output wire [             2:0] m_axi_arsize,
+    output wire [             1:0] m_axi_arburst,
+    output wire                    m_axi_arlock,
+    output wire [             3:0] m_axi_arcache,
+    output wire [             2:0] m_axi_arprot,
+    output wire [             3:0] m_axi_arqos,
+    output wire                    m_axi_arvalid,
+    input  wire                    m_axi_arready,
+    input  wire [             0:0] m_axi_rid,
+    input  wire [    BUS_BITS-1:0] m_axi_rdata,
+    input  wire [             1:0] m_axi_rresp,
+    input  wire                    m_axi_rlast,
+    input  wire                    m_axi_rvalid,
+    output wire                    m_axi_rready
+);
+    localparam integer QUEUES = `O2R_QUEUE_COUNT;
+    localparam integer SIDE = `O2R_QUEUE_SIDE, ACTIVATION = `O2R_QUEUE_ACTIVATION, WEIGHT = `O2R_QUEUE_WEIGHT;
+    localparam integer COMPUTE = `O2R_QUEUE_COMPUTE, STORE = `O2R_QUEUE_STORE;
+    // Read requesters, most urgent first: each queue's descriptor fetches, then the three loads.
+    localparam integer LOADS = 3, SOURCES = QUEUES + LOADS;
+    localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
+    localparam integer BEAT_SIZE = $clog2(BUS_BITS / 8);
+
+    // Incrementing bursts; normal, bufferable memory; unprivileged, non-secure data.
+    localparam [17:0] BURST_KIND = {1'b0, BEAT_SIZE[2:0], 2'b01, 1'b0, 4'b0011, 3'b010, 4'b0};
+    assign {m_axi_awid, m_axi_awsize, m_axi_awburst, m_axi_awlock, m_axi_awcache, m_axi_awprot, m_axi_awqos} = BURST_KIND;
+    assign {m_axi_arid, m_axi_arsize, m_axi_arburst, m_axi_arlock, m_axi_arcache, m_axi_arprot, m_axi_arqos} = BURST_KIND;
+    assign {m_axi_rready, m_axi_bready} = 2'b11;
+    assign {s_axi_bresp, s_axi_rresp} = 0;
+
+    wire clear, halt, reads_quiet, writes_quiet, read_error, write_error, read_range, write_range;
+    wire [ADDRESS_BITS-1:12] image_base, work_base;
+    wire [31:0] image_bytes, work_bytes, setting;
+    wire [QUEUES-1:0] set_offset, set_progress, set_end, valid, take, retire, drained, exhausted, corrupt;
+    wire [QUEUES*22-1:0] progress;
+    wire [2:0] engine_activity;
+
+    wire [2:0] fault = read_error ? `O2R_FAULT_READ :
+                       write_error ? `O2R_FAULT_WRITE :
+                       |corrupt ? `O2R_FAULT_DESCRIPTOR :
+                       read_range || write_range ? `O2R_FAULT_RANGE : `O2R_FAULT_NONE;
+
+    reg finished_q;
+    always @(posedge aclk) finished_q <= &exhausted && &drained;
+
+    o2r_registers #(
+        .ADDRESS_BITS(ADDRESS_BITS),
+        .UNITS       (UNITS),
+        .SIGNATURE   (SIGNATURE)
+    ) registers (
+        .clk_i         (aclk),
+        .reset_i       (!aresetn),
+        .s_axi_awaddr  (s_axi_awaddr),
+        .s_axi_awvalid (s_axi_awvalid),
+        .s_axi_awready (s_axi_awready),
+        .s_axi_wdata   (s_axi_wdata),
+        .s_axi_wvalid  (s_axi_wvalid),
+        .s_axi_wready  (s_axi_wready),
+        .s_axi_bvalid  (s_axi_bvalid),
+        .s_axi_bready  (s_axi_bready),
+        .s_axi_araddr  (s_axi_araddr),
+        .s_axi_arvalid (s_axi_arvalid),
+        .s_axi_arready (s_axi_arready),
+        .s_axi_rdata   (s_axi_rdata),
+        .s_axi_rvalid  (s_axi_rvalid),
+        .s_axi_rready  (s_axi_rready),
+        .image_base_o  (image_base),
+        .work_base_o   (work_base),
+        .image_bytes_o (image_bytes),
+        .work_bytes_o  (work_bytes),
+        .set_offset_o  (set_offset),
+        .set_progress_o(set_progress),
+        .set_end_o     (set_end),
+        .setting_o     (setting),
+        .progress_i    (progress),
+        .clear_o       (clear),
+        .halt_o        (halt),
+        .finished_i    (finished_q),
+        .quiet_i       (reads_quiet && writes_quiet),
+        .fault_i       (fault),
+        .activity_i    (engine_activity),
+        .activity_o    (activity),
+        .irq_o         (irq)
+    );
+
+    wire [SOURCES-1:0] read_valid, read_taken, read_in_image, read_last, arrival;
+    wire [SOURCES*32-1:0] read_address, read_count, read_place;
+    wire [BUS_BITS-1:0] arrival_data;
+    wire [BEAT_LANES-1:0] arrival_mask;
+    wire [19:0] arrival_place, arrival_end_place, side_used;
+    wire [1:0] arrival_target;
+    wire arrival_last;
+
+    // Of activations and weights, whichever the engine needs sooner has the bus.
+    wire [LOADS-1:0] load_valid;
+    wire [`O2R_TRANSFER_NEEDED_BY_BITS-1:0] weight_slack =
+        queue[WEIGHT].descriptor[`O2R_TRANSFER_NEEDED_BY] - queue[ACTIVATION].descriptor[`O2R_TRANSFER_NEEDED_BY];
+    reg weights_first_q;
+    always @(posedge aclk) weights_first_q <= valid[WEIGHT] && valid[ACTIVATION] && $signed(weight_slack) < 0;
+
+    genvar q;
+    generate
+        for (q = 0; q < QUEUES; q = q + 1) begin : queue
+            localparam integer BITS = q == COMPUTE ? `O2R_FORMAT_COMPUTE_BITS : `O2R_FORMAT_TRANSFER_BITS;
+            wire [BITS-1:0] descriptor;
+            wire [30:0] address;
+            wire [11:0] count;
+
+            assign {read_in_image[q], read_last[q]} = 2'b10;
+            assign read_address[q*32+:32] = {1'b0, address};
+            assign read_count[q*32+:32] = {20'b0, count};
+            assign read_place[q*32+:32] = 0;
+
+            o2r_queue #(
+                .BITS           (BITS),
+                .ACTIVATION_BITS(ACTIVATION_BITS),
+                .BUS_BITS       (BUS_BITS),
+                .BURST_BEATS    (BURST_BEATS)
+            ) descriptors (
+                .clk_i          (aclk),
+                .clear_i        (clear),
+                .set_offset_i   (set_offset[q]),
+                .set_progress_i (set_progress[q]),
+                .set_end_i      (set_end[q]),
+                .setting_i      (setting),
+                .fetch_valid_o  (read_valid[q]),
+                .fetch_taken_i  (read_taken[q]),
+                .fetch_address_o(address),
+                .fetch_count_o  (count),
+                .arrival_i      (arrival[q]),
+                .arrival_data_i (arrival_data),
+                .valid_o        (valid[q]),
+                .descriptor_o   (descriptor),
+                .take_i         (take[q]),
+                .retire_i       (retire[q]),
+                .progress_o     (progress[q*22+:22]),
+                .drained_o      (drained[q]),
+                .exhausted_o    (exhausted[q]),
+                .corrupt_o      (corrupt[q])
+            );
+        end
+
+        for (q = 0; q < LOADS; q = q + 1) begin : load
+            localparam integer SOURCE = QUEUES + q;
+            wire [30:0] address;
+            wire [11:0] count;
+            wire [19:0] place;
+
+            assign read_in_image[SOURCE] = queue[q].descriptor[`O2R_TRANSFER_IN_IMAGE];
+            assign read_address[SOURCE*32+:32] = {1'b0, address};
+            assign read_count[SOURCE*32+:32] = {20'b0, count};
+            assign read_place[SOURCE*32+:32] = {12'b0, place};
+            assign read_valid[SOURCE] = load_valid[q] && !(q == ACTIVATION && weights_first_q && load_valid[WEIGHT]);
+            assign retire[q] = arrival[SOURCE] && arrival_last;
+
+            o2r_burst_walker #(
+                .BURST_ELEMENTS (BURST_BEATS * BEAT_LANES),
+                .STREAM_ELEMENTS(q == SIDE ? STREAM_ELEMENTS : 0)
+            ) walker (
+                .clk_i          (aclk),
+                .clear_i        (clear || q == SIDE && (UNITS & `O2R_UNIT_SIDE) == 0),
+                .valid_i        (valid[q]),
+                .descriptor_i   (queue[q].descriptor),
+                .take_o         (take[q]),
+                .computed_i     (progress[COMPUTE*22+:22]),
+                .stored_i       (progress[STORE*22+:22]),
+                .stream_limit_i (side_used + STREAM_ELEMENTS[19:0]),
+                .burst_valid_o  (load_valid[q]),
+                .burst_taken_i  (read_taken[SOURCE]),
+                .burst_address_o(address),
+                .burst_count_o  (count),
+                .burst_place_o  (place),
+                .burst_last_o   (read_last[SOURCE])
+            );
+        end
+    endgenerate
+
+    o2r_reader #(
+        .ACTIVATION_BITS(ACTIVATION_BITS),
+        .BUS_BITS       (BUS_BITS),
+        .ADDRESS_BITS   (ADDRESS_BITS),
+        .BURST_BEATS    (BURST_BEATS),
+        .SOURCES        (SOURCES)
+    ) reader (
+        .clk_i              (aclk),
+        .clear_i            (clear),
+        .halt_i             (halt),
+        .image_base_i       (image_base),
+        .work_base_i        (work_base),
+        .image_bytes_i      (image_bytes),
+        .work_bytes_i       (work_bytes),
+        .valid_i            (read_valid),
+        .taken_o            (read_taken),
+        .in_image_i         (read_in_image),
+        .last_i             (read_last),
+        .address_i          (read_address),
+        .count_i            (read_count),
+        .place_i            (read_place),
+        .target_i           (queue[WEIGHT].descriptor[`O2R_TRANSFER_TARGET]),
+        .arrival_o          (arrival),
+        .arrival_data_o     (arrival_data),
+        .arrival_mask_o     (arrival_mask),
+        .arrival_place_o    (arrival_place),
+        .arrival_end_place_o(arrival_end_place),
+        .arrival_target_o   (arrival_target),
+        .arrival_last_o     (arrival_last),
+        .quiet_o            (reads_quiet),
+        .bus_error_o        (read_error),
+        .out_of_range_o     (read_range),
+        .m_axi_arvalid      (m_axi_arvalid),
+        .m_axi_arready      (m_axi_arready),
+        .m_axi_araddr       (m_axi_araddr),
+        .m_axi_arlen        (m_axi_arlen),
+        .m_axi_rvalid       (m_axi_rvalid),
+        .m_axi_rdata        (m_axi_rdata),
+        .m_axi_rresp        (m_axi_rresp)
+    );
+
+    wire result_valid;
+    wire [7:0] result_count;
+    wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result;
+    wire [19:0] results_sent;
+
+    o2r_engine #(
+        .ACTIVATION_BITS    (ACTIVATION_BITS),
+        .INPUT_LANES        (INPUT_LANES),
+        .OUTPUT_LANES       (OUTPUT_LANES),
+        .PAIRED             (PAIRED),
+        .REQUANT_LANES      (REQUANT_LANES),
+        .DEPTHWISE_TAPS     (DEPTHWISE_TAPS),
+        .BUS_BITS           (BUS_BITS),
+        .ACTIVATION_ELEMENTS(ACTIVATION_ELEMENTS),
+        .WEIGHT_WORDS       (WEIGHT_WORDS),
+        .PARTIAL_WORDS      (PARTIAL_WORDS),
+        .SCALING_WORDS      (SCALING_WORDS),
+        .STREAM_ELEMENTS    (STREAM_ELEMENTS),
+        .UNITS              (UNITS)
+    ) engine (
+        .clk_i               (aclk),
+        .clear_i             (clear),
+        .valid_i             (valid[COMPUTE]),
+        .descriptor_i        (queue[COMPUTE].descriptor),
+        .take_o              (take[COMPUTE]),
+        .retire_o            (retire[COMPUTE]),
+        .drained_i           (drained[COMPUTE]),
+        .exhausted_i         (exhausted[COMPUTE]),
+        .activations_loaded_i(progress[ACTIVATION*22+:22]),
+        .weights_loaded_i    (progress[WEIGHT*22+:22]),
+        .activity_o          (engine_activity),
+        .side_arrival_i      (arrival[QUEUES+SIDE]),
+        .activation_arrival_i(arrival[QUEUES+ACTIVATION]),
+        .weight_arrival_i    (arrival[QUEUES+WEIGHT]),
+        .arrival_target_i    (arrival_target),
+        .arrival_place_i     (arrival_place),
+        .arrival_end_place_i (arrival_end_place),
+        .arrival_mask_i      (arrival_mask),
+        .arrival_data_i      (arrival_data),
+        .side_used_o         (side_used),
+        .result_valid_o      (result_valid),
+        .result_count_o      (result_count),
+        .result_o            (result),
+        .results_sent_i      (results_sent)
+    );
+
+    o2r_writer #(
+        .ACTIVATION_BITS(ACTIVATION_BITS),
+        .REQUANT_LANES  (REQUANT_LANES),
+        .BUS_BITS       (BUS_BITS),
+        .ADDRESS_BITS   (ADDRESS_BITS),
+        .BURST_BEATS    (BURST_BEATS),
+        .STREAM_ELEMENTS(STREAM_ELEMENTS)
+    ) writer (
+        .clk_i         (aclk),
+        .clear_i       (clear),
+        .halt_i        (halt),
+        .work_base_i   (work_base),
+        .work_bytes_i  (work_bytes),
+        .valid_i       (valid[STORE]),
+        .descriptor_i  (queue[STORE].descriptor),
+        .take_o        (take[STORE]),
+        .retire_o      (retire[STORE]),
+        .result_valid_i(result_valid),
+        .result_count_i(result_count),
+        .result_i      (result),
+        .sent_o        (results_sent),
+        .quiet_o       (writes_quiet),
+        .bus_error_o   (write_error),
+        .out_of_range_o(write_range),
+        .m_axi_awvalid (m_axi_awvalid),
+        .m_axi_awready (m_axi_awready),
+        .m_axi_awaddr  (m_axi_awaddr),
+        .m_axi_awlen   (m_axi_awlen),
+        .m_axi_wvalid  (m_axi_wvalid),
+        .m_axi_wready  (m_axi_wready),
+        .m_axi_wdata   (m_axi_wdata),
+        .m_axi_wstrb   (m_axi_wstrb),
+        .m_axi_wlast   (m_axi_wlast),
+        .m_axi_bvalid  (m_axi_bvalid),
+        .m_axi_bresp   (m_axi_bresp)
+    );
+
+    wire unused = &{s_axi_awprot, s_axi_arprot, s_axi_wstrb, m_axi_bid, m_axi_rid, m_axi_rlast};
+endmodule

@@ -1,0 +1,41 @@
+#include "ir/layers/evaluate/integer_model.h"
+
+#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/segment.h"
+
+typedef struct {
+    segment_buffers buffers;
+    const layer_observer *observer;
+} integer_run;
+
+void integer_model_segment(const segment_buffers *buffers, const layer_observer *observer,
+                           const rt_call *call) {
+    const layer_program *program = buffers->program;
+    const layer_segment *segment = segment_of(program, call);
+    for (int64_t chunk = 0; chunk < segment_chunks(segment, call); chunk++) {
+        segment_load(buffers, call, chunk);
+        for (int i = segment->first_layer; i < segment->first_layer + segment->layer_count; i++) {
+            segment_begin_layer(buffers, i);
+            evaluate_fixed_layer(&program->layers[i], program->activation_bits, buffers->fixed);
+            if (observer)
+                observer->after_layer(observer->state, i, buffers->fixed);
+            segment_end_layer(buffers, i);
+        }
+        segment_store(buffers, call, chunk);
+    }
+}
+
+static bool run_segment(void *state, const rt_call *call) {
+    const integer_run *run = state;
+    integer_model_segment(&run->buffers, run->observer, call);
+    return true;
+}
+
+rt_status integer_model_run(rt_context *context, const network *net, const layer_observer *observer,
+                            const rt_tensor *inputs, rt_tensor *outputs) {
+    arena pool = {0};
+    integer_run run = {segment_buffers_fixed(&pool, net->program), observer};
+    rt_status status = network_run(context, net, run_segment, &run, inputs, outputs);
+    arena_release(&pool);
+    return status;
+}

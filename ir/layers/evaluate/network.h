@@ -1,0 +1,25 @@
+// What calibration, the integer model and error analysis run, and the samples that they run it on.
+#pragma once
+
+#include "base/arena.h"
+#include "base/diag.h"
+#include "ir/layers/layer.h"
+#include "runtime/graph/interpreter.h"
+
+// A host graph, whose SEGMENT nodes are the segments of `program`.
+typedef struct {
+    const rt_graph *graph;
+    const layer_program *program;
+    rt_hook custom; // for custom operators, or NULL
+    void *custom_state;
+} network;
+
+// Samples are read one at a time, and may be read more than once.
+typedef struct {
+    int64_t count;
+    // One tensor for each input of the graph, valid until the next read. NULL after an error, which
+    // it has reported.
+    const rt_tensor *(*read)(void *state, int64_t index);
+    const char *(*label)(void *state, arena *pool, int64_t index); // "sample 3 of 'calib.npy'"
+    void *state;
+} sample_source;

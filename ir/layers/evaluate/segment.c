@@ -1,0 +1,222 @@
+#include "ir/layers/evaluate/segment.h"
+
+#include "base/numbers.h"
+#include "ir/layers/transfer.h"
+#include "ir/layers/views.h"
+
+#include <limits.h>
+#include <math.h>
+
+static segment_buffers plan_buffers(arena *pool, const layer_program *program) {
+    segment_buffers buffers = {
+        .program = program,
+        .memory = ARENA_NEW(pool, arena, program->buffer_count),
+        .last_use = ARENA_NEW(pool, int, program->buffer_count),
+    };
+    for (int i = 0; i < program->layer_count; i++) {
+        const layer_view *views[LAYER_MAX_VIEWS];
+        for (int v = layer_views(&program->layers[i], views); v-- > 0;)
+            buffers.last_use[views[v]->buffer] = i;
+    }
+    for (int s = 0; s < program->segment_count; s++)
+        for (int i = 0; i < program->segments[s].output_count; i++)
+            buffers.last_use[program->segments[s].outputs[i].device.buffer] = INT_MAX;
+    return buffers;
+}
+
+// No layer writes a constant, so the casts below are safe.
+segment_buffers segment_buffers_fixed(arena *pool, const layer_program *program) {
+    segment_buffers buffers = plan_buffers(pool, program);
+    buffers.fixed = ARENA_NEW(pool, int16_t *, program->buffer_count);
+    for (int i = 0; i < program->buffer_count; i++)
+        buffers.fixed[i] = (int16_t *)program->buffers[i].fixed_constant;
+    return buffers;
+}
+
+segment_buffers segment_buffers_real(arena *pool, const layer_program *program) {
+    segment_buffers buffers = plan_buffers(pool, program);
+    buffers.real = ARENA_NEW(pool, float *, program->buffer_count);
+    for (int i = 0; i < program->buffer_count; i++)
+        buffers.real[i] = (float *)program->buffers[i].constant;
+    return buffers;
+}
+
+static void hold(const segment_buffers *buffers, int buffer) {
+    int64_t elements = buffers->program->buffers[buffer].elements;
+    if (buffers->fixed && !buffers->fixed[buffer])
+        buffers->fixed[buffer] = ARENA_NEW(&buffers->memory[buffer], int16_t, elements);
+    if (buffers->real && !buffers->real[buffer])
+        buffers->real[buffer] = ARENA_NEW(&buffers->memory[buffer], float, elements);
+}
+
+static void drop(const segment_buffers *buffers, int buffer) {
+    if (!buffers->memory[buffer].blocks)
+        return;
+    arena_release(&buffers->memory[buffer]);
+    if (buffers->fixed)
+        buffers->fixed[buffer] = NULL;
+    else
+        buffers->real[buffer] = NULL;
+}
+
+const layer_segment *segment_of(const layer_program *program, const rt_call *call) {
+    return &program->segments[call->node->attributes.index];
+}
+
+int64_t segment_chunks(const layer_segment *segment, const rt_call *call) {
+    return segment->chunk_rows ? divide_up(call->inputs[0]->dims[0], segment->chunk_rows) : 1;
+}
+
+static int64_t chunk_start(const layer_segment *segment, const rt_tensor *host, int64_t chunk) {
+    return chunk ? chunk * segment->chunk_rows * rt_elements_between(host, 1, host->rank) : 0;
+}
+
+static layer_view host_view(const layer_transfer *transfer) {
+    layer_view view = transfer->device;
+    view.offset = transfer->host_offset;
+    for (int axis = 0; axis < view.rank; axis++)
+        view.strides[axis] = transfer->host_strides[axis];
+    return view;
+}
+
+static void copy_real(const layer_transfer *transfer, const rt_tensor *host, int64_t start,
+                      float *buffer, bool to_host) {
+    layer_view dense = host_view(transfer);
+    int64_t left = rt_elements(host) - start;
+    view_run far = view_first_run(&dense);
+    for (view_run near = view_first_run(&transfer->device); near.count && left > 0;
+         view_next_run(&near), view_next_run(&far)) {
+        for (int64_t i = 0; i < near.count; i++) {
+            int64_t index = far.offset + i * far.stride;
+            float *value = &buffer[near.offset + i * near.stride];
+            if (!to_host)
+                *value = (float)rt_get_real(host, start + (index < left ? index : index % left));
+            else if (index < left)
+                rt_set_real(host, start + index,
+                            rt_type_is_float(host->type) ? *value : nearbyintf(*value));
+        }
+    }
+}
+
+void segment_load(const segment_buffers *buffers, const rt_call *call, int64_t chunk) {
+    const layer_segment *segment = segment_of(buffers->program, call);
+    for (int i = 0; i < segment->input_count; i++) {
+        const layer_transfer *transfer = &segment->inputs[i];
+        const rt_tensor *host = call->inputs[transfer->port];
+        int64_t start = chunk_start(segment, host, chunk);
+        int buffer = transfer->device.buffer;
+        hold(buffers, buffer);
+        if (buffers->fixed) {
+            rt_transfer resolved = transfer_resolve(buffers->program, transfer, 16);
+            rt_transfer_in(&resolved, host, start, buffers->fixed[buffer]);
+        } else {
+            copy_real(transfer, host, start, buffers->real[buffer], false);
+        }
+    }
+}
+
+void segment_load_from(const segment_buffers *buffers, const segment_buffers *real,
+                       const layer_segment *segment) {
+    const layer_program *program = buffers->program;
+    for (int i = 0; i < segment->input_count; i++) {
+        const layer_view *view = &segment->inputs[i].device;
+        const layer_buffer *buffer = &program->buffers[view->buffer];
+        hold(buffers, view->buffer);
+        for (view_run run = view_first_run(view); run.count; view_next_run(&run))
+            for (int64_t n = 0, e = run.offset; n < run.count; n++, e += run.stride)
+                buffers->fixed[view->buffer][e] =
+                    (int16_t)rt_quantize(real->real[view->buffer][e], buffer->scale,
+                                         buffer->zero_point, program->activation_bits);
+    }
+}
+
+void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t chunk) {
+    const layer_segment *segment = segment_of(buffers->program, call);
+    for (int i = 0; i < segment->output_count; i++) {
+        const layer_transfer *transfer = &segment->outputs[i];
+        const rt_tensor *host = &call->outputs[transfer->port];
+        int64_t start = chunk_start(segment, host, chunk);
+        int buffer = transfer->device.buffer;
+        hold(buffers, buffer);
+        if (buffers->fixed) {
+            rt_transfer resolved = transfer_resolve(buffers->program, transfer, 16);
+            rt_transfer_out(&resolved, buffers->fixed[buffer], host, start);
+        } else {
+            copy_real(transfer, host, start, buffers->real[buffer], true);
+        }
+    }
+    segment_abandon(buffers, segment);
+}
+
+void segment_begin_layer(const segment_buffers *buffers, int index) {
+    const layer_view *views[LAYER_MAX_VIEWS];
+    for (int v = layer_views(&buffers->program->layers[index], views); v-- > 0;)
+        hold(buffers, views[v]->buffer);
+}
+
+static void drop_layer_buffers(const segment_buffers *buffers, int index, int done) {
+    const layer_view *views[LAYER_MAX_VIEWS];
+    for (int v = layer_views(&buffers->program->layers[index], views); v-- > 0;)
+        if (buffers->last_use[views[v]->buffer] <= done)
+            drop(buffers, views[v]->buffer);
+}
+
+void segment_end_layer(const segment_buffers *buffers, int index) {
+    drop_layer_buffers(buffers, index, index);
+}
+
+void segment_abandon(const segment_buffers *buffers, const layer_segment *segment) {
+    for (int i = 0; i < segment->layer_count; i++)
+        drop_layer_buffers(buffers, segment->first_layer + i, INT_MAX);
+    for (int i = 0; i < segment->input_count; i++)
+        drop(buffers, segment->inputs[i].device.buffer);
+    for (int i = 0; i < segment->output_count; i++)
+        drop(buffers, segment->outputs[i].device.buffer);
+}
+
+// The interpreter has one state for all its hooks.
+typedef struct {
+    const network *net;
+    rt_hook segment;
+    void *state;
+} hook_states;
+
+static bool call_segment(void *state, const rt_call *call) {
+    const hook_states *hooks = state;
+    // One chunk count serves all ports, so they must agree.
+    if (segment_of(hooks->net->program, call)->chunk_rows)
+        for (int i = 1; i < call->node->input_count; i++)
+            if (call->inputs[i]->dims[0] != call->inputs[0]->dims[0])
+                return rt_fail(call->error, RT_ERROR_SHAPE,
+                               "its inputs are %s and %s, but must have as many rows",
+                               rt_shape_text(call->inputs[0]).text,
+                               rt_shape_text(call->inputs[i]).text);
+    return hooks->segment(hooks->state, call);
+}
+
+static bool call_custom(void *state, const rt_call *call) {
+    const network *net = ((const hook_states *)state)->net;
+    return net->custom(net->custom_state, call);
+}
+
+rt_status network_run(rt_context *context, const network *net, rt_hook segment, void *state,
+                      const rt_tensor *inputs, rt_tensor *outputs) {
+    hook_states hooks = {.net = net, .segment = segment, .state = state};
+    context->hooks = (rt_hooks){
+        .segment = call_segment, .custom = net->custom ? call_custom : NULL, .state = &hooks};
+    rt_status status = rt_run(context, net->graph, inputs, outputs);
+    context->hooks = (rt_hooks){0};
+    return status;
+}
+
+bool network_report_failure(diag *log, const rt_context *context, const char *label) {
+    const rt_error *error = &context->error;
+    if (error->node && error->node->op != RT_OP_SEGMENT)
+        return diag_error(log, "%s: node '%s': %s", label, error->node->name, error->message);
+    return diag_error(log, "%s: %s", label, error->message);
+}
+
+void network_release_outputs(rt_context *context, const network *net, rt_tensor *outputs) {
+    for (int i = 0; i < net->graph->output_count; i++)
+        rt_release_tensor(context, &outputs[i]);
+}

@@ -1,0 +1,47 @@
+// The buffers of a segment as it runs, in integers or in real numbers. Each is held only from its
+// first use to its last. For each chunk of a SEGMENT node's call:
+//
+//     segment_load;  for each layer { segment_begin_layer; evaluate; segment_end_layer }
+//     segment_store
+#pragma once
+
+#include "ir/layers/evaluate/integer_model.h"
+
+typedef struct {
+    const layer_program *program;
+    int16_t **fixed; // one of these two is set; indexed by buffer number
+    float **real;
+    arena *memory; // one for each buffer
+    int *last_use; // the layer after which a buffer can go
+} segment_buffers;
+
+segment_buffers segment_buffers_fixed(arena *pool, const layer_program *program);
+segment_buffers segment_buffers_real(arena *pool, const layer_program *program);
+
+const layer_segment *segment_of(const layer_program *program, const rt_call *call);
+int64_t segment_chunks(const layer_segment *segment, const rt_call *call);
+
+// In real numbers, a last chunk is filled up with repeats of its rows, which widen no range.
+void segment_load(const segment_buffers *buffers, const rt_call *call, int64_t chunk);
+// The same chunk in integers, from real buffers that have just been loaded.
+void segment_load_from(const segment_buffers *buffers, const segment_buffers *real,
+                       const layer_segment *segment);
+void segment_begin_layer(const segment_buffers *buffers, int index);
+void segment_end_layer(const segment_buffers *buffers, int index);
+void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t chunk);
+
+// Frees whatever the chunk still holds. segment_store does this too.
+void segment_abandon(const segment_buffers *buffers, const layer_segment *segment);
+
+// All chunks of one call, in integers. `observer` may be NULL.
+void integer_model_segment(const segment_buffers *buffers, const layer_observer *observer,
+                           const rt_call *call);
+
+// rt_run, with `segment` called for the SEGMENT nodes.
+rt_status network_run(rt_context *context, const network *net, rt_hook segment, void *state,
+                      const rt_tensor *inputs, rt_tensor *outputs);
+
+// For after a failed run. `label` says which sample it was. Yields false.
+bool network_report_failure(diag *log, const rt_context *context, const char *label);
+
+void network_release_outputs(rt_context *context, const network *net, rt_tensor *outputs);

@@ -1,0 +1,160 @@
+#include "ir/lower/partition.h"
+
+#include "ir/graph/builder.h"
+#include "ir/layers/check.h"
+#include "ir/lower/lowering.h"
+
+#include <string.h>
+
+const char *placement_name(placement_kind kind) {
+    static const char *const names[] = {"folded", "fused", "accelerator", "host", "unsupported"};
+    return names[kind];
+}
+
+void place_origins(node_placement *placements, const rt_node *node, node_placement place) {
+    for (int i = 0; i < node->origin_count; i++) {
+        node_placement *known = &placements[node->origins[i]];
+        if (!known->reason || place.kind > known->kind)
+            *known = place;
+    }
+}
+
+static bool host_nodes_exist(diag *log, const ir_model *model, const partition_options *options) {
+    bool all = true;
+    for (int i = 0; i < options->host_node_count; i++) {
+        int origin = 0;
+        while (origin < model->origin_count &&
+               strcmp(model->origins[origin].name, options->host_nodes[i]) != 0)
+            origin++;
+        if (origin == model->origin_count)
+            all = diag_error(
+                log, "%s has no node '%s' to pin to the host; `onnx2rtl coverage` lists its nodes",
+                model->path, options->host_nodes[i]);
+    }
+    return all;
+}
+
+static bool dequantizes_constant(const rt_graph *graph, const rt_node *node) {
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i] != RT_NO_VALUE && !graph_is_constant(graph, node->inputs[i]))
+            return false;
+    return node->op == RT_OP_DEQUANTIZE;
+}
+
+static void copy_with_float_weights(placing *state) {
+    const rt_graph *source = state->model->graph;
+    rt_graph *graph = &state->graph;
+    *graph = *source;
+    graph->values =
+        arena_copy(state->pool, source->values, (size_t)source->value_count, sizeof(rt_value));
+    graph->nodes = ARENA_NEW(state->pool, rt_node, source->node_count);
+    graph->node_count = 0;
+    state->dequantizers = ARENA_NEW(state->pool, const rt_node *, source->value_count);
+    for (const rt_node *node = source->nodes; node < source->nodes + source->node_count; node++) {
+        const rt_tensor *weights = NULL;
+        if (dequantizes_constant(graph, node)) {
+            rt_call call = graph_call(state->pool, graph, node);
+            weights = fold_call(state->pool, &call);
+        }
+        if (weights) {
+            graph->values[node->outputs[0]].tensor = *weights;
+            state->dequantizers[node->outputs[0]] = node;
+        } else {
+            graph->nodes[graph->node_count++] = *node;
+        }
+    }
+    state->uses = graph_uses(state->pool, graph);
+}
+
+static void place_on_host(node_placement *placements, const rt_node *node, const char *reason) {
+    place_origins(placements, node, (node_placement){PLACEMENT_HOST, reason, NO_SEGMENT});
+    for (int b = 0; b < 2; b++)
+        for (int n = 0; node->bodies[b] && n < node->bodies[b]->node_count; n++)
+            place_on_host(placements, &node->bodies[b]->nodes[n],
+                          "it is inside an If or a Loop, which run on the host");
+}
+
+// A QLinearConv still runs on the accelerator when the host converts its input or its result.
+static bool converts_for_a_layer(const node_placement *placements, const rt_node *node) {
+    if ((node->op != RT_OP_QUANTIZE && node->op != RT_OP_DEQUANTIZE) || node->origin_count != 1)
+        return false;
+    return placements[node->origins[0]].kind == PLACEMENT_ACCELERATOR;
+}
+
+static rt_node segment_node(const placing *state, int index, const segment_ports *ports) {
+    rt_node node = {.op = RT_OP_SEGMENT,
+                    .name = arena_format(state->pool, "accelerator segment %d", index),
+                    .inputs = ports->inputs,
+                    .input_count = ports->input_count,
+                    .outputs = ports->outputs,
+                    .output_count = ports->output_count,
+                    .attributes.index = index,
+                    .declared = ARENA_NEW(state->pool, rt_tensor, ports->output_count)};
+    for (int i = 0; i < ports->output_count; i++)
+        node.declared[i] = *graph_tensor(&state->graph, ports->outputs[i]);
+    return node;
+}
+
+static rt_graph *host_graph(const placing *state, const segment_ports *ports) {
+    rt_graph *host = arena_copy(state->pool, &state->graph, 1, sizeof *host);
+    host->values =
+        arena_copy(state->pool, host->values, (size_t)host->value_count, sizeof(rt_value));
+    host->nodes = ARENA_NEW(state->pool, rt_node, state->graph.node_count);
+    host->node_count = 0;
+    int segments = 0;
+    for (int i = 0; i < state->graph.node_count; i++) {
+        const int n = state->schedule[i];
+        if (state->segments[n] == NO_SEGMENT)
+            host->nodes[host->node_count++] = state->graph.nodes[n];
+        else if (state->segments[n] == segments)
+            host->nodes[host->node_count++] = segment_node(state, segments, &ports[segments]);
+        segments += state->segments[n] == segments;
+    }
+    graph_remove_dead_code(host);
+    return host;
+}
+
+static void finish_placements(const ir_model *model, partition *result) {
+    for (int i = 0; i < model->origin_count; i++) {
+        const model_origin *origin = &model->origins[i];
+        node_placement *place = &result->placements[i];
+        if (origin->unsupported)
+            *place = (node_placement){PLACEMENT_UNSUPPORTED, origin->unsupported, NO_SEGMENT};
+        else if (!place->reason)
+            *place = (node_placement){PLACEMENT_FOLDED,
+                                      origin->remark ? origin->remark : "computed at compile time",
+                                      NO_SEGMENT};
+        else if (place->kind == PLACEMENT_HOST && origin->remark)
+            place->reason = origin->remark;
+        if (place->kind == PLACEMENT_FOLDED)
+            continue;
+        result->macs += origin->macs;
+        result->accelerated_macs += place->kind < PLACEMENT_HOST ? origin->macs : 0;
+    }
+}
+
+bool partition_model(arena *pool, diag *log, const ir_model *model,
+                     const partition_options *options, partition *result) {
+    if (!host_nodes_exist(log, model, options))
+        return false;
+    placing state = {.pool = pool, .model = model, .options = options};
+    copy_with_float_weights(&state);
+    find_host_nodes(&state);
+    form_segments(&state);
+
+    *result = (partition){.program = ARENA_NEW(pool, layer_program, 1),
+                          .placements = ARENA_NEW(pool, node_placement, model->origin_count)};
+    // These stay empty if the host does everything, and loops add their counts to them.
+    result->program->layers = ARENA_NEW(pool, ir_layer, 0);
+    result->program->buffers = ARENA_NEW(pool, layer_buffer, 0);
+    const segment_ports *ports = lower_segments(&state, result->program, result->placements);
+    for (int n = 0; n < state.graph.node_count; n++) {
+        const rt_node *node = &state.graph.nodes[n];
+        if (state.host_reasons[n] && !converts_for_a_layer(result->placements, node))
+            place_on_host(result->placements, node, state.host_reasons[n]);
+    }
+    result->host = host_graph(&state, ports);
+    finish_placements(model, result);
+    const char *problem = program_verify(pool, result->program);
+    return !problem || diag_error(log, "%s could not be lowered: %s", model->path, problem);
+}

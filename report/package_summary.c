@@ -1,0 +1,75 @@
+// The few lines that `compile` prints.
+#include "report/package.h"
+#include "report/placement.h"
+
+static void add_placement(table *lines, const compilation *job) {
+    enum { NAMED_OPERATORS = 6 };
+    arena *pool = job->pool;
+    placement_summary summary = placement_summarise(pool, job->model, &job->parts);
+    table_row(lines, "nodes", placement_counts_text(pool, &summary.total));
+    text host = {.pool = pool};
+    int kinds = 0;
+    for (int i = 0; i < summary.operator_count; i++)
+        if (summary.operators[i].placed[PLACEMENT_HOST] && kinds++ < NAMED_OPERATORS)
+            text_print(&host, "%s%s", host.length ? ", " : "", summary.operators[i].op);
+    if (kinds > NAMED_OPERATORS)
+        text_print(&host, " and %d more", kinds - NAMED_OPERATORS);
+    if (kinds)
+        table_row(lines, "host", arena_format(pool, "%s (the report says why)", host.bytes));
+    table_row(lines, "work", placement_macs_text(pool, &job->parts));
+}
+
+static void add_hardware(table *lines, const compilation *job) {
+    arena *pool = job->pool;
+    const core_config *core = &job->core;
+    resources used = core_estimate_resources(core, job->where.family);
+    table_cell(lines, "core");
+    table_cell(lines,
+               "%s: %dx%d multipliers at int%d; an estimated %s LUTs, %g DSPs, %g block RAMs",
+               job->where.name, core->input_lanes, core->output_lanes, core->activation_bits,
+               count_text(pool, (int64_t)used.amount[RESOURCE_LUTS]), used.amount[RESOURCE_DSPS],
+               used.amount[RESOURCE_BLOCK_RAMS]);
+    bool has_chunks = false;
+    for (int i = 0; i < job->parts.program->segment_count; i++)
+        has_chunks |= job->parts.program->segments[i].chunk_rows != 0;
+    double milliseconds = estimated_milliseconds(job);
+    table_cell(lines, "speed");
+    table_cell(lines, "an estimated %s cycles, %.*f ms at %g MHz%s, host time apart",
+               count_text(pool, job->plan.estimated_cycles), milliseconds < 1 ? 3 : 1, milliseconds,
+               job->where.clock_mhz, has_chunks ? ", counting one chunk of rows" : "");
+    table_cell(lines, "memory");
+    table_cell(lines, "%s contiguous: %s of program and weights, %s of activations",
+               bytes_text(pool, package_device_bytes(&job->plan)),
+               bytes_text(pool, job->plan.image_bytes), bytes_text(pool, job->plan.work_bytes));
+}
+
+static const char *accuracy_text(const compilation *job) {
+    const error_analysis *analysis = job->analysis;
+    if (job->parts.program->segment_count == 0)
+        return "nothing is quantized";
+    if (!analysis)
+        return job->scales == SCALES_FROM_MODEL ? "not measured; the scales are the model's own"
+                                                : "unknown: calibrated on noise";
+    const char *figure =
+        analysis->headline_db >= EXACT_DB
+            ? "no error"
+            : arena_format(job->pool, "%.1f dB signal to noise", analysis->headline_db);
+    const char *place = "";
+    if (analysis->headline_output < 0)
+        place = " at the accelerator's outputs";
+    else if (job->parts.host->output_count > 1)
+        place = arena_format(job->pool, " at the worst output ('%s')",
+                             job->model->output_names[analysis->headline_output]);
+    return arena_format(job->pool, "%s%s, on %s of %s", figure, place,
+                        count_text(job->pool, analysis->samples),
+                        counted(job->pool, samples_count(job->samples), "calibration sample"));
+}
+
+void report_print_summary(const compilation *job, const char *folder) {
+    table lines = table_start(job->pool, "ll");
+    add_placement(&lines, job);
+    add_hardware(&lines, job);
+    table_row(&lines, "accuracy", accuracy_text(job));
+    table_row(&lines, "report", path_join(job->pool, folder, "report.html"));
+    table_print(&lines, STYLE_PLAIN);
+}

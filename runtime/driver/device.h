@@ -1,0 +1,34 @@
+// The core, at the level of its registers: one start at a time, each with a time-out.
+#pragma once
+
+#include "runtime/driver/image.h"
+
+typedef struct {
+    o2r_platform *platform;
+    const rt_image *image;
+    o2r_memory memory;
+    uint8_t *work;
+    uint32_t timeout_ms;
+    uint64_t deadline_us;
+    o2r_counters counters; // each start that ends well adds to them
+    bool hung;             // the last attempt to stop the core failed
+} rt_device;
+
+// Checks that the core can run the program, and copies the core's image to device memory.
+o2r_status rt_device_open(rt_device *device, const o2r_setup *setup, const rt_image *image);
+
+// Makes sure that the core is the right one and is idle. Call it before writing the work area.
+o2r_status rt_device_claim(rt_device *device);
+
+// Starts one or more consecutive layers of one segment.
+void rt_device_start(rt_device *device, int first_layer, int layer_count);
+
+// O2R_PENDING, unless `block` is set, until the core has ended.
+o2r_status rt_device_finish(rt_device *device, bool block);
+
+// Stops this device's run, if it has one. O2R_OK once the core has stopped, or O2R_ERROR_HUNG.
+o2r_status rt_device_abort(rt_device *device);
+
+// Cache upkeep for the part of the work area that a view covers.
+o2r_status rt_device_flush(const rt_device *device, const rt_transfer *view);
+o2r_status rt_device_invalidate(const rt_device *device, const rt_transfer *view);

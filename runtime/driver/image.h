@@ -1,0 +1,83 @@
+// Reads a package's image: all that the driver knows about a model. Nothing is copied or allocated;
+// records are decoded when they are asked for. codegen/package/image.c writes it.
+#pragma once
+
+#include "hw/registers.h"
+#include "runtime/driver/picture.h"
+#include "runtime/driver/transfer.h"
+#include "runtime/graph/graph.h"
+#include "runtime/graph/words.h"
+#include "runtime/onnx2rtl.h"
+
+#define RT_IMAGE_MAGIC "O2RIMAGE"
+enum { RT_IMAGE_FORMAT = 1 };
+
+// Records of one size.
+typedef struct {
+    rt_block records;
+    int count;
+} rt_table;
+
+typedef struct {
+    uint64_t checksum;
+    uint32_t signature, units;
+    int activation_bits, address_bits;
+    int64_t work_bytes, host_bytes;
+    rt_table ports, segments, transfers, layers; // ports: the inputs, then the outputs
+    rt_block names, graph, core;                 // `core` is copied to device memory
+} rt_image;
+
+typedef struct {
+    double scale; // of the integer form; 0 if there is none
+    int32_t zero_point;
+    rt_preprocessing preprocessing;
+} rt_image_port;
+
+// Its transfers are its inputs, then its outputs.
+typedef struct {
+    int first_layer, layer_count;
+    int first_transfer, input_count, output_count;
+    int64_t chunk_rows;
+} rt_image_segment;
+
+// Device offsets count from the start of the work area.
+typedef struct {
+    int port;
+    rt_transfer copy;
+} rt_image_transfer;
+
+typedef struct {
+    const char *name;
+    uint32_t offset_bytes[QUEUE_COUNT], first[QUEUE_COUNT], end[QUEUE_COUNT];
+    int64_t estimated_cycles;
+    rt_transfer output; // where its result lies
+} rt_image_layer;
+
+// Checks the seal and every record. `bytes` must outlive the program.
+o2r_status rt_image_open(rt_image *image, const void *bytes, size_t length);
+
+// Whether the program's tables suit its graph, once that has been read.
+bool rt_image_fits_graph(const rt_image *image, const rt_graph *graph);
+
+rt_image_port rt_image_port_at(const rt_image *image, int index);
+rt_image_segment rt_image_segment_at(const rt_image *image, int index);
+rt_image_transfer rt_image_transfer_at(const rt_image *image, int index);
+rt_image_layer rt_image_layer_at(const rt_image *image, int index);
+
+static inline const rt_value *rt_port_value(const rt_graph *graph, int port) {
+    int output = port - graph->input_count;
+    return &graph->values[output < 0 ? graph->inputs[port] : graph->outputs[output]];
+}
+
+// A hash of the names, types and shapes in a driver's typed API.
+uint64_t rt_image_interface(const rt_image *image, const rt_graph *graph);
+
+// The work area follows the core's image in device memory.
+static inline int64_t rt_work_offset(int64_t core_image_bytes) {
+    return (core_image_bytes + CORE_BASE_ALIGNMENT - 1) / CORE_BASE_ALIGNMENT * CORE_BASE_ALIGNMENT;
+}
+
+// Whole pages, so that several models can lie one after another.
+static inline int64_t rt_device_bytes(int64_t core_image_bytes, int64_t work_bytes) {
+    return rt_work_offset(rt_work_offset(core_image_bytes) + work_bytes);
+}

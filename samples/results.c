@@ -1,0 +1,80 @@
+#include "samples/results.h"
+
+#include "report/table.h"
+#include "samples/npy.h"
+
+#include <inttypes.h>
+
+bool results_begin(results *out, arena *pool, diag *log, const char *destination,
+                   const rt_graph *graph, const sample_set *samples) {
+    *out = (results){.graph = graph,
+                     .sample_count = samples_count(samples),
+                     .stacked = samples_are_stacked(samples)};
+    for (int i = 0; i < graph->output_count; i++)
+        if (!rt_shape_is_known(&graph->values[graph->outputs[i]].tensor))
+            out->folder_each = out->stacked;
+    return staged_begin(&out->folder, pool, log, destination, "results");
+}
+
+// The shape of an output's file. Gives the rank.
+static int file_shape(const results *out, const rt_tensor *tensor, int64_t dims[RT_MAX_RANK + 1]) {
+    bool joins_stack = out->stacked && !out->folder_each;
+    int rank = 0;
+    if (joins_stack)
+        dims[rank++] = out->sample_count;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        if (!(joins_stack && axis == 0 && tensor->dims[0] == 1))
+            dims[rank++] = tensor->dims[axis];
+    return rank;
+}
+
+static bool write_output(results *out, arena *scratch, int64_t sample, int index,
+                         const rt_tensor *tensor) {
+    int64_t dims[RT_MAX_RANK + 1];
+    int rank = file_shape(out, tensor, dims);
+    text header = {.pool = scratch};
+    npy_print_header(&header, tensor->type, dims, rank);
+
+    const char *name = arena_format(scratch, "output_%d.npy", index);
+    if (out->folder_each)
+        name = arena_format(scratch, "%" PRId64 "/%s", sample, name);
+    size_t bytes = (size_t)rt_bytes(tensor);
+    size_t position = out->folder_each ? 0 : (size_t)sample;
+    return (position > 0 || staged_write_at(&out->folder, name, 0, header.bytes, header.length)) &&
+           staged_write_at(&out->folder, name, header.length + position * bytes, tensor->data,
+                           bytes);
+}
+
+bool results_add(results *out, int64_t sample, const rt_tensor *outputs) {
+    arena scratch = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < out->graph->output_count; i++)
+        ok = write_output(out, &scratch, sample, i, &outputs[i]);
+    arena_release(&scratch);
+    return ok;
+}
+
+void results_print(const results *out, const rt_tensor *outputs, const char *const *names) {
+    arena *pool = out->folder.pool;
+    const char *folder = out->folder.destination;
+    if (out->folder_each)
+        folder =
+            path_join(pool, folder, arena_format(pool, "{0..%" PRId64 "}", out->sample_count - 1));
+    table files = table_start(pool, "llll");
+    for (int i = 0; i < out->graph->output_count; i++) {
+        const rt_value *declared = &out->graph->values[out->graph->outputs[i]];
+        int64_t dims[RT_MAX_RANK + 1];
+        int rank = file_shape(out, &outputs[i], dims);
+        text shape = {.pool = pool};
+        for (int axis = 0; axis < rank; axis++)
+            text_print(&shape, "%s%" PRId64, axis ? "x" : "", dims[axis]);
+        table_cell(&files, "%s", path_join(pool, folder, arena_format(pool, "output_%d.npy", i)));
+        table_cell(&files, "%s", names ? names[i] : declared->name);
+        table_cell(&files, "%s", rt_type_name(outputs[i].type));
+        table_cell(&files, "%s",
+                   out->folder_each ? rt_shape_text(&declared->tensor).text
+                   : rank           ? shape.bytes
+                                    : "scalar");
+    }
+    table_print(&files, STYLE_PLAIN);
+}
