@@ -81,6 +81,7 @@ int main(int argc, char **argv) {
     auto bench = std::make_unique<Bench>();
     bench->memory.bytes = reinterpret_cast<uint8_t *>(bytes.data());
     bench->memory.beat_bytes = beat_bytes;
+    bench->memory.timing = BENCHMARK_MEMORY;
     for (int i = 0; i < 32; i++) {
         bench->core.RESETN = i >= 16;
         bench->tick();

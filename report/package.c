@@ -131,7 +131,7 @@ static void put_layer_error(json_t *row, const compilation *job, int index) {
 
 static json_t *layer_json(const compilation *job, int segment, int index) {
     const ir_layer *layer = &job->parts.program->layers[index];
-    const scheduled_layer *planned = &job->plan.layers[index];
+    const planned_layer *planned = &job->plan.layers[index];
     json_t *nodes = json_array();
     for (int i = 0; i < layer->origin_count; i++)
         json_array_append_new(nodes, json_integer(layer->origins[i]));

@@ -21,7 +21,7 @@ static bool writes_overtake(const bus_memory *memory) {
 }
 
 static memory_burst *burst_at(burst_queue *queue, uint64_t number) {
-    return &queue->bursts[number % MEMORY_OUTSTANDING];
+    return &queue->bursts[number % MOST_OUTSTANDING_BURSTS];
 }
 
 static memory_burst *accept(bus_memory *memory, burst_queue *queue, const axi_request *request) {
@@ -40,7 +40,7 @@ static bool take_reads(bus_memory *memory, const master_pins *master, memory_pin
     bool beat_taken = master->rready && pins->rvalid;
     if (address_taken) {
         memory_burst *burst = accept(memory, &memory->reads, &master->ar);
-        burst->due = memory->cycle + MEMORY_READ_LATENCY;
+        burst->due = memory->cycle + memory->timing.read_latency;
         memcpy(burst->data, memory->bytes + burst->offset,
                (size_t)burst->beats * (size_t)memory->beat_bytes);
     }
@@ -78,7 +78,7 @@ static void pair_data_with_addresses(bus_memory *memory) {
         burst->strobes[burst->beats_done++] = beat->strobes;
         if (burst->beats_done < burst->beats)
             continue;
-        burst->due = memory->cycle + MEMORY_WRITE_LATENCY;
+        burst->due = memory->cycle + memory->timing.write_latency;
         memory->filled_writes++;
         if (writes_overtake(memory))
             store(memory, burst);
@@ -162,8 +162,8 @@ static void offer_response(bus_memory *memory, memory_pins *pins, bool stalled) 
     pins->bresp = pins->bvalid ? burst->response : memory->stall_seed ? AXI_SLVERR : AXI_OKAY;
 }
 
-static bool has_room(const burst_queue *queue) {
-    return queue->accepted - queue->answered < MEMORY_OUTSTANDING;
+static bool has_room(const bus_memory *memory, const burst_queue *queue) {
+    return queue->accepted - queue->answered < (uint64_t)memory->timing.outstanding_bursts;
 }
 
 bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins *pins) {
@@ -176,8 +176,8 @@ bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins 
     unsigned stalls = draw_stalls(memory), early_beats = memory->early_tail - memory->early_head;
     if (memory->address_needs_data && !master->w.valid && early_beats == 0)
         stalls |= 1U << CHANNEL_AW;
-    pins->arready = !(stalls >> CHANNEL_AR & 1) && has_room(&memory->reads);
-    pins->awready = !(stalls >> CHANNEL_AW & 1) && has_room(&memory->writes);
+    pins->arready = !(stalls >> CHANNEL_AR & 1) && has_room(memory, &memory->reads);
+    pins->awready = !(stalls >> CHANNEL_AW & 1) && has_room(memory, &memory->writes);
     pins->wready = !(stalls >> CHANNEL_W & 1) && early_beats < MEMORY_EARLY_BEATS;
     if (!pins->rvalid)
         offer_read_beat(memory, pins, stalls >> CHANNEL_R & 1);

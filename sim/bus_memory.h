@@ -1,13 +1,10 @@
-// External memory behind the core's AXI master, with the benchmark's timing: independent read and
-// write channels of one beat a cycle, up to 8 bursts outstanding on each, served in order.
+// External memory behind the core's AXI master, with a target's timing.
 #pragma once
 
+#include "codegen/target/memory.h"
 #include "sim/ship/pins.h"
 
 enum {
-    MEMORY_READ_LATENCY = 32, // cycles from an address to its first beat
-    MEMORY_WRITE_LATENCY = 8, // from a burst's last beat to its response
-    MEMORY_OUTSTANDING = 8,
     MEMORY_EARLY_BEATS = 64, // write data taken ahead of its address
     MEMORY_BURST_BYTES = 4096,
 };
@@ -24,7 +21,7 @@ typedef struct {
 } memory_burst;
 
 typedef struct {
-    memory_burst bursts[MEMORY_OUTSTANDING];
+    memory_burst bursts[MOST_OUTSTANDING_BURSTS];
     uint64_t accepted, answered;
     // An injected fault: the burst of this number, counted as `accepted` is, gets this response. A
     // failed read returns noise, and a failed write stores nothing.
@@ -37,7 +34,8 @@ typedef struct {
     uint8_t *bytes;
     uint64_t address;
     int beat_bytes;
-    uint64_t stall_seed; // 0 for the benchmark's timing
+    memory_timing timing;
+    uint64_t stall_seed; // 0 for no stalls on top of that
 
     bool hung; // an injected fault: while set, nothing new is taken or answered
     uint64_t read_bytes, write_bytes; // whole beats moved

@@ -177,7 +177,7 @@ bool harness_wait(harness *bench, uint64_t most_cycles) {
     return bench->pins.irq && !bench->failure[0];
 }
 
-bool harness_start(harness *bench, const scheduled_layer *first, const scheduled_layer *last) {
+bool harness_start(harness *bench, const planned_layer *first, const planned_layer *last) {
     harness_write(bench, REG_INTERRUPT_ENABLE, 1);
     harness_write(bench, REG_IMAGE_BASE_LOW, (uint32_t)bench->image_address);
     harness_write(bench, REG_IMAGE_BASE_HIGH, (uint32_t)(bench->image_address >> 32));
@@ -203,6 +203,7 @@ static void place_memory(harness *bench, const harness_options *options, uint64_
     bench->memory.bytes = bench->image;
     bench->memory.address = bench->image_address;
     bench->memory.beat_bytes = bench->shim->beat_bytes;
+    bench->memory.timing = options->timing;
     bench->memory.stall_seed = bench->host_random = options->stall_seed;
     bench->checker.limits = (bus_limits){
         .beat_bytes = bench->shim->beat_bytes,

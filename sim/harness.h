@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "codegen/tiled/schedule.h"
+#include "codegen/package/plan.h"
 #include "sim/bus_checker.h"
 #include "sim/bus_memory.h"
 
@@ -15,7 +15,8 @@ enum {
 typedef struct {
     int address_bits, burst_beats;
     int64_t image_bytes, work_bytes;
-    uint64_t stall_seed;    // 0 for the benchmark's timing
+    memory_timing timing;
+    uint64_t stall_seed;    // 0 for no stalls on top of that
     uint32_t power_up_seed; // for the core's registers and RAMs, and for the work area
     const char *trace_path; // for a shim that was built to trace
     double clock_mhz;       // the trace's time scale; 100 if 0
@@ -68,4 +69,4 @@ uint32_t harness_read(harness *bench, uint32_t offset);
 bool harness_wait(harness *bench, uint64_t most_cycles);
 
 // For tests with no driver: sets every register, and starts layers first .. last of one segment.
-bool harness_start(harness *bench, const scheduled_layer *first, const scheduled_layer *last);
+bool harness_start(harness *bench, const planned_layer *first, const planned_layer *last);

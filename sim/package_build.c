@@ -1,6 +1,6 @@
 #include "sim/package_build.h"
 
-#include "codegen/tiled/emit_rtl.h"
+#include "codegen/boards/ports.h"
 #include "sim/cache.h"
 #include "sim/verilate.h"
 

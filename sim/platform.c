@@ -90,6 +90,7 @@ bool sim_platform_open(sim_platform *board, diag *log, const package *contents,
         options.image_bytes = (int64_t)contents->image.core.length;
         options.work_bytes = contents->image.work_bytes;
     }
+    options.timing = contents->where.memory;
     options.clock_mhz = contents->where.clock_mhz;
     *board = (sim_platform){
         .bench = harness_open(log, shim, &options),

@@ -1,5 +1,6 @@
 // onnx2rtl coverage: where each node of a model would run, by the stages that `compile` uses.
 #include "report/coverage.h"
+#include "codegen/tiled/schedule.h"
 #include "compiler/stages/compilation.h"
 #include "report/page.h"
 #include "samples/arrays.h"

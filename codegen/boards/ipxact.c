@@ -1,6 +1,5 @@
 #include "codegen/boards/integration.h"
 #include "codegen/boards/ports.h"
-#include "codegen/tiled/emit_rtl.h"
 
 #include <stdarg.h>
 #include <string.h>

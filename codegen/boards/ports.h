@@ -4,6 +4,12 @@
 #include "base/arena.h"
 #include "codegen/target/core.h"
 
+// The top module has no parameters. Its file is RTL_TOP_MODULE ".v".
+#define RTL_TOP_MODULE "onnx2rtl_top"
+// One Verilog file's name a line, relative to the folder: `verilator -F rtl/files.f`. The files
+// need no include path.
+#define RTL_FILE_LIST "files.f"
+
 typedef struct {
     const char *name;
     const char *bus;    // "s_axi", "m_axi", or NULL

@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 #include "base/process.h"
 #include "codegen/boards/ports.h"
-#include "codegen/tiled/emit_rtl.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 // Writes the image that runtime/driver/image.c reads.
 #include "codegen/package/internal.h"
 
-#include "codegen/tiled/interface.h"
 #include "ir/layers/transfer.h"
 
 #include <assert.h>
@@ -12,7 +11,7 @@ typedef struct {
     int count;
 } table;
 
-static void put_view(text *out, const layer_program *program, const schedule *plan,
+static void put_view(text *out, const layer_program *program, const hardware_plan *plan,
                      const layer_transfer *transfer) {
     int buffer = transfer->device.buffer;
     assert(!program->buffers[buffer].fixed_constant);
@@ -94,7 +93,7 @@ static void put_port(text *out, const package *contents, int port) {
 }
 
 static void put_segment(text *out, table *transfers, const layer_program *program,
-                        const schedule *plan, const layer_segment *segment) {
+                        const hardware_plan *plan, const layer_segment *segment) {
     words_put(out, segment->first_layer);
     words_put(out, segment->layer_count);
     words_put(out, transfers->count);
@@ -110,10 +109,10 @@ static void put_segment(text *out, table *transfers, const layer_program *progra
     }
 }
 
-static void put_layer(text *out, text *names, const layer_program *program, const schedule *plan,
-                      int index) {
+static void put_layer(text *out, text *names, const layer_program *program,
+                      const hardware_plan *plan, int index) {
     const ir_layer *layer = &program->layers[index];
-    const scheduled_layer *scheduled = &plan->layers[index];
+    const planned_layer *scheduled = &plan->layers[index];
     words_put(out, (int64_t)names->length);
     text_append(names, layer->name, strlen(layer->name) + 1);
     words_put(out, scheduled->estimated_cycles);
@@ -125,7 +124,7 @@ static void put_layer(text *out, text *names, const layer_program *program, cons
     put_view(out, program, plan, &(layer_transfer){.device = layer->output});
 }
 
-void image_write(text *out, const package *contents, const schedule *plan, const text *graph,
+void image_write(text *out, const package *contents, const hardware_plan *plan, const text *graph,
                  int64_t host_bytes) {
     const layer_program *program = contents->program;
     text names = {.pool = out->pool};
@@ -144,10 +143,10 @@ void image_write(text *out, const package *contents, const schedule *plan, const
     for (const table **part = tables; *part; part++)
         bytes += (*part)->records.length;
     words_begin(out, RT_IMAGE_MAGIC, RT_IMAGE_FORMAT, bytes);
-    words_put(out, core_signature(&contents->core));
-    words_put(out, schedule_units(program));
-    words_put(out, contents->core.activation_bits);
-    words_put(out, contents->core.address_bits);
+    words_put(out, plan->signature);
+    words_put(out, plan->units);
+    words_put(out, program->activation_bits);
+    words_put(out, plan->address_bits);
     words_put(out, plan->work_bytes);
     words_put(out, host_bytes);
     for (const table **part = tables; *part; part++) {

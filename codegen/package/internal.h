@@ -22,7 +22,7 @@ bool answer_record(arena *pool, arena *results, diag *log, const package *conten
                    const package_parts *parts, const text *graph, known_answer *answer);
 void answer_write(text *out, const known_answer *answer, uint64_t image_checksum);
 
-void image_write(text *out, const package *contents, const schedule *plan, const text *graph,
+void image_write(text *out, const package *contents, const hardware_plan *plan, const text *graph,
                  int64_t host_bytes);
 
 // Reads a stored graph into the pool. NULL, with `error` set, if it is damaged.

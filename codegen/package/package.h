@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/files.h"
+#include "codegen/package/plan.h"
 #include "codegen/target/target.h"
-#include "codegen/tiled/schedule.h"
 #include "runtime/driver/custom.h"
 #include "runtime/driver/image.h"
 #include "runtime/driver/picture.h"
@@ -35,7 +35,7 @@ typedef struct {
 
 // What only writing needs.
 typedef struct {
-    const schedule *plan;
+    const hardware_plan *plan;
     // One sample: the self-test's known input, which also sizes the driver's host memory.
     const rt_tensor *known_inputs;
     const rt_custom_function *functions; // from custom_code_load; or NULL
@@ -53,12 +53,12 @@ const char *package_name_from(arena *pool, const char *words);
 bool custom_code_check(arena *pool, diag *log, custom_code *code);
 
 // The contiguous memory that the driver asks for: the report's dram_bytes.
-int64_t package_device_bytes(const schedule *plan);
+int64_t package_device_bytes(const hardware_plan *plan);
 
 // Of the real weights, which tells a model from its retrained self.
 const char *package_weights_checksum(arena *pool, const layer_program *program);
 
-// Writes everything but the reports, the hardware included. The caller commits the folder.
+// Writes everything but the reports and the hardware. The caller commits the folder.
 bool package_write(staged_folder *out, const package *contents, const package_parts *parts);
 
 // Checks all that it reads. After success, end with package_close.

@@ -1,6 +1,5 @@
 #include "codegen/package/internal.h"
 
-#include "codegen/tiled/emit_rtl.h"
 #include "ir/graph/writer.h"
 #include "ir/layers/evaluate/sums.h"
 #include "ir/layers/file.h"
@@ -11,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int64_t package_device_bytes(const schedule *plan) {
+int64_t package_device_bytes(const hardware_plan *plan) {
     return rt_device_bytes(plan->image_bytes, plan->work_bytes);
 }
 
@@ -103,8 +102,6 @@ bool package_write(staged_folder *out, const package *given, const package_parts
     json_t *manifest = start_manifest(&scratch, &contents);
     bool done = write_layers(out, &contents, manifest) &&
                 write_driver(out, &scratch, &contents, parts, manifest) &&
-                emit_hardware(&scratch, out->log, &contents.where, &contents.core,
-                              package_device_bytes(parts->plan), out->path) &&
                 write_manifest(out, manifest);
     json_decref(manifest);
     arena_release(&scratch);

@@ -176,6 +176,7 @@ static bool read_target(arena *pool, diag *log, const char *label, file_bytes so
                   .part = "",
                   .board = "",
                   .clock_mhz = 100,
+                  .memory = BENCHMARK_MEMORY,
                   .shape.paired = true}};
     target_file own = {0};
     if (!overlay(pool, log, label, source, &own) ||

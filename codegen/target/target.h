@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/diag.h"
 #include "base/text.h"
+#include "codegen/target/memory.h"
 #include "codegen/target/resources.h"
 
 #define DEFAULT_TARGET "pynq-z2"
@@ -31,8 +32,9 @@ typedef struct {
     double clock_mhz;  // assumed, not measured
     int64_t register_address;
     int64_t contiguous_bytes; // what a board can be expected to allocate; 0 if not stated
-    resources device;         // 0 where not stated
-    resources budget;         // limits from which to choose a shape; 0 where not stated
+    memory_timing memory;
+    resources device; // 0 where not stated
+    resources budget; // limits from which to choose a shape; 0 where not stated
     // Zero fields are derived. Buffer sizes are for 16 bits, unless activation_bits is set: the
     // core is then fixed, and is used as it stands or not at all. `units` are those kept whether
     // or not a model uses them.

@@ -1,13 +1,8 @@
 // The rtl/ folder of a package, and the files that take it into a vendor's tools.
 #pragma once
 
+#include "codegen/boards/ports.h"
 #include "codegen/target/target.h"
-
-// The top module has o2r_core's ports and no parameters. Its file is RTL_TOP_MODULE ".v".
-#define RTL_TOP_MODULE "onnx2rtl_top"
-// One Verilog file's name a line, relative to the folder: `verilator -F rtl/files.f`. The files
-// need no include path.
-#define RTL_FILE_LIST "files.f"
 
 // Writes the Verilog, its file list and its IP-XACT into `folder`, which is created if need be. The
 // bytes depend on `core` alone.

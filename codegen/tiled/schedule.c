@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "codegen/tiled/encode/pack.h"
+#include "codegen/tiled/interface.h"
 #include "codegen/tiled/memory_plan.h"
 #include "codegen/tiled/tasks/sequence.h"
 #include "codegen/tiled/tasks/timeline.h"
@@ -109,7 +110,7 @@ typedef struct {
     const core_config *core;
     sequence state;
     queues *segment_queues;
-    schedule *result;
+    hardware_plan *result;
 } scheduler;
 
 static bool too_many_descriptors(scheduler *work, const ir_layer *layer) {
@@ -128,7 +129,7 @@ static bool fits_region(scheduler *work, const char *region, int64_t bytes) {
 
 static bool schedule_layer(scheduler *work, int index, int since[QUEUE_COUNT]) {
     const ir_layer *layer = &work->state.program->layers[index];
-    scheduled_layer *result = &work->result->layers[index];
+    planned_layer *result = &work->result->layers[index];
     const int *counts = work->state.lists.counts;
     layer_mapping *map = ARENA_NEW(&work->scratch, layer_mapping, 1);
     *map = map_layer(layer, work->core);
@@ -160,7 +161,7 @@ static void estimate_segment(scheduler *work, const layer_segment *segment) {
     timeline_run(lists, (const int[QUEUE_COUNT]){0}, ends);
     int64_t elapsed = 0;
     for (int i = 0; i < segment->layer_count; i++) {
-        scheduled_layer *result = &work->result->layers[segment->first_layer + i];
+        planned_layer *result = &work->result->layers[segment->first_layer + i];
         result->estimated_cycles =
             START_CYCLES + llround(ends[result->end[QUEUE_COMPUTE] - 1]) - elapsed;
         elapsed += result->estimated_cycles;
@@ -202,7 +203,7 @@ static int64_t write_descriptors(scheduler *work, int segment_index, int64_t off
     for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {
         const int size = descriptor_bytes(queue);
         for (int i = 0; i < segment->layer_count; i++) {
-            scheduled_layer *result = &work->result->layers[segment->first_layer + i];
+            planned_layer *result = &work->result->layers[segment->first_layer + i];
             result->offset_bytes[queue] = (uint32_t)(offset + (int64_t)result->first[queue] * size);
         }
         for (int i = 0; i < lists->counts[queue]; i++, offset += size)
@@ -215,7 +216,7 @@ static int64_t write_descriptors(scheduler *work, int segment_index, int64_t off
 // the queues to read ahead.
 static bool write_image(scheduler *work) {
     const layer_program *program = work->state.program;
-    schedule *result = work->result;
+    hardware_plan *result = work->result;
     const int64_t alignment = buffer_alignment_bytes(work->core);
     int64_t offset = round_up(work->state.image_bytes, alignment);
     int64_t end = offset + FORMAT_PREFETCH_BEATS * work->core->bus_bits / 8 + COMPUTE_BYTES;
@@ -239,9 +240,14 @@ static bool write_image(scheduler *work) {
 }
 
 bool schedule_program(arena *pool, diag *log, const layer_program *program, const core_config *core,
-                      schedule *result) {
-    *result = (schedule){.buffer_offset_bytes = ARENA_NEW(pool, int64_t, program->buffer_count),
-                         .layers = ARENA_NEW(pool, scheduled_layer, program->layer_count)};
+                      hardware_plan *result) {
+    *result =
+        (hardware_plan){.signature = core_signature(core),
+                        .units = schedule_units(program),
+                        .address_bits = core->address_bits,
+                        .queue_count = QUEUE_COUNT,
+                        .buffer_offset_bytes = ARENA_NEW(pool, int64_t, program->buffer_count),
+                        .layers = ARENA_NEW(pool, planned_layer, program->layer_count)};
     scheduler work = {.pool = pool, .log = log, .core = core, .result = result};
     work.state = (sequence){.program = program, .buffer_offset_bytes = result->buffer_offset_bytes};
     work.segment_queues = ARENA_NEW(&work.scratch, queues, program->segment_count);

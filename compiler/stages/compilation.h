@@ -32,7 +32,7 @@ typedef struct {
     int unreached_nodes;           // which it moved to the host
     error_analysis *analysis;      // stage_analyse; NULL if there are no samples
     core_config core;              // stage_schedule
-    schedule plan;
+    hardware_plan plan;
 } compilation;
 
 bool stage_target(compilation *job);

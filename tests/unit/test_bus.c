@@ -106,7 +106,7 @@ typedef struct {
 static test_memory *open_memory(uint64_t stall_seed) {
     test_memory *bus = calloc(1, sizeof *bus);
     assert_non_null(bus);
-    bus->memory = (bus_memory){bus->bytes, WORK, BEAT, .stall_seed = stall_seed};
+    bus->memory = (bus_memory){bus->bytes, WORK, BEAT, BENCHMARK_MEMORY, .stall_seed = stall_seed};
     for (int i = 0; i < AREA; i++)
         bus->bytes[i] = (uint8_t)(i / BEAT);
     bus_memory_tick(&bus->memory, &(master_pins){0}, &bus->pins);
@@ -169,11 +169,12 @@ static void stalls_touch_every_channel_and_keep_the_rules(void **state) {
         waits[CHANNEL_AR] += !was.arready && reads->accepted == reads->answered + 1;
         waits[CHANNEL_AW] += !was.awready && writes->accepted == writes->answered;
         waits[CHANNEL_W] += !was.wready && memory->early_head == memory->early_tail;
-        waits[CHANNEL_R] += !was.rvalid && reads->accepted > reads->answered &&
-                            reads->bursts[reads->answered % MEMORY_OUTSTANDING].due < memory->cycle;
+        waits[CHANNEL_R] +=
+            !was.rvalid && reads->accepted > reads->answered &&
+            reads->bursts[reads->answered % MOST_OUTSTANDING_BURSTS].due < memory->cycle;
         waits[CHANNEL_B] +=
             !was.bvalid && memory->filled_writes > writes->answered &&
-            writes->bursts[writes->answered % MEMORY_OUTSTANDING].due < memory->cycle;
+            writes->bursts[writes->answered % MOST_OUTSTANDING_BURSTS].due < memory->cycle;
         assert_true(!was.rvalid || (was.rdata[0] == 5 && was.rlast && was.rresp == AXI_OKAY));
         assert_true(!was.bvalid || was.bresp == AXI_OKAY);
         bus_memory_tick(&bus->memory, &master, &bus->pins);

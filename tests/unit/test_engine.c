@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const core_config *core;
     layer_program program;
-    schedule plan;
+    hardware_plan plan;
     int16_t **buffers;
     long seed;
     int next_layer;
@@ -96,6 +96,7 @@ static void run_seed(const shim_calls *shim, const core_config *core, long seed)
                                                      .burst_beats = core->burst_beats,
                                                      .image_bytes = run.plan.image_bytes,
                                                      .work_bytes = run.plan.work_bytes,
+                                                     .timing = BENCHMARK_MEMORY,
                                                      .stall_seed = seed % 3 ? (uint64_t)seed : 0,
                                                      .power_up_seed = (uint32_t)seed + 1});
     assert_non_null(bench);

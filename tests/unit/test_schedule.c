@@ -130,7 +130,7 @@ static void a_work_area_past_the_address_range_is_refused(void **state) {
     arena pool = {0};
     diag log = {0};
     layer_program program = chain(&pool, 1, 1 << 15, 1 << 14);
-    schedule result;
+    hardware_plan result;
     assert_false(schedule_program(&pool, &log, &program, &CORE, &result));
     assert_int_equal(log.errors, 1);
     arena_release(&pool);

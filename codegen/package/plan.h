@@ -1,0 +1,30 @@
+// What a back end made of a program, as far as packages, drivers and reports need to know it. What
+// the core image means is the back end's own affair.
+#pragma once
+
+#include "hw/registers.h"
+
+#include <stdint.h>
+
+typedef struct {
+    // For each queue, the layer's descriptors are numbers first .. end - 1 of its segment, and
+    // the first lies at this offset in the core image. These go in the queue's registers. One
+    // layer's descriptors follow another's, so a run may span any consecutive layers of a segment.
+    uint32_t offset_bytes[QUEUE_COUNT], first[QUEUE_COUNT], end[QUEUE_COUNT];
+    int64_t estimated_cycles;
+    const char *tiling; // in words, for reports
+} planned_layer;
+
+// Layers write their outputs in order and each element once, so a count of the bytes written
+// tells when a layer is complete.
+typedef struct {
+    uint32_t signature, units; // what the driver requires of the core's registers of these names
+    int address_bits;
+    int queue_count; // of the core, which may be of an earlier release
+    uint8_t *image;  // the core image, which the core only reads
+    int64_t image_bytes;
+    int64_t work_bytes;           // activations; all segments share them
+    int64_t *buffer_offset_bytes; // in the work area or, for a constant buffer, in the core image
+    planned_layer *layers;
+    int64_t estimated_cycles; // each segment once
+} hardware_plan;
