@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
 #include "ir/layers/evaluate/segment.h"
-#include "ir/layers/evaluate/sums.h"
+#include "ir/layers/views.h"
 #include "quant/quantizer.h"
 
 typedef struct {

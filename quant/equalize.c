@@ -1,6 +1,5 @@
 // Equalization across layers. A buffer has one scale, so a weak channel gets few steps. Where the
 // layers that write it can raise such a channel and those that read it can lower it again, they do.
-#include "ir/layers/evaluate/sums.h"
 #include "quant/quantizer.h"
 
 #define MAX_BOOST 32.0

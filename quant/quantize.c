@@ -1,7 +1,6 @@
 #include "quant/quantizer.h"
 
 #include "base/spelling.h"
-#include "ir/layers/evaluate/sums.h"
 #include "quant/noise.h"
 
 #include <stdlib.h>

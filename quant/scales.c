@@ -1,5 +1,4 @@
 // Gives each buffer its scale and zero point, from its calibrated range and what its layers need.
-#include "ir/layers/evaluate/sums.h"
 #include "quant/quantizer.h"
 #include "quant/table.h"
 #include "runtime/driver/transfer.h"
@@ -57,21 +56,21 @@ static bool selects_values(const ir_layer *layer) {
         return false;
     if (layer_reads_padding(layer) && layer->real.pad_value != 0 && isfinite(layer->real.pad_value))
         return false;
-    bool selects = layer->kind == LAYER_MAX || layer->kind == LAYER_MIN ||
-                   layer->kind == LAYER_FILTER ||
-                   (layer->kind == LAYER_SUM && layer_taps(layer) == 1);
-    for (int64_t i = 0; layer->kind == LAYER_FILTER && i < view_rows(&layer->output); i++)
+    bool selects = layer_picks_value(layer) || layer_has_filter(layer) ||
+                   (layer_has_sum_weight(layer) && layer_taps(layer) == 1);
+    for (int64_t i = 0; layer_has_filter(layer) && i < view_rows(&layer->output); i++)
         selects &= layer->filter[i].taps == 1 && layer->filter[i].first_weight == 1;
     return selects && has_plain_channels(layer);
 }
 
 // Whether a layer's results are never negative when its operands are not.
 static bool keeps_sign(const ir_layer *layer) {
-    if (layer_has_weights(layer) || layer->kind == LAYER_MATMUL ||
+    const bool ignores_low_padding = layer_picks_value(layer) && !layer_seeks_minimum(layer);
+    if (layer_has_weights(layer) || layer_has_matrix(layer) ||
         (layer->side_op != SIDE_NONE && layer->real.side_gain < 0) ||
-        (layer_reads_padding(layer) && layer->real.pad_value < 0 && layer->kind != LAYER_MAX))
+        (layer_reads_padding(layer) && layer->real.pad_value < 0 && !ignores_low_padding))
         return false;
-    for (int64_t i = 0; layer->kind == LAYER_FILTER && i < view_rows(&layer->output); i++)
+    for (int64_t i = 0; layer_has_filter(layer) && i < view_rows(&layer->output); i++)
         if (layer->filter[i].first_weight < 0 || layer->filter[i].other_weight < 0)
             return false;
     for (int64_t c = 0; c < view_channels(&layer->output); c++)
@@ -97,9 +96,9 @@ static buffer_needs *gather_needs(const quantizer *q) {
         const ir_layer *layer = &program->layers[i];
         buffer_needs *input = &needs[layer->input.buffer];
         needs[layer->output.buffer].last_writer = i;
-        if (layer->kind == LAYER_MATMUL)
+        if (layer_has_matrix(layer))
             input->symmetric = needs[layer->matrix.buffer].symmetric = true;
-        if (layer->kind == LAYER_FILTER && !filter_has_one_total(layer))
+        if (layer_has_filter(layer) && !filter_has_one_total(layer))
             input->symmetric = true;
         if (layer_reads_padding(layer) && isfinite(layer->real.pad_value))
             input->pads = interval_with(input->pads, layer->real.pad_value);
@@ -118,10 +117,10 @@ static double magnitude_of(const quantizer *q, int index) {
 
 // The most that a channel's sum can be, for inputs of magnitude 1.
 static double weight_total(const quantizer *q, const ir_layer *layer, int64_t channel) {
-    if (layer->kind == LAYER_MATMUL)
+    if (layer_has_matrix(layer))
         return (double)layer_depth(layer) * magnitude_of(q, layer->matrix.buffer);
     if (!layer_has_weights(layer))
-        return layer->kind == LAYER_SUM ? (double)layer_taps(layer) : 1;
+        return layer_has_sum_weight(layer) ? (double)layer_taps(layer) : 1;
     double total = 0;
     for (int64_t k = 0, depth = layer_depth(layer); k < depth; k++)
         total += fabsf(layer->real.weights[channel * depth + k]);

@@ -3,7 +3,6 @@
 // "Steps" are units of the integer that the requantizer clamps: the stored result, or the input of
 // the table. A channel's `ratio` is the steps in one unit of its sum, and the requantizer makes it
 // multiplier / 2^(channel's shift + layer's shift).
-#include "ir/layers/evaluate/sums.h"
 #include "ir/layers/requantize.h"
 #include "quant/quantizer.h"
 #include "quant/table.h"
@@ -236,18 +235,26 @@ static void plan_filter(layer_plan *plan) {
 static void plan_sum(layer_plan *plan) {
     const ir_layer *layer = plan->layer;
     plan->unit = plan->input->scale;
-    if (layer->kind == LAYER_SUM) {
-        plan_sum_weight(plan);
-    } else if (layer->kind == LAYER_FILTER) {
-        plan_filter(plan);
-    } else if (layer->kind == LAYER_MATMUL) {
+    switch (layer_traits_of(layer)->reduction) {
+    case REDUCE_BY_WEIGHTS: // plan_weighted_channels gives each channel a unit of its own
+        break;
+    case REDUCE_BY_MATRIX:
         plan->unit *= plan->q->program->buffers[layer->matrix.buffer].scale;
         plan->weight_magnitude = ldexp((double)layer_depth(layer), plan->q->bits - 1);
-    } else if (layer->kind == LAYER_MAX || layer->kind == LAYER_MIN) {
+        break;
+    case REDUCE_BY_ONE_WEIGHT:
+        plan_sum_weight(plan);
+        break;
+    case REDUCE_BY_FILTER:
+        plan_filter(plan);
+        break;
+    case REDUCE_TO_VALUE:
         plan->weight_sum = plan->weight_magnitude = 1;
-    } else {
+        break;
+    case REDUCE_TO_INDEX:
         plan->unit = 1;
         plan->weight_magnitude = ldexp((double)layer_taps(layer), 1 - plan->q->bits);
+        break;
     }
 }
 

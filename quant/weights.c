@@ -1,7 +1,6 @@
 #include "quant/weights.h"
 
 #include "ir/layers/evaluate/parallel.h"
-#include "ir/layers/evaluate/sums.h"
 
 typedef struct {
     const ir_layer *layer;
@@ -22,7 +21,7 @@ static weight_job describe_weights(const quantizer *q, arena *pool, int index) {
         .depth = layer_depth(layer),
         .width = layer_depth(layer) / layer_taps(layer),
         .group_outputs =
-            layer->kind == LAYER_DEPTHWISE ? 1 : view_channels(&layer->output) / layer->groups,
+            layer_mixes_channels(layer) ? view_channels(&layer->output) / layer->groups : 1,
         .shrink = ARENA_NEW(pool, float, view_channels(&layer->input)),
     };
     for (int64_t c = 0; c < view_channels(&layer->input); c++)

@@ -10,6 +10,3 @@ const char *program_verify(arena *pool, const layer_program *program);
 
 // One line for each transfer and layer; the same bytes on every run.
 void program_print(text *out, const layer_program *program);
-
-// "conv", "max" and so on.
-const char *layer_kind_name(layer_kind kind);

@@ -4,7 +4,6 @@
 
 #include "ir/graph/word_writer.h"
 #include "ir/layers/check.h"
-#include "ir/layers/evaluate/sums.h"
 #include "ir/layers/requantize.h"
 #include "runtime/graph/words.h"
 
@@ -16,12 +15,10 @@
 #define MAX_SIZE INT64_C(0x7fffffff) // of a dimension or a window: the product of two fits
 #define MAX_ELEMENTS (INT64_C(1) << 34)
 
+// The version that is written. Every earlier one is read too: see `read_body`.
 enum { FORMAT = 1 };
 
-// The file's numbers for these are their places here, so the lists only ever grow at the end.
-static const int stored_kinds[] = {LAYER_CONV, LAYER_MATMUL, LAYER_DEPTHWISE,
-                                   LAYER_SUM,  LAYER_FILTER, LAYER_MAX,
-                                   LAYER_MIN,  LAYER_ARGMAX, LAYER_ARGMIN};
+// The file stores a side operation as its place here, so the list only ever grows at the end.
 static const int stored_side_ops[] = {SIDE_NONE, SIDE_ADD, SIDE_MUL, SIDE_MAX, SIDE_MIN};
 
 typedef struct {
@@ -241,7 +238,7 @@ static void code_layer(codec *file, ir_layer *layer) {
     for (int i = 0; i < layer->origin_count; i++)
         layer->origins[i] = (int)code_number(file, layer->origins[i], 0, INT_MAX);
     layer->macs = code_number(file, layer->macs, 0, INT64_C(1) << 48);
-    layer->kind = code_choice(file, layer->kind, stored_kinds, COUNT_OF(stored_kinds));
+    layer->kind = (layer_kind)code_number(file, layer->kind, 0, layer_kind_count - 1);
     layer->side_op = code_choice(file, layer->side_op, stored_side_ops, COUNT_OF(stored_side_ops));
     layer->last_index_wins = code_number(file, layer->last_index_wins, 0, 1);
     layer->groups = code_number(file, layer->groups, 1, MAX_SIZE);
@@ -251,11 +248,11 @@ static void code_layer(codec *file, ir_layer *layer) {
     code_view(file, &layer->output, 3, true);
     if (layer->side_op != SIDE_NONE)
         code_view(file, &layer->side, 3, false);
-    if (layer->kind == LAYER_MATMUL)
+    if (layer_has_matrix(layer))
         code_view(file, &layer->matrix, 2, false);
     require(file, layer_taps(layer) <= MAX_SIZE);
     require(file, file->in.failed || layer_depth(layer) <= MAX_SIZE || !layer_has_weights(layer));
-    if (layer->kind == LAYER_FILTER && !file->in.failed)
+    if (layer_has_filter(layer) && !file->in.failed)
         code_filter(file, layer);
     code_fixed(file, layer);
 }

@@ -4,6 +4,8 @@
 // which makes it the integer IR that the integer model evaluates and the scheduler tiles.
 #pragma once
 
+#include "ir/layers/kind.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -46,19 +48,6 @@ typedef struct {
     int64_t strides[VIEW_MAX_RANK];
 } layer_view;
 
-// How the window of each output position is reduced to one sum.
-typedef enum {
-    LAYER_CONV,      // weights are [out channel][kernel row][kernel column][channel in its group]
-    LAYER_MATMUL,    // a 1x1 convolution whose weights are the computed `matrix`
-    LAYER_DEPTHWISE, // weights are [channel][kernel row][kernel column]
-    LAYER_SUM,       // every tap times one weight; a 1x1 window is a copy or an elementwise step
-    LAYER_FILTER,    // each output row is a weighted sum of the input rows that its `rows` names
-    LAYER_MAX,
-    LAYER_MIN,
-    LAYER_ARGMAX, // the tap's number, counted along kernel rows; no padding
-    LAYER_ARGMIN,
-} layer_kind;
-
 // One spatial axis. Tap t of output i reads input i * stride + t * dilation - pad. Positions
 // outside the input, on either side, read the padding value.
 typedef struct {
@@ -72,10 +61,10 @@ typedef struct {
     int32_t fixed_first_weight, fixed_other_weight; // 18 bits, signed
 } filter_row;
 
-// How a second tensor of the output's shape joins the result. MUL is for LAYER_SUM alone.
+// How a second tensor of the output's shape joins the result. MUL needs layer_has_sum_weight.
 typedef enum { SIDE_NONE, SIDE_ADD, SIDE_MUL, SIDE_MAX, SIDE_MIN } side_op;
 
-// A chain of pointwise steps; ir/layers/pointwise.h evaluates it.
+// A chain of pointwise operations; ir/layers/pointwise.h evaluates it.
 typedef struct pointwise_function pointwise_function;
 
 // y = gain[c] * sum + bias[c];  y *= slope[c] if y < 0;  y = side_op(y, side_gain * side);
@@ -86,7 +75,7 @@ typedef struct {
     // are whole multiples of it. The multiples may need 9 bits, if the model gave a zero point.
     const float *given_weight_scales;
     float *gain, *bias, *slope; // one for each output channel, or NULL for 1, 0 and 1
-    double uniform_gain, uniform_bias, uniform_slope; // the same steps, on top, for all channels
+    double uniform_gain, uniform_bias, uniform_slope; // the same, on top, for all channels
     double pad_value;                                 // -infinity under MAX, infinity under MIN
     double side_gain;
     double low, high;
@@ -114,7 +103,7 @@ typedef struct {
 typedef struct {
     int16_t *weights;
     int weight_bits;    // 8 or 16: the range of `weights`, and their size in external memory
-    int32_t sum_weight; // LAYER_SUM: 18 bits, signed
+    int32_t sum_weight; // if layer_has_sum_weight: 18 bits, signed
     int32_t pad_value;
     int64_t channel_count; // of `channels`: the output's channels, or 1 if they are all alike
     channel_scaling *channels;
@@ -132,12 +121,12 @@ typedef struct {
 
     layer_kind kind;
     layer_view input, output;
-    layer_view side;   // when side_op is not SIDE_NONE
-    layer_view matrix; // LAYER_MATMUL: [batch..., input channels, output channels (stride 1)]
+    layer_view side;            // when side_op is not SIDE_NONE
+    layer_view matrix;          // if layer_has_matrix: [batch..., inputs, outputs (stride 1)]
     layer_window rows, columns; // {1, 1, 1, 0} where there is no window
-    int64_t groups;             // LAYER_CONV; 1 elsewhere
-    filter_row *filter;         // LAYER_FILTER: one for each output row
-    bool last_index_wins;       // LAYER_ARGMAX and LAYER_ARGMIN, on ties
+    int64_t groups;             // 1 unless its kind has groups
+    filter_row *filter;         // if layer_has_filter: one for each output row
+    bool last_index_wins;       // if layer_gives_indices: on ties
     side_op side_op;
 
     layer_real real;
@@ -191,4 +180,89 @@ static inline int64_t view_elements(const layer_view *view) {
     for (int axis = 0; axis < view->rank; axis++)
         elements *= view->dims[axis];
     return elements;
+}
+
+static inline int64_t view_channel_stride(const layer_view *view) {
+    return view->strides[view->rank - 1];
+}
+
+static inline const layer_traits *layer_traits_of(const ir_layer *layer) {
+    return &layer_kinds[layer->kind];
+}
+
+static inline bool layer_has_weights(const ir_layer *layer) {
+    return layer_traits_of(layer)->reduction == REDUCE_BY_WEIGHTS;
+}
+
+static inline bool layer_has_matrix(const ir_layer *layer) {
+    return layer_traits_of(layer)->reduction == REDUCE_BY_MATRIX;
+}
+
+static inline bool layer_has_sum_weight(const ir_layer *layer) {
+    return layer_traits_of(layer)->reduction == REDUCE_BY_ONE_WEIGHT;
+}
+
+static inline bool layer_has_filter(const ir_layer *layer) {
+    return layer_traits_of(layer)->reduction == REDUCE_BY_FILTER;
+}
+
+static inline bool layer_picks_value(const ir_layer *layer) {
+    return layer_traits_of(layer)->reduction == REDUCE_TO_VALUE;
+}
+
+static inline bool layer_gives_indices(const ir_layer *layer) {
+    return layer_traits_of(layer)->reduction == REDUCE_TO_INDEX;
+}
+
+static inline bool layer_mixes_channels(const ir_layer *layer) {
+    return layer_traits_of(layer)->mixes_channels;
+}
+
+static inline bool layer_seeks_minimum(const ir_layer *layer) {
+    return layer_traits_of(layer)->seeks_minimum;
+}
+
+static inline int64_t layer_taps(const ir_layer *layer) {
+    return layer->rows.kernel * layer->columns.kernel;
+}
+
+// The terms in one sum of a layer with weights or a matrix.
+static inline int64_t layer_depth(const ir_layer *layer) {
+    if (!layer_mixes_channels(layer))
+        return layer_taps(layer);
+    return layer_taps(layer) * (view_channels(&layer->input) / layer->groups);
+}
+
+static inline int64_t tap_position(const layer_window *window, int64_t output, int64_t tap) {
+    return output * window->stride + tap * window->dilation - window->pad;
+}
+
+static inline bool layer_reads_padding(const ir_layer *layer) {
+    const layer_window *rows = &layer->rows;
+    const layer_window *columns = &layer->columns;
+    int64_t last_row = tap_position(rows, view_rows(&layer->output) - 1, rows->kernel - 1);
+    int64_t last_column =
+        tap_position(columns, view_columns(&layer->output) - 1, columns->kernel - 1);
+    return !layer_has_filter(layer) &&
+           (rows->pad > 0 || columns->pad > 0 || last_row >= view_rows(&layer->input) ||
+            last_column >= view_columns(&layer->input));
+}
+
+enum { LAYER_MAX_VIEWS = 4 };
+
+// The output comes first. Yields how many there are.
+static inline int layer_views(const ir_layer *layer, const layer_view *views[LAYER_MAX_VIEWS]) {
+    int count = 0;
+    views[count++] = &layer->output;
+    views[count++] = &layer->input;
+    if (layer->side_op != SIDE_NONE)
+        views[count++] = &layer->side;
+    if (layer_has_matrix(layer))
+        views[count++] = &layer->matrix;
+    return count;
+}
+
+// The factor on one element of an equalized buffer.
+static inline double buffer_boost(const layer_buffer *buffer, int64_t element) {
+    return buffer->boosts ? buffer->boosts[element % buffer->boost_count] : 1;
 }

@@ -3,15 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-const char *layer_kind_name(layer_kind kind) {
-    static const char *const names[] = {
-        [LAYER_CONV] = "conv", [LAYER_MATMUL] = "matmul", [LAYER_DEPTHWISE] = "depthwise",
-        [LAYER_SUM] = "sum",   [LAYER_FILTER] = "filter", [LAYER_MAX] = "max",
-        [LAYER_MIN] = "min",   [LAYER_ARGMAX] = "argmax", [LAYER_ARGMIN] = "argmin",
-    };
-    return names[kind];
-}
-
 static void print_list(text *out, const int64_t *values, int count, const char *separator) {
     for (int i = 0; i < count; i++)
         text_print(out, "%s%" PRId64, i ? separator : "", values[i]);
@@ -40,7 +31,7 @@ static void print_layer(text *out, const ir_layer *layer) {
     print_window(out, "columns", &layer->columns);
     if (layer->groups > 1)
         text_print(out, " groups %" PRId64, layer->groups);
-    if (layer->kind == LAYER_MATMUL)
+    if (layer_has_matrix(layer))
         print_view(out, "times", &layer->matrix);
     if (layer->real.slope || layer->real.uniform_slope != 1)
         text_print(out, " sloped");

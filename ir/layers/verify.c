@@ -82,19 +82,19 @@ static const char *matrix_problem(const layer_program *program, const ir_layer *
 
 static const char *kind_problem(const layer_program *program, const ir_layer *layer) {
     const int64_t inputs = view_channels(&layer->input), outputs = view_channels(&layer->output);
-    if (layer->kind == LAYER_CONV)
+    if (layer_traits_of(layer)->has_groups)
         return layer->groups < 1 || inputs % layer->groups || outputs % layer->groups
                    ? "its groups do not divide its channels"
                    : NULL;
     if (layer->groups != 1)
         return "only a convolution has groups";
-    if (layer->kind == LAYER_MATMUL)
+    if (layer_has_matrix(layer))
         return matrix_problem(program, layer);
-    if (inputs != outputs)
+    if (inputs != outputs && !layer_mixes_channels(layer))
         return "its input and output differ in channels";
-    if (layer->kind == LAYER_FILTER)
+    if (layer_has_filter(layer))
         return filter_problem(layer);
-    if ((layer->kind == LAYER_ARGMAX || layer->kind == LAYER_ARGMIN) &&
+    if (layer_gives_indices(layer) &&
         !(stays_inside(&layer->rows, view_rows(&layer->input), view_rows(&layer->output)) &&
           stays_inside(&layer->columns, view_columns(&layer->input), view_columns(&layer->output))))
         return "it seeks an index in padding";
@@ -103,7 +103,7 @@ static const char *kind_problem(const layer_program *program, const ir_layer *la
 
 static const char *layer_problem(const layer_program *program, const ir_layer *layer) {
     const layer_view *output = &layer->output;
-    if ((unsigned)layer->kind > LAYER_ARGMIN || (unsigned)layer->side_op > SIDE_MIN)
+    if ((unsigned)layer->kind >= (unsigned)layer_kind_count || (unsigned)layer->side_op > SIDE_MIN)
         return "it is of no known kind";
     if (!view_is_sound(program, &layer->input, 3) || !view_is_sound(program, output, 3))
         return "a view leaves its buffer";
@@ -114,7 +114,7 @@ static const char *layer_problem(const layer_program *program, const ir_layer *l
     if (layer->side_op != SIDE_NONE &&
         (!view_is_sound(program, &layer->side, 3) || layer->side.rank != output->rank ||
          !same_sizes(&layer->side, output, output->rank) ||
-         (layer->side_op == SIDE_MUL && layer->kind != LAYER_SUM)))
+         (layer->side_op == SIDE_MUL && !layer_has_sum_weight(layer))))
         return "its second operand does not fit";
     if (!window_is_sound(&layer->rows, view_rows(output)) ||
         !window_is_sound(&layer->columns, view_columns(output)))

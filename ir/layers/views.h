@@ -31,26 +31,3 @@ static inline void view_next_run(view_run *run) {
     }
     run->count = 0;
 }
-
-static inline int64_t view_channel_stride(const layer_view *view) {
-    return view->strides[view->rank - 1];
-}
-
-enum { LAYER_MAX_VIEWS = 4 };
-
-// The output comes first. Yields how many there are.
-static inline int layer_views(const ir_layer *layer, const layer_view *views[LAYER_MAX_VIEWS]) {
-    int count = 0;
-    views[count++] = &layer->output;
-    views[count++] = &layer->input;
-    if (layer->side_op != SIDE_NONE)
-        views[count++] = &layer->side;
-    if (layer->kind == LAYER_MATMUL)
-        views[count++] = &layer->matrix;
-    return count;
-}
-
-// The factor on one element of an equalized buffer.
-static inline double buffer_boost(const layer_buffer *buffer, int64_t element) {
-    return buffer->boosts ? buffer->boosts[element % buffer->boost_count] : 1;
-}

@@ -85,7 +85,7 @@ ir_layer draft_to_layer(const draft *next, const layout *to) {
         if (axis == NO_AXIS)
             append_axis(&layer, UNIT_AXIS);
         else if (i >= shape->rank || (axis != roles[0] && axis != roles[1] && axis != roles[2] &&
-                                      (shape->dims[axis] > 1 || layer.kind == LAYER_MATMUL)))
+                                      (shape->dims[axis] > 1 || layer_has_matrix(&layer))))
             append_axis(&layer, (layer_axis){next->input_dims[axis], shape->dims[axis],
                                              next->input.strides[axis], strides[axis],
                                              next->side.strides[axis]});
@@ -117,7 +117,7 @@ static void tidy_axes(ir_layer *layer) {
     for (int i = 0; i < 3; i++)
         roles[i] = axis_of_layer(layer, rank - 3 + i);
     const layer_real *real = &layer->real;
-    const bool vacant[3] = {layer->kind != LAYER_FILTER && has_no_window(&layer->rows, &roles[0]),
+    const bool vacant[3] = {!layer_has_filter(layer) && has_no_window(&layer->rows, &roles[0]),
                             has_no_window(&layer->columns, &roles[1]),
                             !real->weights && !real->gain && !real->bias && !real->slope};
     int order[VIEW_MAX_RANK], count = 0;
@@ -144,7 +144,7 @@ static void tidy_axes(ir_layer *layer) {
 }
 
 void add_layer(lowering *work, ir_layer layer) {
-    if (layer.kind != LAYER_MATMUL)
+    if (!layer_has_matrix(&layer))
         tidy_axes(&layer);
     if (layer.side_op == SIDE_NONE)
         layer.side = (layer_view){.buffer = NO_BUFFER};
@@ -174,7 +174,7 @@ void add_copy(lowering *work, const layer_view *from, const layer_view *to) {
 }
 
 layout draft_close(lowering *work, draft *next) {
-    const bool gives_indices = next->layer.kind == LAYER_ARGMAX || next->layer.kind == LAYER_ARGMIN;
+    const bool gives_indices = layer_gives_indices(&next->layer);
     if (!gives_indices)
         fuse_readers(work, next);
     const layout place = destination_of(work, next->value, next->order);

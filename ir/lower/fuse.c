@@ -196,7 +196,8 @@ static bool fuse_side(lowering *work, draft *next, const rt_node *node, bool rev
     const int other = node->inputs[reversed ? 0 : 1];
     if (join == SIDE_NONE || layer->side_op != SIDE_NONE || is_clamped(layer) ||
         !is_available(work, other) || (node != work->node && !streams_well(work, next, other)) ||
-        (join == SIDE_MUL && (layer->kind != LAYER_SUM || layer->real.gain || is_sloped(layer))) ||
+        (join == SIDE_MUL &&
+         (!layer_has_sum_weight(layer) || layer->real.gain || is_sloped(layer))) ||
         (function == RT_BINARY_SUB && reversed && !scale_all(next, -1)))
         return false;
     next->side = operand_of(work, other, &next->shape, next->channel_axis, false);

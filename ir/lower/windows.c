@@ -25,9 +25,8 @@ static void add_window(lowering *work, int inner, const int axes[2],
     layer->rows = windows[0];
     layer->columns = windows[1];
     layer->last_index_wins = node->attributes.last_index_wins;
-    layer->real.pad_value = layer->kind == LAYER_MAX   ? -INFINITY
-                            : layer->kind == LAYER_MIN ? INFINITY
-                                                       : 0;
+    if (layer_picks_value(layer))
+        layer->real.pad_value = layer_seeks_minimum(layer) ? INFINITY : -INFINITY;
     if (node->attributes.function == RT_REDUCE_MEAN)
         layer->real.uniform_gain = 1 / (double)(windows[0].kernel * windows[1].kernel);
     const layout place = draft_close(work, &next);

@@ -102,7 +102,7 @@ static void locate(const ir_layer *layer, int64_t first, int64_t count, layer_po
             at.input = batch_offset(&layer->input, batch_rank, batch);
             at.output = batch_offset(&layer->output, batch_rank, batch);
             at.side = has_side ? batch_offset(&layer->side, batch_rank, batch) : 0;
-            if (layer->kind == LAYER_MATMUL)
+            if (layer_has_matrix(layer))
                 at.matrix = batch_offset(&layer->matrix, batch_rank, batch);
             batch++;
         }
@@ -159,7 +159,7 @@ static void gather_weights(const plan *job, const sum_block *block, int64_t firs
     int64_t start = 0;
     int64_t term_stride = 1;
     int64_t channel_stride = layer_depth(layer);
-    if (layer->kind == LAYER_MATMUL) {
+    if (layer_has_matrix(layer)) {
         start = block->positions[0].matrix;
         term_stride = layer->matrix.strides[layer->matrix.rank - 2];
         channel_stride = view_channel_stride(&layer->matrix);
@@ -211,62 +211,102 @@ static void sum_filter(const plan *job, const sum_block *block, const workspace 
     }
 }
 
-static void keep_index(const ir_layer *layer, int64_t tap, const float *values, int64_t count,
-                       float *best, double *sums) {
-    for (int64_t c = 0; c < count; c++) {
-        bool better = layer->kind == LAYER_ARGMAX ? values[c] > best[c] : values[c] < best[c];
-        if (tap == 0 || better || (layer->last_index_wins && values[c] == best[c])) {
-            best[c] = values[c];
-            sums[c] = (double)tap;
-        }
-    }
-}
+// One tap of one output position, in all the channels of a block.
+typedef struct {
+    int64_t tap, count;
+    const float *values;
+    const float *weights; // if the layer has them
+    float *best;          // for the reducer to keep from one tap to the next
+    double *sums;
+} tap_values;
 
-// Joins one tap's values to the sums of position p.
-static void reduce_tap(const plan *job, const workspace *space, int64_t tap, int64_t p,
-                       int64_t count) {
-    const ir_layer *layer = job->layer;
-    const float *values = space->patches;
-    double *sums = space->sums + p * count;
-    if (layer->kind == LAYER_DEPTHWISE)
-        for (int64_t c = 0; c < count; c++)
-            sums[c] += (double)space->weights[c] * values[c];
-    else if (layer->kind == LAYER_SUM)
-        add_weighted(values, job->is_fixed ? layer->fixed.sum_weight : 1, count, sums);
-    else if (layer->kind == LAYER_ARGMAX || layer->kind == LAYER_ARGMIN)
-        keep_index(layer, tap, values, count, space->narrow_sums + p * count, sums);
-    else if (tap == 0)
-        widen(values, count, sums);
-    else if (layer->kind == LAYER_MAX)
-        for (int64_t c = 0; c < count; c++)
-            sums[c] = sums[c] > values[c] ? sums[c] : values[c];
-    else
-        for (int64_t c = 0; c < count; c++)
-            sums[c] = sums[c] < values[c] ? sums[c] : values[c];
-}
+typedef void tap_reducer(const plan *job, const tap_values *at);
 
-static void sum_windows(const plan *job, const sum_block *block, const workspace *space) {
+// For the kinds that keep channels apart.
+static inline void reduce_windows(const plan *job, const sum_block *block, const workspace *space,
+                                  tap_reducer *reduce) {
     const ir_layer *layer = job->layer;
     int64_t taps = layer_taps(layer);
     int64_t count = block->channel_count;
     for (int64_t tap = 0; tap < taps; tap++) {
         int64_t tap_row = tap / layer->columns.kernel;
         int64_t tap_column = tap % layer->columns.kernel;
-        if (layer->kind == LAYER_DEPTHWISE)
+        if (layer_has_weights(layer))
             load_run(job->weights, block->first_channel * taps + tap, taps, count, space->weights);
         for (int64_t p = 0; p < block->position_count; p++) {
             const layer_position *at = &block->positions[p];
             load_pixel(job, at->input, tap_position(&layer->rows, at->row, tap_row),
                        tap_position(&layer->columns, at->column, tap_column), block->first_channel,
                        count, space->patches);
-            reduce_tap(job, space, tap, p, count);
+            reduce(job, &(tap_values){.tap = tap,
+                                      .count = count,
+                                      .values = space->patches,
+                                      .weights = space->weights,
+                                      .best = space->narrow_sums + p * count,
+                                      .sums = space->sums + p * count});
         }
     }
 }
 
-static bool uses_products(const ir_layer *layer) {
-    return layer->kind == LAYER_CONV || layer->kind == LAYER_MATMUL;
+static void add_products(const plan *job, const tap_values *at) {
+    (void)job;
+    for (int64_t c = 0; c < at->count; c++)
+        at->sums[c] += (double)at->weights[c] * at->values[c];
 }
+
+static void sum_depthwise(const plan *job, const sum_block *block, const workspace *space) {
+    reduce_windows(job, block, space, add_products);
+}
+
+static void add_tap(const plan *job, const tap_values *at) {
+    add_weighted(at->values, job->is_fixed ? job->layer->fixed.sum_weight : 1, at->count, at->sums);
+}
+
+static void sum_taps(const plan *job, const sum_block *block, const workspace *space) {
+    reduce_windows(job, block, space, add_tap);
+}
+
+static void keep_extremum(const plan *job, const tap_values *at) {
+    const float *values = at->values;
+    double *sums = at->sums;
+    if (at->tap == 0)
+        widen(values, at->count, sums);
+    else if (layer_seeks_minimum(job->layer))
+        for (int64_t c = 0; c < at->count; c++)
+            sums[c] = sums[c] < values[c] ? sums[c] : values[c];
+    else
+        for (int64_t c = 0; c < at->count; c++)
+            sums[c] = sums[c] > values[c] ? sums[c] : values[c];
+}
+
+static void find_extremum(const plan *job, const sum_block *block, const workspace *space) {
+    reduce_windows(job, block, space, keep_extremum);
+}
+
+static void keep_index(const plan *job, const tap_values *at) {
+    const bool seeks_minimum = layer_seeks_minimum(job->layer);
+    for (int64_t c = 0; c < at->count; c++) {
+        const float value = at->values[c], best = at->best[c];
+        const bool better = seeks_minimum ? value < best : value > best;
+        if (at->tap == 0 || better || (job->layer->last_index_wins && value == best)) {
+            at->best[c] = value;
+            at->sums[c] = (double)at->tap;
+        }
+    }
+}
+
+static void find_index(const plan *job, const sum_block *block, const workspace *space) {
+    reduce_windows(job, block, space, keep_index);
+}
+
+// Fills the block's sums, which start as zeros.
+typedef void block_evaluator(const plan *job, const sum_block *block, const workspace *space);
+
+static block_evaluator *const evaluators[] = {
+#define LAYER_KIND(number, id, name, evaluator, ...) [number] = (evaluator),
+#include "ir/layers/kinds.def"
+#undef LAYER_KIND
+};
 
 static void sum_task(const void *context, int64_t task, void *scratch) {
     const plan *job = context;
@@ -288,12 +328,7 @@ static void sum_task(const void *context, int64_t task, void *scratch) {
     locate(layer, task / across / job->position_blocks * job->span_positions + position,
            block.position_count, space.positions);
     memset(space.sums, 0, (size_t)(block.position_count * block.channel_count) * sizeof(double));
-    if (uses_products(layer))
-        sum_products(job, &block, &space);
-    else if (layer->kind == LAYER_FILTER)
-        sum_filter(job, &block, &space);
-    else
-        sum_windows(job, &block, &space);
+    evaluators[layer->kind](job, &block, &space);
     job->consume(job->context, &block);
 }
 
@@ -304,7 +339,7 @@ static source buffer_source(const layer_operands *operands, int buffer) {
 
 static source weight_source(const layer_operands *operands) {
     const ir_layer *layer = operands->layer;
-    if (layer->kind == LAYER_MATMUL)
+    if (layer_has_matrix(layer))
         return buffer_source(operands, layer->matrix.buffer);
     return operands->fixed ? (source){.fixed = layer->fixed.weights}
                            : (source){.real = layer->real.weights};
@@ -322,7 +357,7 @@ void sum_layer(const layer_operands *operands, sum_consumer *consume, const void
         .input = buffer_source(operands, layer->input.buffer),
         .weights = weight_source(operands),
         .pad_value = operands->fixed ? (float)layer->fixed.pad_value : (float)layer->real.pad_value,
-        .span_positions = layer->kind == LAYER_MATMUL
+        .span_positions = layer_has_matrix(layer)
                               ? view_rows(&layer->output) * view_columns(&layer->output)
                               : positions,
         .span_channels = view_channels(&layer->output) / layer->groups,
@@ -334,13 +369,15 @@ void sum_layer(const layer_operands *operands, sum_consumer *consume, const void
     job.block_positions = divide_up(job.span_positions, job.position_blocks);
     job.block_channels = divide_up(job.span_channels, job.channel_blocks);
     // Without products, `patches` holds one pixel's channels.
-    job.block_depth = uses_products(layer) ? clamp64(layer_depth(layer), 1, BLOCK_DEPTH)
-                                           : divide_up(job.block_channels, job.block_positions);
+    job.block_depth = layer_mixes_channels(layer)
+                          ? clamp64(layer_depth(layer), 1, BLOCK_DEPTH)
+                          : divide_up(job.block_channels, job.block_positions);
 
     int64_t tasks =
         positions / job.span_positions * job.position_blocks * layer->groups * job.channel_blocks;
     // BLAS does a product in a small part of the time that a tap takes here.
-    double each = uses_products(layer) ? (double)layer_depth(layer) / 8 : (double)layer_taps(layer);
+    double each =
+        layer_mixes_channels(layer) ? (double)layer_depth(layer) / 8 : (double)layer_taps(layer);
     parallel_run(sum_task, &job, tasks, (double)elements * (each + 8),
                  lay_out_workspace(&job, NULL, &(workspace){0}));
 }
