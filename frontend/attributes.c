@@ -1,5 +1,7 @@
-// Checks a node's attributes against its row's rules, and reads them.
-#include "frontend/import.h"
+#include "frontend/attributes.h"
+
+#include "frontend/emit.h"
+#include "frontend/tensor_data.h"
 
 #include <inttypes.h>
 #include <string.h>

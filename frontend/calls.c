@@ -1,6 +1,9 @@
-// Operators that the table does not hold: the model's local functions, and the user's C functions.
-#include "frontend/import.h"
+#include "frontend/calls.h"
 
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
+#include "frontend/nodes.h"
+#include "frontend/scope.h"
 #include "frontend/wire.h"
 
 #include <stdlib.h>

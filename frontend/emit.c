@@ -1,7 +1,8 @@
-// The steps that importers build IR nodes with.
-#include "frontend/import.h"
+#include "frontend/emit.h"
 
 #include "frontend/limits.h"
+#include "frontend/mismatch.h"
+#include "frontend/scope.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,4 @@
-// Weights in a file beside the model. A model may come from anyone, so it may read only its folder.
-#include "frontend/file.h"
+#include "frontend/external_data.h"
 
 #include "base/files.h"
 

@@ -4,6 +4,9 @@
 #include "base/spelling.h"
 #include "frontend/import.h"
 #include "frontend/inputs.h"
+#include "frontend/nodes.h"
+#include "frontend/scope.h"
+#include "ir/graph/verify.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,8 +1,10 @@
 #include "frontend/inputs.h"
 
 #include "base/spelling.h"
+#include "base/text.h"
 #include "frontend/limits.h"
 #include "frontend/order.h"
+#include "frontend/tensor_data.h"
 
 #include <ctype.h>
 #include <inttypes.h>

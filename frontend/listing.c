@@ -1,5 +1,5 @@
 // The operator table, for people.
-#include "frontend/frontend.h"
+#include "frontend/listing.h"
 
 #include "frontend/limits.h"
 #include "frontend/names.h"

@@ -1,5 +1,4 @@
-// Finds the line of the user's Python that made a node.
-#include "frontend/file.h"
+#include "frontend/location.h"
 
 #include "frontend/wire.h"
 

@@ -1,6 +1,4 @@
-// When two branches meet with different sizes, the fault lies upstream. This walks back along both
-// to where they parted, and says what each step did to the size.
-#include "frontend/import.h"
+#include "frontend/mismatch.h"
 
 #include "runtime/graph/geometry.h"
 

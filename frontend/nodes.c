@@ -1,7 +1,12 @@
-// Imports the nodes of a graph one by one. A node that fails is replaced, and the rest go on.
-#include "frontend/import.h"
+#include "frontend/nodes.h"
 
+#include "frontend/attributes.h"
+#include "frontend/calls.h"
+#include "frontend/emit.h"
 #include "frontend/limits.h"
+#include "frontend/location.h"
+#include "frontend/operators.h"
+#include "frontend/scope.h"
 
 #include <assert.h>
 #include <string.h>

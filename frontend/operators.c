@@ -1,5 +1,6 @@
 #include "frontend/operators.h"
 
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
 
 #include <stdlib.h>

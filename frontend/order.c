@@ -1,6 +1,7 @@
 #include "frontend/order.h"
 
 #include "base/files.h"
+#include "base/text.h"
 
 enum { MOST_NODES_NAMED = 8 };
 

@@ -1,7 +1,7 @@
-// From ONNX's names to the IR's values.
-#include "frontend/import.h"
+#include "frontend/scope.h"
 
 #include "frontend/inputs.h"
+#include "frontend/tensor_data.h"
 
 graph_state *graph_state_new(importer *import) {
     graph_state *state = ARENA_NEW(import->scratch, graph_state, 1);

@@ -1,7 +1,7 @@
-// TensorProto to rt_tensor.
-#include "frontend/file.h"
+#include "frontend/tensor_data.h"
 
 #include "base/numbers.h"
+#include "frontend/external_data.h"
 #include "frontend/limits.h"
 
 #include <inttypes.h>

@@ -5,8 +5,10 @@
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
 #include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/evaluate/sums.h"
+#include "ir/layers/views.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-// Runs the samples through the lowered layers in real numbers, and records what the buffers hold.
+#include "quant/calibrate.h"
+
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/views.h"
-#include "quant/quantizer.h"
 
 typedef struct {
     quantizer *q;

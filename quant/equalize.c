@@ -1,17 +1,8 @@
-// Equalization across layers. A buffer has one scale, so a weak channel gets few steps. Where the
-// layers that write it can raise such a channel and those that read it can lower it again, they do.
-#include "quant/quantizer.h"
+#include "quant/equalize.h"
+
+#include "base/numbers.h"
 
 #define MAX_BOOST 32.0
-
-static int64_t common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
 
 // Everything after the sum must commute with a positive factor on a channel. A clamp does, but for
 // values past the calibrated range, which are clipped anyway.
@@ -48,7 +39,7 @@ void find_equalizable_buffers(quantizer *q) {
                     *period = 0;
                 for (int axis = 0; axis < view->rank - 1 && *period; axis++)
                     if (view->dims[axis] > 1)
-                        *period = common_divisor(*period, view->strides[axis]);
+                        *period = gcd64(*period, view->strides[axis]);
                 if (pass == 1 && *period && view->offset % *period + view_channels(view) > *period)
                     *period = 0;
             }

@@ -1,7 +1,11 @@
-#include "quant/quantizer.h"
+#include "quant/quantize.h"
 
 #include "base/spelling.h"
+#include "quant/calibrate.h"
+#include "quant/equalize.h"
 #include "quant/noise.h"
+#include "quant/scales.h"
+#include "quant/scaling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,18 +13,6 @@
 #define DEFAULT_PERCENTILE 99.99
 
 const char *const calibration_method_names[] = {"default", "minmax", "percentile", "mse", NULL};
-
-const char *describe_layer(const quantizer *q, const ir_layer *layer) {
-    if (q->request->model && layer->origin_count > 0)
-        return model_describe_origin(q->scratch, q->request->model, layer->origins[0]);
-    return arena_format(q->scratch, "layer '%s'", layer->name);
-}
-
-int requested_weight_bits(const quantizer *q, int index) {
-    int bits = q->layers[index].weight_bits;
-    bits = bits ? bits : q->request->options.weight_bits;
-    return bits ? bits : q->bits;
-}
 
 static calibration_rule fill_rule(calibration_rule rule, calibration_rule defaults) {
     return (calibration_rule){
@@ -180,7 +172,7 @@ static bool calibrate(quantizer *q, quantize_result *result) {
     return measure_histograms(q, &samples);
 }
 
-static bool run_steps(quantizer *q, quantize_result *result) {
+static bool run_passes(quantizer *q, quantize_result *result) {
     start_facts(q);
     if (!apply_options(q) || (q->origin != SCALES_FROM_MODEL && !calibrate(q, result)))
         return false;
@@ -210,7 +202,7 @@ bool quantize_program(arena *pool, diag *log, const quantize_request *request,
         q.origin = SCALES_FROM_MODEL;
     q.program->activation_bits = q.bits;
     *result = (quantize_result){.scales = q.origin};
-    bool ok = run_steps(&q, result);
+    bool ok = run_passes(&q, result);
     arena_release(&scratch);
     return ok;
 }

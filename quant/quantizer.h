@@ -1,8 +1,8 @@
-// The quantizer's working state, and its steps. quantize.c runs them in the order given here.
+// The state that the quantizer's passes share. quantize.c runs them.
 #pragma once
 
 #include "ir/layers/evaluate/evaluate.h"
-#include "quant/quantize.h"
+#include "quant/request.h"
 
 enum { HISTOGRAM_BINS = 2048 };
 
@@ -45,23 +45,3 @@ typedef struct {
 // "node 'stem' (Conv)", for messages.
 const char *describe_layer(const quantizer *q, const ir_layer *layer);
 int requested_weight_bits(const quantizer *q, int index);
-
-// equalize.c, before and after the ranges are measured.
-void find_equalizable_buffers(quantizer *q);
-void equalize(quantizer *q);
-
-// calibrate.c. Each is one pass over the samples.
-bool measure_ranges(quantizer *q, const sample_source *samples);
-bool measure_histograms(quantizer *q, const sample_source *samples);
-
-// ranges.c: the range that the buffer's rule asks for, with its headroom.
-interval calibrated_range(const quantizer *q, const buffer_facts *facts, bool symmetric);
-
-// scales.c: every buffer's scale, zero point and constant, and every table's domain.
-bool assign_scales(quantizer *q);
-interval representable_range(const layer_buffer *buffer, int bits);
-// Whether every row of a FILTER can have fixed weights of one total, as a zero point needs.
-bool filter_has_one_total(const ir_layer *layer);
-
-// scaling.c
-bool assign_layer_numbers(quantizer *q, int index);

@@ -1,5 +1,4 @@
-// From what calibration saw in a buffer to the range that its integers will cover.
-#include "quant/quantizer.h"
+#include "quant/ranges.h"
 
 enum { SEARCH_NOTCHES = 128, SEARCH_ROUNDS = 2 };
 

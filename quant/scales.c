@@ -1,5 +1,6 @@
-// Gives each buffer its scale and zero point, from its calibrated range and what its layers need.
-#include "quant/quantizer.h"
+#include "quant/scales.h"
+
+#include "quant/ranges.h"
 #include "quant/table.h"
 #include "runtime/driver/transfer.h"
 

@@ -1,10 +1,10 @@
-// The fixed numbers of one layer, once its buffers have their scales.
-//
-// "Steps" are units of the integer that the requantizer clamps: the stored result, or the input of
-// the table. A channel's `ratio` is the steps in one unit of its sum, and the requantizer makes it
+// "Levels" are units of the integer that the requantizer clamps: the stored result, or the input of
+// the table. A channel's `ratio` is the levels in one unit of its sum, and the requantizer makes it
 // multiplier / 2^(channel's shift + layer's shift).
+#include "quant/scaling.h"
+
 #include "ir/layers/requantize.h"
-#include "quant/quantizer.h"
+#include "quant/scales.h"
 #include "quant/table.h"
 #include "quant/weights.h"
 
@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     double ratio; // negative if the gain is, unless the weights take the sign
-    double bias;  // in steps
+    double bias;  // in levels
     double slope;
     double reach;    // the most that ratio * (sum, less the zero point's share) can be
     bool adjustable; // the weights can be scaled to suit the multiplier
@@ -31,8 +31,8 @@ typedef struct {
     ir_layer *layer;
     const layer_buffer *input, *output;
     number_line line;
-    double side_ratio; // steps in one unit of the side
-    double reach;      // of the main term, in steps; beyond it the result is clamped anyway
+    double side_ratio; // levels in one unit of the side
+    double reach;      // of the main term, in levels; beyond it the result is clamped anyway
     // For a layer without stored weights: the value of one unit of the sum, the integer weights'
     // total, and the total of their magnitudes.
     double unit, weight_sum, weight_magnitude;
@@ -120,13 +120,13 @@ static void plan_padding(const layer_plan *plan) {
         signed_range(plan->q->bits), pad / plan->input->scale + plan->input->zero_point));
 }
 
-// With `bias` and `slope`, and in `ratio` the steps in a real sum of 1.
+// With `bias` and `slope`, and in `ratio` the levels in a real sum of 1.
 static channel_plan start_channel(const layer_plan *plan, int64_t channel) {
     channel_real real = layer_channel(plan->layer, channel);
-    double steps =
+    double levels =
         buffer_boost(plan->output, plan->layer->output.offset + channel) / plan->line.scale;
     return (channel_plan){
-        .ratio = real.gain * steps, .bias = real.bias * steps, .slope = real.slope};
+        .ratio = real.gain * levels, .bias = real.bias * levels, .slope = real.slope};
 }
 
 // A bias that saturates the result whatever the sum is need not be stored in full.
@@ -161,9 +161,9 @@ static bool plan_weighted_channels(layer_plan *plan) {
     for (int64_t c = 0; c < layer->fixed.channel_count; c++) {
         channel_plan *channel = &plan->channels[c];
         *channel = start_channel(plan, c);
-        // For now, the steps in a real weight times one unit of the input.
-        double steps = plan->weights[c].factor = channel->ratio * plan->input->scale;
-        channel->reach = fabs(steps) * sizes[c].total * swing(plan, plan->input);
+        // For now, the levels in a real weight times one unit of the input.
+        double levels = plan->weights[c].factor = channel->ratio * plan->input->scale;
+        channel->reach = fabs(levels) * sizes[c].total * swing(plan, plan->input);
         if (!isfinite(channel->reach + channel->bias + channel->slope))
             return diag_error(plan->q->log, "%s has a weight or a bias that is NaN or infinite",
                               describe_layer(plan->q, layer));
@@ -172,13 +172,13 @@ static bool plan_weighted_channels(layer_plan *plan) {
                              : sizes[c].largest / signed_range(layer->fixed.weight_bits).high;
         double least = fmax(channel->reach / sum_budget(plan),
                             fmax(fabs(channel->bias), 1) / bias_budget(plan));
-        channel->ratio = fmax(fabs(steps) * scale, least);
+        channel->ratio = fmax(fabs(levels) * scale, least);
         channel->adjustable = !given || channel->ratio == least;
     }
     return true;
 }
 
-// The largest gain of any channel, in steps for a real sum of 1.
+// The largest gain of any channel, in levels for a real sum of 1.
 static double largest_gain(const layer_plan *plan) {
     double largest = 0;
     for (int64_t c = 0; c < plan->layer->fixed.channel_count; c++) {
@@ -376,7 +376,7 @@ static bool fit_channels(layer_plan *plan) {
 static bool fit_product(layer_plan *plan) {
     ir_layer *layer = plan->layer;
     layer_fixed *fixed = &layer->fixed;
-    double per_real = plan->side_ratio; // steps in a main term of 1 times one unit of the side
+    double per_real = plan->side_ratio; // levels in a main term of 1 times one unit of the side
     double ratio = layer_channel(layer, 0).gain * plan->input->scale * per_real;
     double taps = (double)layer_taps(layer);
     double bias = 0;

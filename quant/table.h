@@ -5,7 +5,7 @@
 #include "ir/layers/interval.h"
 #include "ir/layers/layer.h"
 
-// How a layer's result becomes an integer: real = step * (integer - zero). The integer is what is
+// How a layer's result becomes an integer: real = scale * (integer - zero). The integer is what is
 // stored, or else the table's input.
 typedef struct {
     double scale, zero;

@@ -7,7 +7,7 @@ typedef struct {
     int64_t depth, width; // terms in a sum, and input channels among them
     int64_t group_outputs;
     float *shrink;      // one for each input channel: the inverse of its boost
-    double *mean;       // likewise, or NULL: in stored steps from the zero point
+    double *mean;       // likewise, or NULL: in stored levels from the zero point
     double *tap_shares; // how often each tap lies inside the input
     weight_size *sizes;
     weight_rounding *channels;

@@ -1,7 +1,6 @@
 #include "report/evaluation.h"
 
 #include "base/numbers.h"
-#include "ir/layers/check.h"
 #include "report/json.h"
 #include "report/table.h"
 

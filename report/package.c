@@ -1,7 +1,6 @@
 #include "report/package.h"
 
 #include "codegen/target/core_shape.h"
-#include "ir/layers/check.h"
 #include "report/page.h"
 #include "report/placement.h"
 

@@ -40,6 +40,10 @@ lint_verilog() {
     done
 }
 
+lint_includes() {
+    python scripts/check_includes.py
+}
+
 lint_python() {
     ruff format --check --quiet && ruff check --quiet
 }
@@ -54,7 +58,7 @@ lint_shell() {
 
 install_packages build lint
 install_python --requirement scripts/requirements.txt
-(($#)) || set -- format python types shell verilog tidy
+(($#)) || set -- format includes python types shell verilog tidy
 failed=()
 for check in "$@"; do
     echo "lint: $check"

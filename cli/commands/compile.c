@@ -1,7 +1,8 @@
 // onnx2rtl compile: the whole pipeline.
 #include "base/numbers.h"
 #include "compiler/stages/compilation.h"
-#include "ir/layers/check.h"
+#include "ir/graph/print.h"
+#include "ir/layers/print.h"
 #include "report/package.h"
 
 #include <inttypes.h>

@@ -1,5 +1,9 @@
 // If and Loop. Their ONNX subgraphs see the names around them; IR bodies take those as inputs.
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/nodes.h"
+#include "frontend/scope.h"
 
 enum { MOST_TRIPS_UNROLLED = 32, MOST_NODES_FOR_UNROLLING = 100000 };
 

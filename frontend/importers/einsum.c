@@ -1,4 +1,6 @@
 // Einsum, as sums, transposes and batched matrix products.
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
 
 #include <ctype.h>

@@ -1,4 +1,7 @@
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/tensor_data.h"
 
 #include <math.h>
 

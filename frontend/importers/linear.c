@@ -1,5 +1,8 @@
 // Convolutions, matrix products and pools, and their quantized forms.
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/tensor_data.h"
 
 #include <inttypes.h>
 #include <math.h>

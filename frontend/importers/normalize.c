@@ -1,3 +1,5 @@
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
 
 #include <inttypes.h>

@@ -1,8 +1,10 @@
 // Sequences exist only at compile time, as lists of values. PyTorch's exporter writes chunk, unbind
 // and as_strided with them.
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
-
 #include "frontend/limits.h"
+#include "frontend/scope.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,6 @@
 // Operators that make, measure, cut or resample tensors.
+#include "frontend/attributes.h"
+#include "frontend/emit.h"
 #include "frontend/importers/importers.h"
 
 #include <inttypes.h>

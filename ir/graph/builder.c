@@ -1,6 +1,7 @@
 #include "ir/graph/builder.h"
 
 #include "base/numbers.h"
+#include "ir/graph/fold.h"
 #include "ir/graph/partial.h"
 #include "runtime/graph/interpreter.h"
 
@@ -40,23 +41,6 @@ int builder_integers(graph_builder *builder, const int64_t *values, int count) {
     rt_tensor list = {RT_INT64, 1, {count}, NULL};
     list.data = arena_copy(builder->pool, values, (size_t)count, sizeof *values);
     return graph_add_value(builder->pool, builder->graph, "list", list);
-}
-
-static void *allocate_in_arena(void *pool, size_t bytes) {
-    return arena_alloc(pool, bytes, 1);
-}
-
-rt_tensor *fold_call(arena *pool, const rt_call *call) {
-    rt_call folded = *call;
-    folded.outputs = ARENA_NEW(pool, rt_tensor, call->node->output_count);
-    if (rt_op_keeps_order(call->node->op) && call->inputs[0]->data) {
-        if (!rt_infer(&folded))
-            return NULL;
-        folded.outputs[0].data = call->inputs[0]->data;
-        return folded.outputs;
-    }
-    rt_context context = {.allocator = {.allocate = allocate_in_arena, .state = pool}};
-    return rt_execute(&context, &folded) ? folded.outputs : NULL;
 }
 
 static bool has_constant_inputs(const rt_call *call) {

@@ -32,7 +32,3 @@ bool builder_add(graph_builder *builder, const rt_node *node, rt_error *error);
 int builder_constant(graph_builder *builder, const char *name, rt_tensor shape);
 int builder_scalar(graph_builder *builder, rt_type type, double value);
 int builder_integers(graph_builder *builder, const int64_t *values, int count); // an int64 list
-
-// Runs a node whose inputs are all constants, DEQUANTIZE included, and gives its outputs' tensors
-// with data in `pool`. NULL, with `error` set, on failure.
-rt_tensor *fold_call(arena *pool, const rt_call *call);

@@ -64,10 +64,3 @@ int64_t graph_node_macs(const rt_graph *graph, const rt_node *node);
 // Removes the nodes that no output depends on, in bodies too, and drops the data of constants that
 // nothing reads. Values keep their numbers.
 void graph_remove_dead_code(rt_graph *graph);
-
-// Checks numbering, order, single assignment, and recorded shapes against the shape rules. A
-// failure is a fault of the compiler; `error` says where.
-bool graph_verify(const rt_graph *graph, rt_error *error);
-
-// One line for each input, constant in use, node and output; the same bytes on every run.
-void graph_print(text *out, const rt_graph *graph);

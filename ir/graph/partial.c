@@ -1,6 +1,7 @@
 #include "ir/graph/partial.h"
 
-#include "ir/graph/builder.h"
+#include "ir/graph/fold.h"
+#include "ir/graph/model.h"
 
 enum { MOST_ELEMENTS = 64 };
 
@@ -145,7 +146,8 @@ rt_tensor partial_operand(arena *pool, const partial_value *partial) {
     return operand;
 }
 
-// The elements of the call's input for each step along the axis that `tag` names, or RT_UNKNOWN.
+// The elements of the call's input for each position along the axis that `tag` names, or
+// RT_UNKNOWN.
 static int64_t elements_per_step(const rt_call *call, int64_t tag) {
     rt_tensor slice = *call->inputs[0];
     for (int axis = 0; axis < slice.rank; axis++) {

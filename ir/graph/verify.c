@@ -1,3 +1,5 @@
+#include "ir/graph/verify.h"
+
 #include "base/numbers.h"
 #include "ir/graph/model.h"
 

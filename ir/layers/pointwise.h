@@ -6,7 +6,7 @@
 
 enum { POINTWISE_MOST_OPERATIONS = 63, POINTWISE_CONSTANT = -1 };
 
-// Operand 0 is the function's argument, and operand n the result of step n - 1.
+// Operand 0 is the function's argument, and operand n the result of operation n - 1.
 typedef struct {
     bool is_binary;
     int64_t function;   // an rt_unary or an rt_binary

@@ -1,4 +1,4 @@
-#include "ir/layers/check.h"
+#include "ir/layers/print.h"
 
 #include <inttypes.h>
 #include <math.h>

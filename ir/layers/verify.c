@@ -1,5 +1,6 @@
+#include "ir/layers/verify.h"
+
 #include "base/numbers.h"
-#include "ir/layers/check.h"
 
 // Keeps every product of two sizes far inside 64 bits.
 static const int64_t MOST_ELEMENTS = (int64_t)1 << 40;

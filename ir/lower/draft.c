@@ -1,5 +1,4 @@
-// From a layer in a tensor's own axes to one in batch, rows, columns and channels.
-#include "ir/lower/lowering.h"
+#include "ir/lower/draft.h"
 
 #include <math.h>
 
@@ -173,17 +172,17 @@ void add_copy(lowering *work, const layer_view *from, const layer_view *to) {
     add_layer(work, layer);
 }
 
-layout draft_close(lowering *work, draft *next) {
-    const bool gives_indices = layer_gives_indices(&next->layer);
-    if (!gives_indices)
-        fuse_readers(work, next);
-    const layout place = destination_of(work, next->value, next->order);
-    work->program->buffers[place.source].holds_indices |= gives_indices;
-    set_layout(work, next->value, place);
-    return place;
-}
-
-void draft_finish(lowering *work, draft *next) {
-    const layout place = draft_close(work, next);
-    add_layer(work, draft_to_layer(next, &place));
+void absorb(lowering *work, draft *next, const rt_node *node) {
+    ir_layer *layer = &next->layer;
+    next->value = node->outputs[0];
+    if (node == work->node)
+        return;
+    work->absorbed[node - work->graph.nodes] = true;
+    place_origins(work->placements, node,
+                  (node_placement){PLACEMENT_FUSED,
+                                   arena_format(work->pool, "into '%s'", layer->name),
+                                   work->segment});
+    for (int i = 0; i < node->origin_count; i++)
+        if (!layer->origin_count || layer->origins[layer->origin_count - 1] != node->origins[i])
+            *ARENA_PUSH(work->pool, layer->origins, layer->origin_count) = node->origins[i];
 }

@@ -1,5 +1,8 @@
-// An elementwise node that no earlier layer took is a copy, with the node fused into it.
-#include "ir/lower/lowering.h"
+#include "ir/lower/elementwise.h"
+
+#include "ir/lower/draft.h"
+#include "ir/lower/fuse.h"
+#include "ir/lower/storage.h"
 
 #include <assert.h>
 

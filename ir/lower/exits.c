@@ -1,9 +1,7 @@
-// How values leave a segment.
-//
-// The driver converts each transfer with its own buffer's scale, and can write it anywhere in the
-// host's tensor. So concatenations that are only reshaped on their way out are left to the driver,
-// and parts as unlike as pixels and probabilities never share a scale.
-#include "ir/lower/lowering.h"
+#include "ir/lower/exits.h"
+
+#include "ir/lower/storage.h"
+#include "ir/partition/support.h"
 
 enum { MOST_NODES_DEEP = 64 };
 

@@ -1,6 +1,8 @@
-// Operators whose outputs are chosen or mixed from positions along an axis: Resize, Gather, and
-// padding that repeats the input. The compiler works the positions out, one axis at a time.
-#include "ir/lower/lowering.h"
+#include "ir/lower/filters.h"
+
+#include "ir/lower/draft.h"
+#include "ir/lower/fuse.h"
+#include "ir/lower/storage.h"
 #include "runtime/graph/geometry.h"
 
 static bool mixes_rows(const filter_row *rows, int64_t count) {
@@ -27,7 +29,7 @@ static void filter_along(lowering *work, layout *place, rt_tensor *shape, int ax
         place->home = NOWHERE;
         return;
     }
-    // Mixed rows lie between the input's steps, so they cannot keep a scale that it was given.
+    // Mixed rows lie between the input's integers, so they cannot keep a scale that it was given.
     *place = new_buffer(work, arena_format(work->pool, "%s (step)", name), shape, next.order,
                         mixes_rows(rows, count) ? NULL : place);
     add_layer(work, draft_to_layer(&next, place));

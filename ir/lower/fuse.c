@@ -1,31 +1,10 @@
-// Folds elementwise nodes into the layer before them, in the order that the requantizer works:
-// gain and bias, slope, second operand, clamp, table.
-#include "ir/lower/lowering.h"
+#include "ir/lower/fuse.h"
+
+#include "ir/lower/draft.h"
+#include "ir/lower/storage.h"
+#include "ir/lower/tables.h"
 
 #include <math.h>
-
-int varying_axis(const rt_tensor *constant, const rt_tensor *shape) {
-    int found = NO_AXIS;
-    for (int axis = 0; axis < constant->rank; axis++)
-        if (constant->dims[axis] > 1)
-            found = found == NO_AXIS ? axis + shape->rank - constant->rank : SEVERAL_AXES;
-    return found;
-}
-
-void absorb(lowering *work, draft *next, const rt_node *node) {
-    ir_layer *layer = &next->layer;
-    next->value = node->outputs[0];
-    if (node == work->node)
-        return;
-    work->absorbed[node - work->graph.nodes] = true;
-    place_origins(work->placements, node,
-                  (node_placement){PLACEMENT_FUSED,
-                                   arena_format(work->pool, "into '%s'", layer->name),
-                                   work->segment});
-    for (int i = 0; i < node->origin_count; i++)
-        if (!layer->origin_count || layer->origins[layer->origin_count - 1] != node->origins[i])
-            *ARENA_PUSH(work->pool, layer->origins, layer->origin_count) = node->origins[i];
-}
 
 static bool is_sloped(const ir_layer *layer) {
     return layer->real.slope || layer->real.uniform_slope != 1;
@@ -52,7 +31,8 @@ static float *channel_array(lowering *work, const draft *next, float **array, fl
     return *array;
 }
 
-// A positive factor commutes with every step, and a negative one with those that have no corner.
+// A positive factor commutes with every operation, and a negative one with those that have no
+// corner.
 static bool scale_all(draft *next, double gain) {
     ir_layer *layer = &next->layer;
     layer_real *real = &layer->real;
@@ -239,8 +219,23 @@ bool fuse_node(lowering *work, draft *next, int input, const rt_node *node) {
     return true;
 }
 
-void fuse_readers(lowering *work, draft *next) {
+static void fuse_readers(lowering *work, draft *next) {
     while (!next->layer.real.function && rt_type_is_float(shape_of(work, next->value)->type) &&
            fuse_node(work, next, next->value, only_reader(work, next->value))) {
     }
+}
+
+layout draft_close(lowering *work, draft *next) {
+    const bool gives_indices = layer_gives_indices(&next->layer);
+    if (!gives_indices)
+        fuse_readers(work, next);
+    const layout place = destination_of(work, next->value, next->order);
+    work->program->buffers[place.source].holds_indices |= gives_indices;
+    set_layout(work, next->value, place);
+    return place;
+}
+
+void draft_finish(lowering *work, draft *next) {
+    const layout place = draft_close(work, next);
+    add_layer(work, draft_to_layer(next, &place));
 }

@@ -169,3 +169,11 @@ int64_t dense_strides(int rank, const int64_t *dims, const int *order, int64_t *
         strides[order[i]] = elements;
     return elements;
 }
+
+int varying_axis(const rt_tensor *constant, const rt_tensor *shape) {
+    int found = NO_AXIS;
+    for (int axis = 0; axis < constant->rank; axis++)
+        if (constant->dims[axis] > 1)
+            found = found == NO_AXIS ? axis + shape->rank - constant->rank : SEVERAL_AXES;
+    return found;
+}

@@ -38,7 +38,7 @@ bool layout_join(layout *place, int rank, const layout *axes);
 // False unless each axis has one stride. An axis of size 1 gets 0.
 bool layout_strides(const layout *place, int rank, const int64_t *dims, int64_t *strides);
 
-// Takes `count` positions of one axis, `step` apart. False if that is no layout.
+// Takes `count` positions of one axis, `stride` apart. False if that is no layout.
 bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start, int64_t stride,
                   int64_t count);
 
@@ -55,3 +55,14 @@ void layout_order(const layout *place, const rt_tensor *shape, int inner, int *o
 
 // Strides that pack the axes in that order. Returns the number of elements.
 int64_t dense_strides(int rank, const int64_t *dims, const int *order, int64_t *strides);
+
+// A tensor in a buffer, with one stride for each axis of a shape.
+typedef struct {
+    int buffer;
+    int64_t offset;
+    int64_t strides[RT_MAX_RANK];
+} operand;
+
+// The axis of `shape` along which a constant varies: NO_AXIS for none, SEVERAL_AXES for more.
+enum { SEVERAL_AXES = -2 };
+int varying_axis(const rt_tensor *constant, const rt_tensor *shape);

@@ -1,11 +1,15 @@
 #include "ir/lower/lowering.h"
 
+#include "ir/lower/elementwise.h"
+#include "ir/lower/exits.h"
+#include "ir/lower/filters.h"
+#include "ir/lower/preferences.h"
+#include "ir/lower/products.h"
+#include "ir/lower/rewrite.h"
+#include "ir/lower/storage.h"
+#include "ir/lower/views.h"
+#include "ir/lower/windows.h"
 #include "ir/partition/support.h"
-
-const rt_node *only_reader(const lowering *work, int value) {
-    const int reader = sole_reader(&work->uses[value]);
-    return reader == NO_NODE || work->values[value].exported ? NULL : &work->graph.nodes[reader];
-}
 
 static void lower_node(lowering *work) {
     const rt_node *node = work->node;

@@ -1,23 +1,12 @@
 #include "ir/lower/partition.h"
 
-#include "ir/graph/builder.h"
-#include "ir/layers/check.h"
+#include "ir/graph/fold.h"
+#include "ir/layers/verify.h"
 #include "ir/lower/lowering.h"
+#include "ir/partition/host_nodes.h"
+#include "ir/partition/segments.h"
 
 #include <string.h>
-
-const char *placement_name(placement_kind kind) {
-    static const char *const names[] = {"folded", "fused", "accelerator", "host", "unsupported"};
-    return names[kind];
-}
-
-void place_origins(node_placement *placements, const rt_node *node, node_placement place) {
-    for (int i = 0; i < node->origin_count; i++) {
-        node_placement *known = &placements[node->origins[i]];
-        if (!known->reason || place.kind > known->kind)
-            *known = place;
-    }
-}
 
 static bool host_nodes_exist(diag *log, const ir_model *model, const partition_options *options) {
     bool all = true;

@@ -1,5 +1,6 @@
-// Looks ahead from each value to its readers, so that it can be made where and how they want it.
-#include "ir/lower/lowering.h"
+#include "ir/lower/preferences.h"
+
+#include "ir/partition/support.h"
 
 // The axis of a reshaped tensor's input that is the same as one of its output's, or NO_AXIS.
 static int same_axis(const rt_tensor *input, const rt_tensor *output, int axis) {

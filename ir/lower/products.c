@@ -1,6 +1,9 @@
-// Convolutions and matrix products.
+#include "ir/lower/products.h"
+
 #include "base/numbers.h"
-#include "ir/lower/lowering.h"
+#include "ir/lower/draft.h"
+#include "ir/lower/fuse.h"
+#include "ir/lower/storage.h"
 #include "runtime/graph/geometry.h"
 
 #include <math.h>
@@ -61,8 +64,8 @@ static const int64_t *take_channels(lowering *work, int value, int axis, operand
 // The taps of a kernel that one layer uses along an axis, and the outputs that it makes.
 typedef struct {
     layer_window window;
-    int64_t first_tap, tap_step; // no tap at all if `first_tap` is negative
-    int64_t first_output, output_step, outputs;
+    int64_t first_tap, tap_stride; // no tap at all if `first_tap` is negative
+    int64_t first_output, output_stride, outputs;
 } kernel_phase;
 
 // Each residue of a transposed convolution's output positions is a plain convolution, by the taps
@@ -86,7 +89,7 @@ static kernel_phase phase_of(const rt_window_axis *axis, bool transposed, int64_
            (phase + axis->pad_begin - result.first_tap * axis->dilation) % axis->stride)
         result.first_tap--;
     if (result.first_tap >= 0) {
-        result.window.kernel = result.first_tap / -result.tap_step + 1;
+        result.window.kernel = result.first_tap / -result.tap_stride + 1;
         result.window.pad =
             (result.first_tap * axis->dilation - phase - axis->pad_begin) / axis->stride;
     }
@@ -118,11 +121,11 @@ static const float *phase_weights(lowering *work, const convolution *conv,
                 weights + m * rows * columns * inputs + (conv->positions ? conv->positions[c] : c);
             for (int64_t y = 0; y < rows; y++) {
                 const int64_t row =
-                    kernel * conv->axes[0].kernel + phases[0].first_tap + y * phases[0].tap_step;
+                    kernel * conv->axes[0].kernel + phases[0].first_tap + y * phases[0].tap_stride;
                 for (int64_t x = 0; x < columns; x++, to += inputs)
                     *to = (float)rt_get_real(conv->weights, row * conv->axes[1].kernel +
                                                                 phases[1].first_tap +
-                                                                x * phases[1].tap_step);
+                                                                x * phases[1].tap_stride);
             }
         }
     return weights;
@@ -131,7 +134,7 @@ static const float *phase_weights(lowering *work, const convolution *conv,
 static void narrow_to_phase(layer_view *view, int axis, const kernel_phase *phase) {
     axis += view->rank - 3;
     view->offset += phase->first_output * view->strides[axis];
-    view->strides[axis] *= phase->output_step;
+    view->strides[axis] *= phase->output_stride;
     view->dims[axis] = phase->outputs;
 }
 

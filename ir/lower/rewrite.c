@@ -1,6 +1,6 @@
-// Restates the accelerator's nodes in terms of simpler ones, which fusion then puts together again.
+#include "ir/lower/rewrite.h"
+
 #include "base/numbers.h"
-#include "ir/lower/lowering.h"
 #include "ir/partition/support.h"
 #include "runtime/graph/geometry.h"
 
@@ -221,7 +221,7 @@ static void rewrite_average(rewriter *re) {
         binary(re, RT_BINARY_MUL, node->outputs[0], mean, factors);
 }
 
-// A window has two axes, and keeps them. Each step's `axes` are those that it reduces.
+// A window has two axes, and keeps them. Each new node's `axes` are those that it reduces.
 static void rewrite_reduction(rewriter *re) {
     const rt_node *node = re->node;
     const rt_call call = graph_call(re->pool, re->graph, node);

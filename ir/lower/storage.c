@@ -1,8 +1,7 @@
-// Buffers, and how values get into and out of them.
-//
-// An input or a constant stays where it is, behind any number of views, until a layer needs it. It
-// is then put in a buffer in just the order that the layer wants, at no cost to the accelerator.
-#include "ir/lower/lowering.h"
+#include "ir/lower/storage.h"
+
+#include "ir/lower/draft.h"
+#include "ir/partition/support.h"
 
 #include <assert.h>
 

@@ -1,6 +1,7 @@
-// Finds nodes that together are a function of one value, and so one table.
+#include "ir/lower/tables.h"
+
 #include "ir/layers/pointwise.h"
-#include "ir/lower/lowering.h"
+#include "ir/lower/draft.h"
 
 // Member 0 is the function's argument. Each other is a node's output, and its bit stands for both.
 typedef struct {

@@ -1,5 +1,7 @@
-// Operators that only rearrange. They change a layout, and copy when no layout will do.
-#include "ir/lower/lowering.h"
+#include "ir/lower/views.h"
+
+#include "ir/lower/filters.h"
+#include "ir/lower/storage.h"
 #include "runtime/graph/geometry.h"
 
 #include <assert.h>

@@ -1,5 +1,8 @@
-// Pools and reductions: a window along one or two axes.
-#include "ir/lower/lowering.h"
+#include "ir/lower/windows.h"
+
+#include "ir/lower/draft.h"
+#include "ir/lower/fuse.h"
+#include "ir/lower/storage.h"
 #include "runtime/graph/geometry.h"
 
 #include <math.h>

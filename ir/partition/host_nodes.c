@@ -1,4 +1,6 @@
-// Which nodes stay on the host, for their own sake or because of what their values are used for.
+#include "ir/partition/host_nodes.h"
+
+#include "ir/partition/precision.h"
 #include "ir/partition/support.h"
 
 #include <string.h>

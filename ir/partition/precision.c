@@ -1,5 +1,5 @@
-// Finds values that one 16-bit scale cannot hold well enough, and keeps their nodes in float.
-// The rules read only the graph, so that `coverage` needs no samples.
+#include "ir/partition/precision.h"
+
 #include "ir/partition/support.h"
 
 #include <math.h>

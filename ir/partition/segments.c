@@ -1,7 +1,5 @@
-// Groups the accelerator's nodes into as few segments as their dependences allow.
-//
-// Nodes run in stages, each as early as it can: even stages on the host, odd ones on the
-// accelerator. A region is a connected set of accelerator nodes within a stage.
+#include "ir/partition/segments.h"
+
 #include "base/numbers.h"
 #include "ir/partition/support.h"
 

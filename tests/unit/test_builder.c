@@ -1,3 +1,5 @@
+#include "ir/graph/print.h"
+#include "ir/graph/verify.h"
 #include "tests/unit/unit.h"
 
 #include "base/numbers.h"

@@ -1,3 +1,4 @@
+#include "ir/graph/print.h"
 #include "tests/unit/unit.h"
 
 #include "frontend/frontend.h"

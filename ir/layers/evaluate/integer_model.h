@@ -1,7 +1,7 @@
 // The bit-exact model of a compiled network: host segments as on a board, and layers from the IR.
 #pragma once
 
-#include "ir/layers/evaluate/network.h"
+#include "ir/layers/evaluate/segment.h"
 
 // Called after each layer, of each chunk. `buffers` is indexed by buffer number; those that the
 // layer reads or writes are present, with 0 wherever nothing has been written. So are all of a
@@ -15,3 +15,7 @@ typedef struct {
 // NULL. Several threads may run one network, each with its own context.
 rt_status integer_model_run(rt_context *context, const network *net, const layer_observer *observer,
                             const rt_tensor *inputs, rt_tensor *outputs);
+
+// All chunks of one call, in integers. `observer` may be NULL.
+void integer_model_segment(const segment_buffers *buffers, const layer_observer *observer,
+                           const rt_call *call);

@@ -23,3 +23,14 @@ typedef struct {
     const char *(*label)(void *state, arena *pool, int64_t index); // "sample 3 of 'calib.npy'"
     void *state;
 } sample_source;
+
+const layer_segment *segment_of(const layer_program *program, const rt_call *call);
+
+// rt_run, with `segment` called for the SEGMENT nodes.
+rt_status network_run(rt_context *context, const network *net, rt_hook segment, void *state,
+                      const rt_tensor *inputs, rt_tensor *outputs);
+
+// For after a failed run. `label` says which sample it was. Yields false.
+bool network_report_failure(diag *log, const rt_context *context, const char *label);
+
+void network_release_outputs(rt_context *context, const network *net, rt_tensor *outputs);

@@ -5,7 +5,7 @@
 //     segment_store
 #pragma once
 
-#include "ir/layers/evaluate/integer_model.h"
+#include "ir/layers/evaluate/network.h"
 
 typedef struct {
     const layer_program *program;
@@ -18,7 +18,6 @@ typedef struct {
 segment_buffers segment_buffers_fixed(arena *pool, const layer_program *program);
 segment_buffers segment_buffers_real(arena *pool, const layer_program *program);
 
-const layer_segment *segment_of(const layer_program *program, const rt_call *call);
 int64_t segment_chunks(const layer_segment *segment, const rt_call *call);
 
 // In real numbers, a last chunk is filled up with repeats of its rows, which widen no range.
@@ -32,16 +31,3 @@ void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t 
 
 // Frees whatever the chunk still holds. segment_store does this too.
 void segment_abandon(const segment_buffers *buffers, const layer_segment *segment);
-
-// All chunks of one call, in integers. `observer` may be NULL.
-void integer_model_segment(const segment_buffers *buffers, const layer_observer *observer,
-                           const rt_call *call);
-
-// rt_run, with `segment` called for the SEGMENT nodes.
-rt_status network_run(rt_context *context, const network *net, rt_hook segment, void *state,
-                      const rt_tensor *inputs, rt_tensor *outputs);
-
-// For after a failed run. `label` says which sample it was. Yields false.
-bool network_report_failure(diag *log, const rt_context *context, const char *label);
-
-void network_release_outputs(rt_context *context, const network *net, rt_tensor *outputs);

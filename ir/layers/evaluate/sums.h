@@ -2,7 +2,7 @@
 // The same code gathers stored integers and real numbers.
 #pragma once
 
-#include "ir/layers/views.h"
+#include "ir/layers/layer.h"
 
 // An output position. Offsets are those of channel 0; `input` is that of row 0 and column 0.
 typedef struct {

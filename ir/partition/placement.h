@@ -1,0 +1,34 @@
+// Where a node runs, and what the user and the core have to say in that.
+#pragma once
+
+#include "runtime/graph/graph.h"
+
+// An ONNX node that became several IR nodes takes the latest of their placements in this list.
+typedef enum {
+    PLACEMENT_FOLDED, // no run-time work of its own
+    PLACEMENT_FUSED,  // done within another node's layer
+    PLACEMENT_ACCELERATOR,
+    PLACEMENT_HOST,
+    PLACEMENT_UNSUPPORTED,
+    PLACEMENT_COUNT,
+} placement_kind;
+
+enum { NO_SEGMENT = -1 };
+
+typedef struct {
+    placement_kind kind;
+    const char *reason; // never NULL; "" for a node that simply has its own layers
+    int segment;        // the accelerator segment that it is part of, or NO_SEGMENT
+} node_placement;
+
+typedef struct {
+    int64_t index_limit;           // the longest axis of an ArgMax or ArgMin: core_index_limit
+    const char *const *host_nodes; // ONNX nodes that the user pins to the host, by name
+    int host_node_count;
+} partition_options;
+
+// "folded", "fused", "accelerator", "host" or "unsupported".
+const char *placement_name(placement_kind kind);
+
+// A later placement replaces an earlier one only if it is further down the list of kinds.
+void place_origins(node_placement *placements, const rt_node *node, node_placement place);

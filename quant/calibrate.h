@@ -1,0 +1,8 @@
+// Runs the samples through the lowered layers in real numbers, and records what the buffers hold.
+#pragma once
+
+#include "quant/quantizer.h"
+
+// Each is one pass over the samples.
+bool measure_ranges(quantizer *q, const sample_source *samples);
+bool measure_histograms(quantizer *q, const sample_source *samples);
