@@ -1,8 +1,8 @@
 #include "report/evaluation.h"
 
 #include "base/numbers.h"
-#include "report/json.h"
-#include "report/table.h"
+#include "report/format/json.h"
+#include "report/format/table.h"
 
 #include <math.h>
 
@@ -73,7 +73,7 @@ static void add_error_row(table *grid, const char *name, const char *kind,
               error->own_sqnr_db >= EXACT_DB ? "" : error_cause_name(error->cause));
 }
 
-static void print_layers(const evaluation *result) {
+static void print_layers(text *out, const evaluation *result) {
     const layer_program *program = result->program;
     table grid = table_start(result->pool, "llrrrl");
     table_row(&grid, "layer", "kind", "SQNR", "on its own", "clipped", "main error");
@@ -85,31 +85,33 @@ static void print_layers(const evaluation *result) {
     for (int i = 0; i < program->layer_count; i++)
         add_error_row(&grid, program->layers[i].name, layer_kind_name(program->layers[i].kind),
                       &result->errors.layers[i]);
-    table_print(&grid, STYLE_PLAIN);
-    putchar('\n');
+    table_print(out, &grid, STYLE_PLAIN);
+    text_print(out, "\n");
 }
 
-static void print_advice(const evaluation *result) {
+static void print_advice(text *out, const evaluation *result) {
     arena *pool = result->pool;
     const layer_program *program = result->program;
     int count;
     const int *inputs = input_buffers(result, &count);
     for (int i = 0; i < count; i++)
         if (result->errors.inputs[inputs[i]].cause == CAUSE_CLIPPING)
-            printf("%s of input '%s' is clipped: these samples exceed those of calibration. Check "
-                   "that both were prepared alike.\n\n",
-                   clipped_text(pool, result->errors.inputs[inputs[i]].clipped_share),
-                   printable(pool, program->buffers[inputs[i]].name));
+            text_print(
+                out,
+                "%s of input '%s' is clipped: these samples exceed those of calibration. Check "
+                "that both were prepared alike.\n\n",
+                clipped_text(pool, result->errors.inputs[inputs[i]].clipped_share),
+                printable(pool, program->buffers[inputs[i]].name));
     int worst[NAMED_LAYERS];
     count = analysis_worst_layers(&result->errors, program, worst, NAMED_LAYERS);
     if (count == 0)
         return;
-    puts("Layers that add the most error:");
+    text_print(out, "Layers that add the most error:\n");
     for (int i = 0; i < count; i++)
-        printf("  %s (%s): %s\n", printable(pool, program->layers[worst[i]].name),
-               decibels_text(pool, result->errors.layers[worst[i]].own_sqnr_db),
-               printable(pool, analysis_advice(pool, &result->errors, program, worst[i])));
-    putchar('\n');
+        text_print(out, "  %s (%s): %s\n", printable(pool, program->layers[worst[i]].name),
+                   decibels_text(pool, result->errors.layers[worst[i]].own_sqnr_db),
+                   printable(pool, analysis_advice(pool, &result->errors, program, worst[i])));
+    text_print(out, "\n");
 }
 
 static const char *agreement_text(arena *pool, const output_agreement *output) {
@@ -119,7 +121,7 @@ static const char *agreement_text(arena *pool, const output_agreement *output) {
                         output->kind == OUTPUT_MASK ? "of pixels" : "top-1");
 }
 
-static void print_outputs(const evaluation *result) {
+static void print_outputs(text *out, const evaluation *result) {
     arena *pool = result->pool;
     const agreement *answers = &result->answers;
     table grid = table_start(pool, "lrrl");
@@ -130,34 +132,34 @@ static void print_outputs(const evaluation *result) {
                                       : "-",
                   clipped_text(pool, output_clipped_share(result, i)),
                   agreement_text(pool, &answers->outputs[i]));
-    table_print(&grid, STYLE_PLAIN);
-    putchar('\n');
+    table_print(out, &grid, STYLE_PLAIN);
+    text_print(out, "\n");
 
     const detection_agreement *boxes = &answers->detections;
     if (boxes->boxes != NO_OUTPUT)
-        printf("Detections: %s in float, %s in integers, %s matched (%.2f%%)%s\n",
-               count_text(pool, boxes->real), count_text(pool, boxes->fixed),
-               count_text(pool, boxes->matched), 100 * detections_agreed(boxes),
-               boxes->matched ? arena_format(pool, ", with a mean overlap of %.3f",
-                                             boxes->overlap / (double)boxes->matched)
-                              : "");
+        text_print(out, "Detections: %s in float, %s in integers, %s matched (%.2f%%)%s\n",
+                   count_text(pool, boxes->real), count_text(pool, boxes->fixed),
+                   count_text(pool, boxes->matched), 100 * detections_agreed(boxes),
+                   boxes->matched ? arena_format(pool, ", with a mean overlap of %.3f",
+                                                 boxes->overlap / (double)boxes->matched)
+                                  : "");
     if (answers->labelled_output != NO_OUTPUT) {
         const output_agreement *output = &answers->outputs[answers->labelled_output];
-        printf("Accuracy: %.2f%% in float, %.2f%% in integers (%+.2f points)\n",
-               100 * share(output->real_correct, output->labelled),
-               100 * share(output->fixed_correct, output->labelled),
-               100 * share(output->fixed_correct - output->real_correct, output->labelled));
+        text_print(out, "Accuracy: %.2f%% in float, %.2f%% in integers (%+.2f points)\n",
+                   100 * share(output->real_correct, output->labelled),
+                   100 * share(output->fixed_correct, output->labelled),
+                   100 * share(output->fixed_correct - output->real_correct, output->labelled));
     }
 }
 
-void evaluation_print(const evaluation *result) {
+void evaluation_print(text *out, const evaluation *result) {
     if (result->program->layer_count > 0)
-        print_layers(result);
-    print_advice(result);
-    print_outputs(result);
-    printf("Signal to noise: %s, over %s\n",
-           decibels_text(result->pool, result->errors.headline_db),
-           counted(result->pool, result->errors.samples, "sample"));
+        print_layers(out, result);
+    print_advice(out, result);
+    print_outputs(out, result);
+    text_print(out, "Signal to noise: %s, over %s\n",
+               decibels_text(result->pool, result->errors.headline_db),
+               counted(result->pool, result->errors.samples, "sample"));
 }
 
 static void put_real(json_t *object, const char *key, double value) {
@@ -212,7 +214,7 @@ static json_t *worst_json(const evaluation *result) {
     return list;
 }
 
-void evaluation_print_json(const evaluation *result) {
+void evaluation_print_json(text *out, const evaluation *result) {
     arena *pool = result->pool;
     const layer_program *program = result->program;
     json_t *outputs = json_array();
@@ -233,5 +235,5 @@ void evaluation_print_json(const evaluation *result) {
                   (json_int_t)result->errors.samples, "sqnr_db", result->errors.headline_db,
                   "outputs", outputs, "detections", detections_json(&result->answers.detections),
                   "worst_layers", worst_json(result), "inputs", inputs, "layers", layers);
-    fputs(json_text(pool, all), stdout);
+    text_print(out, "%s", json_text(pool, all));
 }

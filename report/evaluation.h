@@ -1,8 +1,9 @@
 // What `eval` found, for a terminal or as JSON.
 #pragma once
 
-#include "compiler/agreement.h"
-#include "quant/analysis.h"
+#include "base/text.h"
+#include "quant/accuracy/agreement.h"
+#include "quant/accuracy/analysis.h"
 
 typedef struct {
     arena *pool;
@@ -12,5 +13,5 @@ typedef struct {
     agreement answers;
 } evaluation;
 
-void evaluation_print(const evaluation *result);
-void evaluation_print_json(const evaluation *result);
+void evaluation_print(text *out, const evaluation *result);
+void evaluation_print_json(text *out, const evaluation *result);

@@ -1,7 +1,7 @@
 #include "report/package.h"
 
 #include "codegen/target/core_shape.h"
-#include "report/page.h"
+#include "report/format/page.h"
 #include "report/placement.h"
 
 #include <math.h>
@@ -33,7 +33,7 @@ static json_t *port_json(arena *pool, const char *name, const rt_tensor *tensor)
                      rt_type_name(tensor->type), "shape", dims_json(tensor->dims, tensor->rank));
 }
 
-static void put_ports(json_t *report, const compilation *job) {
+static void put_ports(json_t *report, const compiled_model *job) {
     const rt_graph *graph = job->parts.host;
     json_t *inputs = json_array();
     json_t *outputs = json_array();
@@ -81,7 +81,7 @@ static json_t *core_json(const core_config *core) {
     return object;
 }
 
-static void put_hardware(json_t *report, const compilation *job) {
+static void put_hardware(json_t *report, const compiled_model *job) {
     resources used = core_estimate_resources(&job->core, job->where.family);
     put(report, "target", json_name(job->pool, job->where.name));
     put(report, "clock_mhz", json_real(job->where.clock_mhz));
@@ -98,14 +98,14 @@ static void put_hardware(json_t *report, const compilation *job) {
     put(report, "core", core_json(&job->core));
 }
 
-static void put_accuracy(json_t *report, const compilation *job) {
+static void put_accuracy(json_t *report, const compiled_model *job) {
     static const char *const origins[] = {[SCALES_FROM_SAMPLES] = "samples",
                                           [SCALES_FROM_NOISE] = "noise",
                                           [SCALES_FROM_MODEL] = "model"};
     bool from_noise = job->scales == SCALES_FROM_NOISE;
     put(report, "calibrated", json_boolean(!from_noise));
     put(report, "scales_from", json_string(origins[job->scales]));
-    put_integer(report, "calibration_samples", job->samples ? samples_count(job->samples) : 0);
+    put_integer(report, "calibration_samples", job->calibration_samples);
     put(report, "sqnr_db", job->analysis ? decibels_json(job->analysis->headline_db) : NULL);
     json_t *warnings = json_array();
     if (from_noise)
@@ -120,7 +120,7 @@ static void put_accuracy(json_t *report, const compilation *job) {
     put(report, "warnings", warnings);
 }
 
-static void put_layer_error(json_t *row, const compilation *job, int index) {
+static void put_layer_error(json_t *row, const compiled_model *job, int index) {
     const layer_error *error = &job->analysis->layers[index];
     put(row, "sqnr_db", decibels_json(error->sqnr_db));
     put(row, "own_sqnr_db", decibels_json(error->own_sqnr_db));
@@ -128,7 +128,7 @@ static void put_layer_error(json_t *row, const compilation *job, int index) {
     put(row, "error_cause", json_string(error_cause_name(error->cause)));
 }
 
-static json_t *layer_json(const compilation *job, int segment, int index) {
+static json_t *layer_json(const compiled_model *job, int segment, int index) {
     const ir_layer *layer = &job->parts.program->layers[index];
     const planned_layer *planned = &job->plan.layers[index];
     json_t *nodes = json_array();
@@ -151,7 +151,7 @@ static json_t *layer_json(const compilation *job, int segment, int index) {
     return row;
 }
 
-static json_t *layers_json(const compilation *job) {
+static json_t *layers_json(const compiled_model *job) {
     const layer_program *program = job->parts.program;
     json_t *layers = json_array();
     for (int segment = 0; segment < program->segment_count; segment++)
@@ -198,7 +198,7 @@ static lifetime *find_lifetimes(arena *pool, const layer_program *program) {
     return lifetimes;
 }
 
-static json_t *buffers_json(const compilation *job) {
+static json_t *buffers_json(const compiled_model *job) {
     const layer_program *program = job->parts.program;
     const lifetime *lifetimes = find_lifetimes(job->pool, program);
     json_t *buffers = json_array();
@@ -218,10 +218,10 @@ static json_t *buffers_json(const compilation *job) {
     return buffers;
 }
 
-bool report_write(const compilation *job, staged_folder *out) {
+bool report_write(const compiled_model *job, staged_folder *out) {
     placement_summary summary = placement_summarise(job->pool, job->model, &job->parts);
     json_t *report = json_pack("{si ss ss}", "format", REPORT_FORMAT, "compiler",
-                               "onnx2rtl " ONNX2RTL_VERSION, "name", job->settings.name);
+                               "onnx2rtl " ONNX2RTL_VERSION, "name", job->name);
     put_hardware(report, job);
     put_accuracy(report, job);
     put_ports(report, job);

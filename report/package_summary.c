@@ -2,7 +2,7 @@
 #include "report/package.h"
 #include "report/placement.h"
 
-static void add_placement(table *lines, const compilation *job) {
+static void add_placement(table *lines, const compiled_model *job) {
     enum { NAMED_OPERATORS = 6 };
     arena *pool = job->pool;
     placement_summary summary = placement_summarise(pool, job->model, &job->parts);
@@ -19,7 +19,7 @@ static void add_placement(table *lines, const compilation *job) {
     table_row(lines, "work", placement_macs_text(pool, &job->parts));
 }
 
-static void add_hardware(table *lines, const compilation *job) {
+static void add_hardware(table *lines, const compiled_model *job) {
     arena *pool = job->pool;
     const core_config *core = &job->core;
     resources used = core_estimate_resources(core, job->where.family);
@@ -43,7 +43,7 @@ static void add_hardware(table *lines, const compilation *job) {
                bytes_text(pool, job->plan.image_bytes), bytes_text(pool, job->plan.work_bytes));
 }
 
-static const char *accuracy_text(const compilation *job) {
+static const char *accuracy_text(const compiled_model *job) {
     const error_analysis *analysis = job->analysis;
     if (job->parts.program->segment_count == 0)
         return "nothing is quantized";
@@ -62,14 +62,14 @@ static const char *accuracy_text(const compilation *job) {
                              job->model->output_names[analysis->headline_output]);
     return arena_format(job->pool, "%s%s, on %s of %s", figure, place,
                         count_text(job->pool, analysis->samples),
-                        counted(job->pool, samples_count(job->samples), "calibration sample"));
+                        counted(job->pool, job->calibration_samples, "calibration sample"));
 }
 
-void report_print_summary(const compilation *job, const char *folder) {
+void report_print_summary(text *out, const compiled_model *job, const char *folder) {
     table lines = table_start(job->pool, "ll");
     add_placement(&lines, job);
     add_hardware(&lines, job);
     table_row(&lines, "accuracy", accuracy_text(job));
     table_row(&lines, "report", path_join(job->pool, folder, "report.html"));
-    table_print(&lines, STYLE_PLAIN);
+    table_print(out, &lines, STYLE_PLAIN);
 }

@@ -1,6 +1,6 @@
 #include "report/placement.h"
 
-#include "report/table.h"
+#include "report/format/table.h"
 
 #include <math.h>
 #include <stdlib.h>

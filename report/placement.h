@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/lower/partition.h"
-#include "report/json.h"
+#include "report/format/json.h"
 
 typedef struct {
     const char *op; // NULL for a whole model

@@ -1,8 +1,8 @@
 #include "report/simulation.h"
 
 #include "base/numbers.h"
-#include "report/json.h"
-#include "report/table.h"
+#include "report/format/json.h"
+#include "report/format/table.h"
 
 #include <inttypes.h>
 
@@ -88,7 +88,8 @@ static void add_layer_row(table *grid, const sim_summary *summary, const char *n
                                (double)work.counts.cycles));
 }
 
-static void print_layers(arena *pool, const sim_summary *summary) {
+static void print_layers(text *out, const sim_summary *summary) {
+    arena *pool = out->pool;
     const layer_program *program = summary->contents->program;
     table grid = table_start(pool, "rlrrrrrrr");
     const char *headings[] = {"", "layer", "cycles", "utilization"};
@@ -100,11 +101,12 @@ static void print_layers(arena *pool, const sim_summary *summary) {
         add_layer_row(&grid, summary, arena_format(pool, "%d", i),
                       short_name(pool, program->layers[i].name), work_of(summary, i, 1));
     add_layer_row(&grid, summary, "", "all", work_of(summary, 0, program->layer_count));
-    table_print(&grid, STYLE_PLAIN);
-    putchar('\n');
+    table_print(out, &grid, STYLE_PLAIN);
+    text_print(out, "\n");
 }
 
-static void print_segments(arena *pool, const sim_summary *summary) {
+static void print_segments(text *out, const sim_summary *summary) {
+    arena *pool = out->pool;
     const layer_program *program = summary->contents->program;
     double samples = (double)summary->sample_count;
     table grid = table_start(pool, "lrrrrr");
@@ -121,34 +123,36 @@ static void print_segments(arena *pool, const sim_summary *summary) {
     }
     double after = host_milliseconds(summary, program->segment_count, 1) / samples;
     table_row(&grid, "end", arena_format(pool, "%.3f", after), "", "", "", "");
-    table_print(&grid, STYLE_PLAIN);
-    putchar('\n');
+    table_print(out, &grid, STYLE_PLAIN);
+    text_print(out, "\n");
 }
 
-void sim_report_print(arena *pool, const sim_summary *summary) {
+void sim_report_print(text *out, const sim_summary *summary) {
+    arena *pool = out->pool;
     const layer_program *program = summary->contents->program;
     const simulation_totals *totals = &summary->totals;
     work_done all = work_of(summary, 0, program->layer_count);
     double samples = (double)summary->sample_count;
     if (program->layer_count > 0)
-        print_layers(pool, summary);
+        print_layers(out, summary);
     if (program->segment_count > 1)
-        print_segments(pool, summary);
+        print_segments(out, summary);
     if (summary->sample_count > 1)
-        printf("Figures are means over %s.\n", counted(pool, summary->sample_count, "sample"));
-    printf("accelerator  %s cycles%s: %.3f ms at an assumed %g MHz, %.1f%% utilization\n",
-           count_text(pool, each(summary, totals->cycles)),
-           summary->stall_seed >= 0 ? " under random stalls" : "",
-           milliseconds(summary, totals->cycles) / samples, summary->contents->where.clock_mhz,
-           100 * utilization(summary, &all));
-    printf("host         %.3f ms on this machine's processor\n",
-           host_milliseconds(summary, 0, program->segment_count + 1) / samples);
-    printf("memory       %s read, %s written\n",
-           bytes_text(pool, each(summary, totals->read_bytes)),
-           bytes_text(pool, each(summary, totals->write_bytes)));
-    printf("simulation   %.1f s in all, %s cycles a second\n", summary->seconds,
-           count_text(pool, (int64_t)ratio((double)totals->cycles, summary->seconds)));
-    printf("Every layer and output matches the integer model, bit for bit.\n");
+        text_print(out, "Figures are means over %s.\n",
+                   counted(pool, summary->sample_count, "sample"));
+    text_print(out, "accelerator  %s cycles%s: %.3f ms at an assumed %g MHz, %.1f%% utilization\n",
+               count_text(pool, each(summary, totals->cycles)),
+               summary->stall_seed >= 0 ? " under random stalls" : "",
+               milliseconds(summary, totals->cycles) / samples, summary->contents->where.clock_mhz,
+               100 * utilization(summary, &all));
+    text_print(out, "host         %.3f ms on this machine's processor\n",
+               host_milliseconds(summary, 0, program->segment_count + 1) / samples);
+    text_print(out, "memory       %s read, %s written\n",
+               bytes_text(pool, each(summary, totals->read_bytes)),
+               bytes_text(pool, each(summary, totals->write_bytes)));
+    text_print(out, "simulation   %.1f s in all, %s cycles a second\n", summary->seconds,
+               count_text(pool, (int64_t)ratio((double)totals->cycles, summary->seconds)));
+    text_print(out, "Every layer and output matches the integer model, bit for bit.\n");
 }
 
 static void set_integer(json_t *object, const char *key, uint64_t value) {
@@ -205,4 +209,12 @@ const char *sim_report_json(arena *pool, const sim_summary *summary) {
                           (json_int_t)summary->sample_count, "sample_cycles", samples, "segments",
                           segments, "layers", layers));
     return json_text(pool, report);
+}
+
+void sim_report_warn(diag *log, const sim_summary *summary) {
+    if (summary->host_bytes_needed > summary->host_bytes_declared)
+        diag_warning(log,
+                     "these samples need more host memory than the %zu bytes in the driver's "
+                     "header; %zu sufficed, so give the driver that much on a board",
+                     summary->host_bytes_declared, summary->host_bytes_needed);
 }

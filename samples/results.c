@@ -1,6 +1,5 @@
 #include "samples/results.h"
 
-#include "report/table.h"
 #include "samples/npy.h"
 
 #include <inttypes.h>
@@ -54,13 +53,14 @@ bool results_add(results *out, int64_t sample, const rt_tensor *outputs) {
     return ok;
 }
 
-void results_print(const results *out, const rt_tensor *outputs, const char *const *names) {
+results_file *results_describe(const results *out, const rt_tensor *outputs,
+                               const char *const *names) {
     arena *pool = out->folder.pool;
     const char *folder = out->folder.destination;
     if (out->folder_each)
         folder =
             path_join(pool, folder, arena_format(pool, "{0..%" PRId64 "}", out->sample_count - 1));
-    table files = table_start(pool, "llll");
+    results_file *files = ARENA_NEW(pool, results_file, out->graph->output_count);
     for (int i = 0; i < out->graph->output_count; i++) {
         const rt_value *declared = &out->graph->values[out->graph->outputs[i]];
         int64_t dims[RT_MAX_RANK + 1];
@@ -68,13 +68,14 @@ void results_print(const results *out, const rt_tensor *outputs, const char *con
         text shape = {.pool = pool};
         for (int axis = 0; axis < rank; axis++)
             text_print(&shape, "%s%" PRId64, axis ? "x" : "", dims[axis]);
-        table_cell(&files, "%s", path_join(pool, folder, arena_format(pool, "output_%d.npy", i)));
-        table_cell(&files, "%s", names ? names[i] : declared->name);
-        table_cell(&files, "%s", rt_type_name(outputs[i].type));
-        table_cell(&files, "%s",
-                   out->folder_each ? rt_shape_text(&declared->tensor).text
-                   : rank           ? shape.bytes
-                                    : "scalar");
+        files[i] = (results_file){
+            .path = path_join(pool, folder, arena_format(pool, "output_%d.npy", i)),
+            .name = arena_format(pool, "%s", names ? names[i] : declared->name),
+            .type = outputs[i].type,
+            .shape = arena_format(pool, "%s",
+                                  out->folder_each ? rt_shape_text(&declared->tensor).text
+                                  : rank           ? shape.bytes
+                                                   : "scalar")};
     }
-    table_print(&files, STYLE_PLAIN);
+    return files;
 }

@@ -17,5 +17,14 @@ bool results_begin(results *out, arena *pool, diag *log, const char *destination
 // One tensor for each of the graph's outputs. Samples may come in any order.
 bool results_add(results *out, int64_t sample, const rt_tensor *outputs);
 
-// Says what was written. `outputs` are any one sample's; `names` may be NULL for the graph's own.
-void results_print(const results *out, const rt_tensor *outputs, const char *const *names);
+typedef struct {
+    const char *path; // with a range such as {0..9} for the samples, if each has a folder
+    const char *name; // of the output
+    rt_type type;
+    const char *shape; // such as "10x3x8x8"
+} results_file;
+
+// What was written for each output. `outputs` are any one sample's; `names` may be NULL for the
+// graph's own.
+results_file *results_describe(const results *out, const rt_tensor *outputs,
+                               const char *const *names);

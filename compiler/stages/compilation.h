@@ -1,10 +1,10 @@
-// The stages from a model file to a package. Each command runs those that it needs, so that all of
+// The stages from a model file to a package. Each verb runs those that it needs, so that all of
 // them make the same decisions.
 #pragma once
 
 #include "compiler/settings/settings.h"
 #include "ir/lower/partition.h"
-#include "quant/analysis.h"
+#include "quant/accuracy/analysis.h"
 #include "samples/samples.h"
 
 typedef enum {
@@ -46,7 +46,7 @@ bool stage_schedule(compilation *job);
 // The first three stages. With the settings of a package, this gives its program again.
 bool compilation_lower(compilation *job);
 
-// Writes the package and its reports. The caller commits the folder.
+// Writes the package, but for its reports. The caller commits the folder.
 bool compilation_write(compilation *job, staged_folder *out);
 
 void compilation_close(compilation *job);

@@ -1,5 +1,4 @@
 // Fits the layers to a core, and writes the package.
-#include "report/package.h"
 #include "codegen/tiled/emit_rtl.h"
 #include "codegen/tiled/schedule.h"
 #include "compiler/stages/compilation.h"
@@ -32,5 +31,5 @@ bool compilation_write(compilation *job, staged_folder *out) {
     return parts.known_inputs && package_write(out, &contents, &parts) &&
            emit_hardware(job->pool, job->log, &job->where, &job->core,
                          package_device_bytes(&job->plan), out->path) &&
-           settings_write(out, &job->settings, job->model) && report_write(job, out);
+           settings_write(out, &job->settings, job->model);
 }

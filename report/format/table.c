@@ -1,4 +1,4 @@
-#include "report/table.h"
+#include "report/format/table.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -57,11 +57,12 @@ const char *styled(arena *pool, const char *name, output_style style) {
     return text_string(&out);
 }
 
-void print_lines(arena *pool, const char *lines) {
+void print_lines(text *out, const char *lines) {
+    arena *pool = out->pool;
     while (*lines) {
         size_t length = strcspn(lines, "\n");
         char *line = memcpy(arena_alloc(pool, length + 1, 1), lines, length);
-        puts(printable(pool, line));
+        text_line(out, "%s", printable(pool, line));
         lines += length + (lines[length] == '\n');
     }
 }
@@ -73,30 +74,32 @@ static int character_count(const char *utf8) {
     return count;
 }
 
-static void print_plain_row(const table *grid, const char *const *cells, const int *widths) {
+static void print_plain_row(text *out, const table *grid, const char *const *cells,
+                            const int *widths) {
     int gap = 0; // held back, so that no line ends in spaces
     for (int column = 0; grid->alignment[column]; column++) {
         int padding = (int)max64(0, widths[column] - character_count(cells[column]));
         bool right = grid->alignment[column] == 'r';
         gap += right ? padding : 0;
         if (cells[column][0]) {
-            printf("%*s%s", gap, "", cells[column]);
+            text_print(out, "%*s%s", gap, "", cells[column]);
             gap = 0;
         }
         gap += 2 + (right ? 0 : padding);
     }
-    putchar('\n');
+    text_print(out, "\n");
 }
 
-static void print_markdown_row(const table *grid, const char *const *cells, bool is_heading) {
+static void print_markdown_row(text *out, const table *grid, const char *const *cells,
+                               bool is_heading) {
     for (int column = 0; grid->alignment[column]; column++)
-        printf("| %s ", cells[column]);
-    puts("|");
+        text_print(out, "| %s ", cells[column]);
+    text_print(out, "|\n");
     for (const char *column = grid->alignment; is_heading && *column; column++)
-        printf("|%s%s", *column == 'r' ? "--:" : "---", column[1] ? "" : "|\n");
+        text_print(out, "|%s%s", *column == 'r' ? "--:" : "---", column[1] ? "" : "|\n");
 }
 
-void table_print(const table *grid, output_style style) {
+void table_print(text *out, const table *grid, output_style style) {
     int columns = (int)strlen(grid->alignment);
     const char **cells = ARENA_NEW(grid->pool, const char *, grid->cells.count);
     int *widths = ARENA_NEW(grid->pool, int, columns);
@@ -107,9 +110,9 @@ void table_print(const table *grid, output_style style) {
     }
     for (int first = 0; first + columns <= grid->cells.count; first += columns) {
         if (style == STYLE_PLAIN)
-            print_plain_row(grid, cells + first, widths);
+            print_plain_row(out, grid, cells + first, widths);
         else
-            print_markdown_row(grid, cells + first, first == 0);
+            print_markdown_row(out, grid, cells + first, first == 0);
     }
 }
 

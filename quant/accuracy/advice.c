@@ -1,5 +1,5 @@
 // What an error analysis means for the user.
-#include "quant/analysis.h"
+#include "quant/accuracy/analysis.h"
 
 #include "ir/layers/evaluate/sums.h"
 

@@ -1,17 +1,14 @@
-#include "compiler/agreement.h"
+#include "quant/accuracy/agreement.h"
 
 #include "base/numbers.h"
 #include "ir/graph/model.h"
-#include "samples/arrays.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define LEAST_OVERLAP 0.5
 
-enum { BOX_COLUMNS = 4, SCORED_BOX_COLUMNS = 6, LABELS_LIMIT_BYTES = 1 << 30 };
+enum { BOX_COLUMNS = 4, SCORED_BOX_COLUMNS = 6 };
 
 static const rt_tensor *output_of(const rt_graph *graph, int index) {
     return graph_tensor(graph, graph->outputs[index]);
@@ -100,29 +97,6 @@ static int64_t decide(const rt_tensor *output, int axis, double threshold, int64
     return best;
 }
 
-static bool read_text_labels(arena *pool, diag *log, const char *path, rt_tensor *labels) {
-    file_bytes file;
-    if (!file_read(pool, log, path, LABELS_LIMIT_BYTES, &file))
-        return false;
-    int64_t *values = NULL;
-    int64_t count = 0;
-    const char *next = file.bytes + (strncmp(file.bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    while ((next += strspn(next, " \t\r\n,;")) < file.bytes + file.length) {
-        char *end;
-        double value = strtod(next, &end);
-        if (end == next || value != floor(value) || fabs(value) > INT32_MAX)
-            return diag_error(log,
-                              "label %" PRId64
-                              " of '%s' is not a class number; give an array file, "
-                              "or text with one number for each sample",
-                              count + 1, path);
-        *ARENA_PUSH(pool, values, count) = (int64_t)value;
-        next = end;
-    }
-    *labels = (rt_tensor){.type = RT_INT64, .rank = 1, .dims = {count}, .data = values};
-    return true;
-}
-
 static bool check_labels(const agreement *tally, diag *log, const char *path) {
     int axis = tally->outputs[tally->labelled_output].class_axis;
     if (axis == NO_AXIS)
@@ -140,11 +114,9 @@ static bool check_labels(const agreement *tally, diag *log, const char *path) {
     return true;
 }
 
-bool agreement_add_labels(agreement *tally, arena *pool, diag *log, const char *path,
+bool agreement_add_labels(agreement *tally, diag *log, const char *path, const rt_tensor *labels,
                           int64_t samples) {
-    if (!(is_array_file(path) ? array_load(pool, log, path, &tally->labels)
-                              : read_text_labels(pool, log, path, &tally->labels)))
-        return false;
+    tally->labels = *labels;
     int64_t wanted = 0;
     for (int i = 0; i < tally->graph->output_count; i++) {
         if (!decides(&tally->outputs[i]))

@@ -1,6 +1,6 @@
-#include "report/json.h"
+#include "report/format/json.h"
 
-#include "report/table.h"
+#include "report/format/table.h"
 
 #include <stdlib.h>
 

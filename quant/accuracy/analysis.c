@@ -1,6 +1,6 @@
 // Each segment runs three ways at once, a layer at a time: in real numbers, in integers, and in
 // real numbers on the integer model's inputs, which isolates the error that one layer adds.
-#include "quant/analysis.h"
+#include "quant/accuracy/analysis.h"
 
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"

@@ -38,8 +38,8 @@ typedef struct {
 // Tells the kind of each output from its shape. `class_axis` overrides that, unless it is NO_AXIS.
 agreement agreement_start(arena *pool, const rt_graph *graph, int class_axis);
 
-// Reads an array or a text file, and finds the output that it is for.
-bool agreement_add_labels(agreement *tally, arena *pool, diag *log, const char *path,
+// Finds the output that the labels are for. `path` names their file in messages.
+bool agreement_add_labels(agreement *tally, diag *log, const char *path, const rt_tensor *labels,
                           int64_t samples);
 
 void agreement_add_sample(agreement *tally, int64_t index, const rt_tensor *real,

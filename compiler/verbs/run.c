@@ -1,0 +1,91 @@
+// Runs a model in floating point, or a package in its integer model.
+#include "compiler/stages/compilation.h"
+#include "compiler/verbs/support.h"
+#include "ir/graph/host_context.h"
+#include "ir/layers/evaluate/integer_model.h"
+#include "sim/custom_code.h"
+
+typedef struct {
+    const compiler_context *context;
+    const ir_model *model; // NULL for a package
+    network net;           // without a program for a model
+    sample_set *samples;
+} runner;
+
+static bool report_failure(const runner *run, const rt_error *error, int64_t sample) {
+    arena *pool = run->context->pool;
+    const char *where = "the model";
+    if (error->node)
+        where = run->model ? model_describe_node(pool, run->model, error->node)
+                           : arena_format(pool, "node '%s'", error->node->name);
+    return diag_error(run->context->log, "%s fails on %s: %s", where,
+                      samples_label(run->samples, pool, sample), error->message);
+}
+
+static bool run_sample(const runner *run, int64_t sample, rt_tensor *outputs, results *out) {
+    const rt_tensor *inputs = samples_read(run->samples, sample);
+    if (!inputs)
+        return false;
+    rt_context context = run->model ? host_context_fast() : host_context_exact();
+    context.hooks = (rt_hooks){.custom = run->net.custom, .state = run->net.custom_state};
+    rt_status status = run->model ? rt_run(&context, run->net.graph, inputs, outputs)
+                                  : integer_model_run(&context, &run->net, NULL, inputs, outputs);
+    if (status != RT_OK)
+        return report_failure(run, &context.error, sample);
+    bool ok = results_add(out, sample, outputs);
+    for (int i = 0; i < run->net.graph->output_count; i++)
+        rt_release_tensor(&context, &outputs[i]);
+    return ok;
+}
+
+static bool run_samples(const runner *run, const char *folder, written_outputs *written) {
+    const compiler_context *context = run->context;
+    const rt_graph *graph = run->net.graph;
+    rt_tensor *outputs = ARENA_NEW(context->pool, rt_tensor, graph->output_count);
+    results out;
+    bool ok = results_begin(&out, context->pool, context->log, folder, graph, run->samples);
+    for (int64_t sample = 0; ok && sample < out.sample_count; sample++) {
+        context_progress(context, (double)sample, out.sample_count);
+        ok = run_sample(run, sample, outputs, &out);
+    }
+    ok = ok && staged_commit(&out.folder);
+    if (ok)
+        *written = (written_outputs){
+            results_describe(&out, outputs, run->model ? run->model->output_names : NULL),
+            graph->output_count};
+    staged_discard(&out.folder);
+    return ok;
+}
+
+bool compiler_run_model(const compiler_context *context, const char *model_path,
+                        const settings *chosen, const run_request *request,
+                        written_outputs *result) {
+    compilation job = {.pool = context->pool,
+                       .log = context->log,
+                       .model_path = model_path,
+                       .settings = *chosen,
+                       .samples_are_for = FOR_RUNNING};
+    job.settings.samples = request->samples;
+    bool ok = stage_import(&job) && stage_custom(&job);
+    if (ok) {
+        runner run = {.context = context,
+                      .model = job.model,
+                      .net = {job.model->graph, NULL, rt_call_custom, job.functions},
+                      .samples = job.samples};
+        ok = run_samples(&run, request->output, result);
+    }
+    compilation_close(&job);
+    return ok;
+}
+
+bool compiler_run_package(const compiler_context *context, const package *contents,
+                          const run_request *request, written_outputs *result) {
+    runner run = {.context = context,
+                  .net = {contents->graph, contents->program, rt_call_custom, NULL},
+                  .samples = open_package_samples(context, contents, request->samples, false)};
+    if (run.samples)
+        run.net.custom_state = custom_code_load(context->pool, context->log, &contents->custom);
+    bool ok = run.net.custom_state && run_samples(&run, request->output, result);
+    samples_close(run.samples);
+    return ok;
+}

@@ -1,0 +1,36 @@
+#include "report/targets.h"
+
+#include "report/format/table.h"
+
+static void add_row(table *grid, const target *where, const core_config *core) {
+    table_cell(grid, "%s", where->name);
+    table_cell(grid, "%s", family_names[where->family]);
+    table_cell(grid, "%dx%d", core->input_lanes, core->output_lanes);
+    table_cell(grid, "%d bits", core->bus_bits);
+    table_cell(grid, "%g MHz", where->clock_mhz);
+    table_cell(grid, "%s",
+               where->contiguous_bytes ? bytes_text(grid->pool, where->contiguous_bytes) : "-");
+    table_cell(grid, "%s", where->description);
+}
+
+void targets_print_table(text *out, const target_list *list) {
+    table grid = table_start(out->pool, "llrrrrl");
+    table_row(&grid, "name", "family", "array", "bus", "clock", "memory", "description");
+    for (int i = 0; i < list->count; i++)
+        add_row(&grid, &list->items[i].where, &list->items[i].core);
+    table_print(out, &grid, STYLE_PLAIN);
+    text_print(out, "\nThe default is " DEFAULT_TARGET
+                    ". Clocks are assumed. Memory is what the board can "
+                    "be expected\nto offer as one contiguous buffer.\n");
+}
+
+void targets_print_file(text *out, const target_entry *entry) {
+    const target *where = &entry->where;
+    const core_config *core = &entry->core;
+    resources used = core_estimate_resources(core, where->family);
+    target_print(out, where, core);
+    text_line(out, "# %d multipliers, %lld bits of RAM", core_multipliers(core),
+              (long long)core_onchip_bits(core));
+    for (int kind = 0; kind < RESOURCE_COUNT; kind++)
+        text_line(out, "# estimated %s: %.10g", resource_label(kind), used.amount[kind]);
+}
