@@ -1,7 +1,7 @@
 // The state that the quantizer's passes share. quantize.c runs them.
 #pragma once
 
-#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/real.h"
 #include "quant/request.h"
 
 enum { HISTOGRAM_BINS = 2048 };

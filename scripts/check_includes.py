@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 # From the bottom up. An entry is a folder, without its sub-folders, or a single module. It may use
@@ -174,7 +175,7 @@ def circle_faults(dependences: Dependences) -> Iterator[str]:
             return
         except graphlib.CycleError as error:
             circle = error.args[1][::-1]
-        links = list(zip(circle, circle[1:], strict=False))
+        links = list(pairwise(circle))
         yield "a circle:" + "".join(f"\n    {dependences[link]}" for link in links)
         for user, used in links:
             graph[user].remove(used)

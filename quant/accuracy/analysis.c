@@ -4,8 +4,9 @@
 
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
-#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/fixed.h"
 #include "ir/layers/evaluate/integer_model.h"
+#include "ir/layers/evaluate/real.h"
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/evaluate/sums.h"
 #include "ir/layers/views.h"
@@ -245,7 +246,7 @@ static void choose_headline(const comparison *run, const rt_graph *graph, error_
             result->headline_db = fmin(result->headline_db, decibels(run->results[i]));
     for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
          layer++) {
-        if (layer->kind != LAYER_ARGMAX && layer->kind != LAYER_ARGMIN)
+        if (!layer_gives_indices(layer))
             continue;
         result->headline_db =
             fmin(result->headline_db, result->inputs[layer->input.buffer].sqnr_db);

@@ -68,7 +68,9 @@ def check(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text + "\n")
     script = ROOT / "scripts/check_includes.py"
-    return subprocess.run([sys.executable, script, folder], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [sys.executable, script, folder], capture_output=True, text=True, check=False
+    )
 
 
 def test_a_sound_tree_passes(tmp_path):

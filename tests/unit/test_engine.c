@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "codegen/tiled/emit_rtl.h"
 #include "codegen/tiled/schedule.h"
-#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/fixed.h"
 #include "sim/harness.h"
 #include "sim/verilate.h"
 #include "tests/unit/random_layers.h"

@@ -1,4 +1,4 @@
-#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/fixed.h"
 
 #include "ir/layers/evaluate/sums.h"
 #include "ir/layers/requantize.h"

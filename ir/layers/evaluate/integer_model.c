@@ -1,6 +1,6 @@
 #include "ir/layers/evaluate/integer_model.h"
 
-#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/fixed.h"
 
 typedef struct {
     segment_buffers buffers;

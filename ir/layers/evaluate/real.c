@@ -1,4 +1,4 @@
-#include "ir/layers/evaluate/evaluate.h"
+#include "ir/layers/evaluate/real.h"
 
 #include "base/numbers.h"
 #include "ir/layers/evaluate/sums.h"

@@ -1,13 +1,10 @@
-// One layer, evaluated from the layer IR alone: in integers, to the bit, or in real numbers.
+// One layer, evaluated in real numbers.
 //
 // `buffers` is indexed by buffer number, and holds the constant buffers too.
 #pragma once
 
 #include "ir/layers/interval.h"
 #include "ir/layers/layer.h"
-
-// One int16_t an element, at either precision.
-void evaluate_fixed_layer(const ir_layer *layer, int activation_bits, int16_t *const *buffers);
 
 // What a layer's output does not show of the values on the way to it.
 typedef struct {
