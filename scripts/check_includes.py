@@ -28,6 +28,7 @@ ORDER = [
     ["ir/partition"],
     ["ir/lower"],
     ["frontend", "quant"],
+    ["quant/accuracy"],
     ["codegen/target"],
     ["codegen/boards", "codegen/package"],
     ["codegen/backend"],
@@ -35,6 +36,7 @@ ORDER = [
     ["codegen/backends"],
     ["sim/ship"],
     ["sim"],
+    ["report/format"],
     ["report", "samples"],
     ["compiler"],
     ["cli"],
@@ -48,6 +50,9 @@ PART_OF = {
     "codegen/tiled/tiling": "codegen/tiled",
     "compiler/settings": "compiler",
     "compiler/stages": "compiler",
+    "compiler/verbs": "compiler",
+    "compiler/verbs/eval": "compiler",
+    "compiler/verbs/sim": "compiler",
     "frontend/importers": "frontend",
     "runtime/kernels": "runtime/graph",  # the table of operators names the kernels
 }

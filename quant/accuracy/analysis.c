@@ -206,7 +206,7 @@ static int64_t quick_sample_count(const layer_program *program, int64_t availabl
     return min64(available, clamp64((int64_t)(QUICK_WORK / work), 1, QUICK_SAMPLES));
 }
 
-// `step` is NULL for what the host writes.
+// `layer` is NULL for what the host writes.
 static layer_error conclude(const layer_tally *tally, const ir_layer *layer) {
     double rest = tally->own.noise - tally->clipping_noise - tally->rounding_noise;
     error_cause cause =
