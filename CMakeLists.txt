@@ -23,7 +23,7 @@ set(WARNINGS -Wall -Wextra -Wshadow -Werror)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libprotobuf-c yaml-0.1 jansson libzip openblas stb)
+  libprotobuf-c yaml-0.1 jansson libzip openblas GraphicsMagick)
 
 include(cmake/onnx_proto.cmake)
 include(cmake/embedded.cmake)

@@ -63,7 +63,9 @@ static bool find_members(arena *pool, diag *log, const char *path, array_list *f
         if (!has_extension(entry.name, ".npy"))
             continue;
         int stem = (int)(strlen(entry.name) - strlen(".npy"));
-        array_ref array = {.path = path, .member = arena_format(pool, "%.*s", stem, entry.name)};
+        array_ref array = {.path = path,
+                           .member = arena_format(pool, "%.*s", stem, entry.name),
+                           .member_index = i};
         const char *problem = parse_member(pool, archive, &entry, &array.header);
         if (problem)
             complaint = arena_format(pool, "%s %s", array_label(pool, &array), problem);
@@ -108,11 +110,9 @@ bool arrays_find(arena *pool, diag *log, const char *path, array_list *found) {
 
 // A compressed member cannot be read in parts, so it is unpacked once, to a temporary file.
 static bool unpack_member(array_reader *reader, diag *log, const array_ref *array) {
-    zip_t *archive = open_archive(log, array->path);
-    if (!archive)
+    if (!reader->archive && !(reader->archive = open_archive(log, array->path)))
         return false;
-    const char *name = arena_format(&reader->pool, "%s.npy", array->member);
-    zip_file_t *member = zip_fopen(archive, name, 0);
+    zip_file_t *member = zip_fopen_index(reader->archive, array->member_index, 0);
     reader->file = member ? tmpfile() : NULL;
     char block[1 << 16];
     zip_int64_t got = -1;
@@ -121,7 +121,7 @@ static bool unpack_member(array_reader *reader, diag *log, const array_ref *arra
         fwrite(block, 1, (size_t)got, reader->file);
     const char *problem = NULL;
     if (!member)
-        problem = zip_strerror(archive);
+        problem = zip_strerror(reader->archive);
     else if (!reader->file || fflush(reader->file) != 0 || ferror(reader->file))
         problem = strerror(errno);
     else if (got < 0)
@@ -131,12 +131,17 @@ static bool unpack_member(array_reader *reader, diag *log, const array_ref *arra
                     array_label(&reader->pool, array), problem);
     if (member)
         zip_fclose(member);
-    zip_discard(archive);
     return !problem;
 }
 
 static bool open_array(array_reader *reader, diag *log, const array_ref *array) {
+    zip_t *kept = NULL;
+    if (reader->array && strcmp(reader->array->path, array->path) == 0) {
+        kept = reader->archive;
+        reader->archive = NULL;
+    }
     array_reader_close(reader);
+    reader->archive = kept;
     if (array->member)
         return unpack_member(reader, log, array);
     if (has_extension(array->path, ".pb"))
@@ -191,6 +196,8 @@ bool array_read(array_reader *reader, diag *log, const array_ref *array, int64_t
 void array_reader_close(array_reader *reader) {
     if (reader->file)
         fclose(reader->file);
+    if (reader->archive)
+        zip_discard(reader->archive);
     arena_release(&reader->pool);
     *reader = (array_reader){0};
 }

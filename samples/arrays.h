@@ -8,6 +8,7 @@
 typedef struct {
     const char *path;
     const char *member; // within an .npz file, without ".npy"; else NULL
+    uint64_t member_index;
     npy_header header;
 } array_ref;
 
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     const array_ref *array;
     FILE *file;
+    struct zip *archive; // stays open for its other members, since opening reads the list of all
     arena pool;
     rt_tensor loaded; // a .pb file cannot be read in parts
 } array_reader;

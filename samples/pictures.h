@@ -1,4 +1,4 @@
-// Image files, decoded by stb_image.
+// Picture files, which GraphicsMagick decodes, checks and turns upright.
 #pragma once
 
 #include "base/diag.h"
@@ -6,7 +6,7 @@
 
 bool is_picture_file(const char *path); // by its extension
 
-// Reads the header alone: `frame` gets no pixels.
+// Reads the header alone, and checks the limits: `frame` gets the upright size, and no pixels.
 bool picture_measure(diag *log, const char *path, rt_picture *frame);
 
 // Decodes and preprocesses into the data of `input`. An alpha channel is dropped.

@@ -38,18 +38,35 @@ bool rt_find_picture_axes(const rt_tensor *input, rt_picture_layout layout, rt_p
     return rank > 2 || input->dims[0] != 1;
 }
 
-static axis_map map_axis(const rt_preprocessing *settings, int32_t pixels, int64_t size,
-                         double zoom) {
-    axis_map map = {.count = size, .length = pixels, .pixels = pixels};
-    if (settings->resize == RT_RESIZE_CROP) {
-        map.length = fmin(pixels, (double)size / zoom);
-        // At the frame's own scale, a crop starts on a pixel so that nothing is blurred.
-        map.start = zoom == 1 ? floor((pixels - map.length) / 2) : (pixels - map.length) / 2;
-    } else if (settings->resize == RT_RESIZE_LETTERBOX) {
-        map.count = (int64_t)fmin((double)size, fmax(1, round(pixels * zoom)));
-        map.first = (size - map.count) / 2;
-    }
-    return map;
+// The whole frame is resized to `resized` pixels, and `size` of those are cut from the middle.
+// torchvision's CenterCrop rounds half a pixel to the even side, as rint does.
+static void crop_axis(axis_map *map, double resized) {
+    double size = (double)map->count, spacing = map->pixels / resized;
+    map->start = rint((resized - size) / 2) * spacing;
+    map->length = size * spacing;
+}
+
+// As in torchvision's Resize, the axis with less to spare is rounded to whole pixels, and the
+// other follows the aspect ratio, rounded down.
+static void crop(axis_map *rows, axis_map *columns, double fraction) {
+    bool rows_decide = rows->count * columns->pixels >= columns->count * rows->pixels;
+    axis_map *tight = rows_decide ? rows : columns, *loose = rows_decide ? columns : rows;
+    double resized = round((double)tight->count / (fraction > 0 ? fraction : 1));
+    crop_axis(tight, resized);
+    crop_axis(loose, floor(resized * loose->pixels / tight->pixels));
+}
+
+static void letterbox_axis(axis_map *map, double zoom) {
+    int64_t size = map->count;
+    map->count = (int64_t)fmin((double)size, fmax(1, round(map->pixels * zoom)));
+    map->first = (size - map->count) / 2;
+}
+
+static void letterbox(axis_map *rows, axis_map *columns) {
+    double zoom =
+        fmin((double)rows->count / rows->pixels, (double)columns->count / columns->pixels);
+    letterbox_axis(rows, zoom);
+    letterbox_axis(columns, zoom);
 }
 
 static footprint find_footprint(const axis_map *map, rt_frame_filter filter, int64_t output) {
@@ -142,13 +159,12 @@ bool rt_preprocess(const rt_preprocessing *settings, const rt_picture *frame,
                        "the image is %ld high and %ld wide, the input is %s, and resizing is off",
                        (long)frame->height, (long)frame->width, rt_shape_text(input).text);
 
-    double row_zoom = (double)height / frame->height;
-    double column_zoom = (double)width / frame->width;
-    double kept = settings->crop_fraction > 0 ? settings->crop_fraction : 1;
-    double zoom = settings->resize == RT_RESIZE_CROP ? fmax(row_zoom, column_zoom) / kept
-                                                     : fmin(row_zoom, column_zoom);
-    axis_map rows = map_axis(settings, frame->height, height, zoom);
-    axis_map columns = map_axis(settings, frame->width, width, zoom);
+    axis_map rows = {.count = height, .length = frame->height, .pixels = frame->height};
+    axis_map columns = {.count = width, .length = frame->width, .pixels = frame->width};
+    if (settings->resize == RT_RESIZE_CROP)
+        crop(&rows, &columns, settings->crop_fraction);
+    else if (settings->resize == RT_RESIZE_LETTERBOX)
+        letterbox(&rows, &columns);
     int64_t pixel_stride = rt_elements_between(input, axes.columns + 1, input->rank);
     for (int64_t y = 0; y < height; y++) {
         for (int64_t x = 0; x < width; x++) {

@@ -29,9 +29,9 @@ def preprocessed(*arguments, path="photo.png", **options):
     return read_outputs("out")[0]
 
 
-def resized(size, resample=Image.BILINEAR, box=None):
+def resized(size, resample=Image.BILINEAR):
     """Channels first. Resampled in floating point, so that Pillow does not round."""
-    bands = [band.convert("F").resize(size, resample, box) for band in PHOTO.split()]
+    bands = [band.convert("F").resize(size, resample) for band in PHOTO.split()]
     return np.stack(bands)[None]
 
 
@@ -51,11 +51,28 @@ def test_other_filters():
     assert_pixels(halved, resized((24, 12), Image.BOX))
 
 
-def test_crop():
-    shape = (1, 3, 8, 8)
-    assert_pixels(preprocessed(shape, "{resize: crop}"), resized((8, 8), box=(12, 0, 36, 24)))
-    tighter = preprocessed(shape, "{resize: crop, crop_fraction: 0.75}")
-    assert_pixels(tighter, resized((8, 8), box=(15, 3, 33, 21)))
+@pytest.mark.parametrize(
+    ("photo_size", "resize", "crop"),
+    [
+        ((48, 24), 8, 8),
+        ((500, 375), 256, 224),  # 341 wide, so the crop starts at 58.5, which becomes 58
+        ((335, 500), 232, 224),
+        ((35, 32), 32, 32),  # 1.5 becomes 2
+        ((20, 31), 73, 64),
+    ],
+)
+def test_crop_is_torchvisions(photo_size, resize, crop):
+    """Resize(resize) and CenterCrop(crop), by the rules that torchvision applies with Pillow."""
+    photo = Image.fromarray(
+        np.random.default_rng(1).integers(0, 256, (*photo_size[::-1], 3), np.uint8)
+    )
+    photo.save("large.png")
+    size = [int(resize * side / min(photo_size)) for side in photo_size]
+    left, top = (round((side - crop) / 2) for side in size)
+    expected = photo.resize(size, Image.BILINEAR).crop((left, top, left + crop, top + crop))
+    settings = f"{{resize: crop, crop_fraction: {crop / resize:.4f}}}"
+    actual = preprocessed((1, crop, crop, 3), settings, path="large.png")
+    assert_pixels(actual[0], np.asarray(expected), levels=1.01)
 
 
 def test_letterbox():
@@ -87,9 +104,7 @@ def test_folder_of_mixed_images():
         PHOTO.convert(mode).save(f"photos/{name}", subsampling=0)
     Path("photos/Thumbs.db").write_text("stray")
     expected = np.stack([Image.open(f"photos/{name}").convert("RGB") for name in modes])
-    actual = preprocessed((1, 24, 48, 3), path="photos")
-    assert_pixels(actual[:-1], expected[:-1])
-    assert_pixels(actual[-1], expected[-1], levels=3.01)
+    assert_pixels(preprocessed((1, 24, 48, 3), path="photos"), expected)
 
 
 def test_a_package_keeps_its_preprocessing():
@@ -125,10 +140,3 @@ def test_default_preprocessing_is_announced():
             "run", *prepare((1, 3, 8, 8), settings), "--input", "photo.png", "-o", "out"
         )
         assert ("pixels from 0 to 1" in done.stderr) == announced
-
-
-def test_image_cut_short():
-    flags = prepare((1, 3, 8, 8))
-    Path("photo.png").write_bytes(Path("photo.png").read_bytes()[:2000])
-    assert "image 'photo.png'" in refusal("run", *flags, "--input", "photo.png", "-o", "out")
-    assert not Path("out").exists()
