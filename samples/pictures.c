@@ -123,9 +123,18 @@ static bool export_pixels(arena *pool, Image *from, rt_picture *frame) {
     return true;
 }
 
+// Of a PGM file whose maxval is not 255 or 65,535, GraphicsMagick gets only the indexes right.
+static bool spread_greys(Image *decoded) {
+    for (uint64_t i = 1; i < decoded->colors; i++) {
+        PixelPacket *grey = &decoded->colormap[i];
+        grey->red = grey->green = grey->blue = (Quantum)(i * MaxRGB / (decoded->colors - 1));
+    }
+    return SyncImage(decoded);
+}
+
 static bool export_upright(arena *pool, Image *decoded, rt_picture *frame) {
-    // A PGM file with an unusual maxval is decoded to the right palette, but the wrong pixels.
-    if (decoded->storage_class == PseudoClass && !SyncImage(decoded))
+    if (decoded->storage_class == PseudoClass && strcmp(decoded->magick, "PGM") == 0 &&
+        !spread_greys(decoded))
         return false;
     if (!TransformColorspace(decoded, RGBColorspace))
         return false;

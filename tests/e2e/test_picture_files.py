@@ -72,10 +72,10 @@ def test_the_contents_decide_the_format(form, mode):
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("maxval", [3, 100, 256, 1023, 4095, 65535])
+@pytest.mark.parametrize("maxval", [3, 100, 256, 1023, 40000, 65535])
 def test_any_maxval_is_full_scale(maxval, channels):
-    samples = np.random.default_rng(maxval).integers(0, maxval + 1, (40, 48, channels))
-    assert_read_as("deep.ppm", netpbm(samples, maxval), samples * 255 / maxval, levels=1)
+    samples = np.random.default_rng(maxval).integers(0, maxval + 1, (256, 260, channels))
+    assert_read_as("deep.ppm", netpbm(samples, maxval), samples * 255 / maxval, levels=0.51)
 
 
 def test_a_png_of_16_bits():
@@ -140,4 +140,5 @@ def test_refusals(contents, says):
 
 
 def test_the_widest_picture():
-    assert_read_as("wide.pgm", b"P5 32768 1 255\n" + b"\7" * 32768, np.full((1, 32768, 1), 7))
+    samples = np.random.default_rng(0).integers(0, 256, (2, 32768, 1))
+    assert_read_as("wide.pgm", netpbm(samples, 255), samples)
