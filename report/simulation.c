@@ -43,9 +43,8 @@ static double ratio(double part, double whole) {
 }
 
 static double utilization(const sim_summary *summary, const work_done *work) {
-    const core_config *core = &summary->contents->core;
     return ratio((double)work->macs,
-                 (double)work->counts.cycles * core->input_lanes * core->output_lanes);
+                 (double)work->counts.cycles * summary->contents->core.multipliers);
 }
 
 static double milliseconds(const sim_summary *summary, uint64_t cycles) {
@@ -212,6 +211,11 @@ const char *sim_report_json(arena *pool, const sim_summary *summary) {
 }
 
 void sim_report_warn(diag *log, const sim_summary *summary) {
+    if (summary->host_nodes_differ)
+        diag_warning(log,
+                     "the package's own host kernels give other results than this program's, so "
+                     "'run' may differ from a board; every layer was checked on the inputs that "
+                     "the driver gave it. Compile the model again to get this program's kernels");
     if (summary->host_bytes_needed > summary->host_bytes_declared)
         diag_warning(log,
                      "these samples need more host memory than the %zu bytes in the driver's "

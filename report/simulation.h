@@ -12,6 +12,7 @@ typedef struct {
     int64_t stall_seed;                            // negative for none
     double seconds;                                // on the wall, with the builds left out
     size_t host_bytes_declared, host_bytes_needed; // by the driver, and by the samples
+    bool host_nodes_differ;                        // as in simulation_result, for any sample
 } sim_summary;
 
 void sim_report_print(text *out, const sim_summary *summary);

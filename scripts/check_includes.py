@@ -20,6 +20,7 @@ ORDER = [
     ["hw"],
     ["runtime/onnx2rtl"],
     ["runtime/graph"],
+    ["runtime/kernels"],
     ["runtime/driver"],
     ["runtime/platform"],
     ["ir/graph"],
@@ -45,6 +46,7 @@ ORDER = [
 # Sub-folders that are part of another entry. Their modules must still form no circle.
 PART_OF = {
     "cli/commands": "cli",
+    "codegen/package/driver": "codegen/package",
     "codegen/tiled/encode": "codegen/tiled",
     "codegen/tiled/tasks": "codegen/tiled",
     "codegen/tiled/tiling": "codegen/tiled",
@@ -54,7 +56,6 @@ PART_OF = {
     "compiler/verbs/eval": "compiler",
     "compiler/verbs/sim": "compiler",
     "frontend/importers": "frontend",
-    "runtime/kernels": "runtime/graph",  # the table of operators names the kernels
 }
 
 # What the order would allow, but must not happen: (top folder, top folder) and the reason.
@@ -64,7 +65,7 @@ FORBIDDEN = {("runtime", "base"): "runtime/ ships to boards, and base/ does not"
 RECURSION = {
     ("frontend/calls", "frontend/nodes"): "the body of a local function is a graph of nodes",
     ("frontend/importers/control", "frontend/nodes"): "If and Loop hold graphs of nodes",
-    ("runtime/kernels/control", "runtime/graph/interpreter"): "If and Loop run their bodies",
+    ("runtime/kernels/control", "runtime/kernels/interpreter"): "If and Loop run their bodies",
 }
 
 # Top folders that are not the product's code, and may include anything.

@@ -1,6 +1,7 @@
 #include "sim/harness.h"
 
 #include "base/numbers.h"
+#include "runtime/driver/image.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -149,22 +150,19 @@ uint32_t harness_read(harness *bench, uint32_t offset) {
     return 0;
 }
 
-static uint32_t queue_register(int queue, uint32_t offset) {
-    return CORE_QUEUE_BLOCK + (uint32_t)queue * CORE_QUEUE_BLOCK_BYTES + offset;
-}
-
 static void report_standstill(harness *bench) {
-    static const char *const names[QUEUE_COUNT] = {
+    static const char *const names[RT_MOST_QUEUES] = {
 #define QUEUE(name, number, meaning) [number] = #name,
 #include "hw/registers_expand.h"
     };
-    char queues[160];
+    char queues[RT_MOST_QUEUES * 32] = "";
     size_t length = 0;
     uint64_t since = bench->last_progress;
-    for (int queue = 0; queue < QUEUE_COUNT; queue++)
+    for (int queue = 0; queue < bench->queue_count; queue++)
         length +=
-            (size_t)snprintf(queues + length, sizeof queues - length, " %s %" PRIu32, names[queue],
-                             harness_read(bench, queue_register(queue, QUEUE_REG_PROGRESS)));
+            (size_t)snprintf(queues + length, sizeof queues - length, " %s %" PRIu32,
+                             names[queue] ? names[queue] : "?",
+                             harness_read(bench, rt_queue_register(queue, QUEUE_REG_PROGRESS)));
     harness_fail(bench,
                  "the core stopped making progress at cycle %" PRIu64 "; its queues are at%s",
                  since, queues);
@@ -185,10 +183,11 @@ bool harness_start(harness *bench, const planned_layer *first, const planned_lay
     harness_write(bench, REG_WORK_BASE_HIGH, (uint32_t)(bench->work_address >> 32));
     harness_write(bench, REG_IMAGE_BYTES, (uint32_t)bench->checker.limits.image.bytes);
     harness_write(bench, REG_WORK_BYTES, (uint32_t)bench->checker.limits.work.bytes);
-    for (int queue = 0; queue < QUEUE_COUNT; queue++) {
-        harness_write(bench, queue_register(queue, QUEUE_REG_OFFSET), first->offset_bytes[queue]);
-        harness_write(bench, queue_register(queue, QUEUE_REG_PROGRESS), first->first[queue]);
-        harness_write(bench, queue_register(queue, QUEUE_REG_END), last->end[queue]);
+    for (int queue = 0; queue < bench->queue_count; queue++) {
+        harness_write(bench, rt_queue_register(queue, QUEUE_REG_OFFSET),
+                      first->offset_bytes[queue]);
+        harness_write(bench, rt_queue_register(queue, QUEUE_REG_PROGRESS), first->first[queue]);
+        harness_write(bench, rt_queue_register(queue, QUEUE_REG_END), last->end[queue]);
     }
     return harness_write(bench, REG_CONTROL, CONTROL_START);
 }
@@ -223,6 +222,7 @@ harness *harness_open(diag *log, const shim_calls *shim, const harness_options *
         return NULL;
     }
     bench->shim = shim;
+    bench->queue_count = options->queue_count;
     bench->image = (uint8_t *)(bench + 1);
     place_memory(bench, options, image_span);
     uint64_t state = options->power_up_seed;

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    int address_bits, burst_beats;
+    int address_bits, burst_beats, queue_count;
     int64_t image_bytes, work_bytes;
     memory_timing timing;
     uint64_t stall_seed;    // 0 for no stalls on top of that
@@ -45,6 +45,7 @@ struct harness {
     // Empty, or the first broken rule. Once it is set, no cycle runs and registers read as 0.
     char failure[300];
 
+    int queue_count;
     const shim_calls *shim;
     void *core;
     core_pins pins;

@@ -70,6 +70,8 @@ static int copy_range(sim_platform *board, uint8_t *address, size_t bytes, bool 
         memcpy(board->bench->image + offset, address, bytes);
     else
         memcpy(address, board->bench->image + offset, bytes);
+    if (inside && !to_core && board->after_invalidate)
+        board->after_invalidate(board->context, address, bytes);
     leave(board);
     return inside ? 0 : -1;
 }
@@ -84,7 +86,8 @@ static int invalidate(void *context, void *address, size_t bytes) {
 
 bool sim_platform_open(sim_platform *board, diag *log, const package *contents,
                        const shim_calls *shim, harness_options options, size_t host_bytes) {
-    options.address_bits = contents->core.address_bits;
+    options.address_bits = contents->image.address_bits;
+    options.queue_count = contents->image.queue_count;
     options.burst_beats = contents->core.burst_beats;
     if (options.work_bytes == 0) {
         options.image_bytes = (int64_t)contents->image.core.length;

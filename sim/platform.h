@@ -15,8 +15,9 @@ typedef struct {
     double clock_mhz;
     double host_seconds; // processor time between the driver's calls to the platform
 
-    // Either may be NULL.
+    // Any of these may be NULL.
     void (*before_start)(void *context);
+    void (*after_invalidate)(void *context, const uint8_t *address, size_t bytes);
     void (*while_waiting)(void *context); // some tens of times a second
     void *context;
 

@@ -1,40 +1,33 @@
 #include "sim/simulation.h"
 
-#include "ir/graph/host_context.h"
-#include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/transfer.h"
+#include "sim/reference.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 // A core that is busy for this many times its estimate, and this much more, is in an endless loop.
 enum { TIMEOUT_FACTOR = 200, TIMEOUT_BASE_CYCLES = 1000000, HOST_MEMORY_DOUBLINGS = 8 };
-
-// One run of one layer. Checksums stand in for the values, which a large model has too many of.
-typedef struct {
-    int layer;
-    uint64_t checksum;
-} layer_run;
 
 typedef struct {
     arena *pool;
     diag *log;
     const simulation *job;
     const layer_program *program;
+    const rt_image *image;
     const rt_tensor *inputs;
-
-    layer_run *runs; // in the integer model's order
-    int run_count;
-    int64_t estimated_cycles;
-    rt_tensor *expected;
+    rt_tensor *outputs;
+    reference model;
 
     sim_platform board;
     simulation_totals totals;
-    int next, end;       // the runs that the core's current start has yet to complete
-    int charged;         // the layer that cycles go to, or -1
-    harness_counts mark; // the harness's counts when they were last charged
-    bool differs;        // run `next` does
+    pass_checksums pass;      // of the core's latest start
+    rt_image_segment segment; // that pass's
+    bool *collected;          // for each of its outputs, whether the driver has made it readable
+    int next, end;            // the layers that it has yet to complete
+    int charged;              // the layer that cycles go to, or -1
+    harness_counts mark;      // the harness's counts when they were last charged
+    bool differs;             // layer `next` does
 } sample_run;
 
 simulation_totals simulation_totals_start(arena *pool, const layer_program *program) {
@@ -61,42 +54,19 @@ void simulation_totals_add(simulation_totals *sum, const simulation_totals *part
     sum->write_bytes += part->write_bytes;
 }
 
-static rt_tensor keep(arena *pool, rt_tensor tensor) {
-    tensor.data = arena_copy(pool, tensor.data, (size_t)rt_bytes(&tensor), 1);
-    return tensor;
+static rt_transfer work_view(const sample_run *run, int layer) {
+    return rt_image_layer_at(run->image, layer).output;
 }
 
-static bool run_integer_model(sample_run *run, const layer_observer *observer) {
-    const rt_graph *graph = run->job->contents->graph;
-    network net = {graph, run->program, rt_call_custom, (void *)run->job->functions};
-    rt_context context = host_context_exact();
-    run->expected = ARENA_NEW(run->pool, rt_tensor, graph->output_count);
-    if (integer_model_run(&context, &net, observer, run->inputs, run->expected) != RT_OK)
-        return diag_error(run->log, "node '%s' fails on %s: %s",
-                          context.error.node ? context.error.node->name : "", run->job->label,
-                          context.error.message);
-    for (int i = 0; i < graph->output_count; i++) {
-        rt_tensor made = run->expected[i];
-        run->expected[i] = keep(run->pool, made);
-        rt_release_tensor(&context, &made);
-    }
-    return true;
+// The work area in the driver's own copy of device memory: the inputs as it meant them, whether or
+// not it has flushed them to the core.
+static const uint8_t *driver_work(const sample_run *run) {
+    return (const uint8_t *)run->board.setup.device.address +
+           rt_work_offset((int64_t)run->image->core.length);
 }
 
-static void note_layer(void *state, int number, int16_t *const *buffers) {
-    sample_run *run = state;
-    *ARENA_PUSH(run->pool, run->runs, run->run_count) =
-        (layer_run){number, layer_output_checksum(run->program, number, buffers)};
-    run->estimated_cycles += rt_image_layer_at(&run->job->contents->image, number).estimated_cycles;
-}
-
-static rt_transfer work_view(const sample_run *run, int index) {
-    return rt_image_layer_at(&run->job->contents->image, run->runs[index].layer).output;
-}
-
-static const char *layer_title(const sample_run *run, int index) {
-    int number = run->runs[index].layer;
-    return arena_format(run->pool, "layer %d '%s'", number, run->program->layers[number].name);
+static const char *layer_title(const sample_run *run, int layer) {
+    return arena_format(run->pool, "layer %d '%s'", layer, run->program->layers[layer].name);
 }
 
 static void charge_cycles(sample_run *run) {
@@ -114,7 +84,7 @@ static void watch_next_layer(sample_run *run) {
         return;
     }
     charge_cycles(run);
-    run->charged = run->runs[run->next].layer;
+    run->charged = run->next;
     run->totals.layers[run->charged].runs++;
     rt_transfer view = work_view(run, run->next);
     bench->watch_bytes += (uint64_t)(rt_transfer_elements(&view) * view.storage_bits / 8);
@@ -128,7 +98,8 @@ static void check_layers(harness *bench, void *state) {
             return;
         }
         rt_transfer view = work_view(run, run->next);
-        run->differs = rt_transfer_checksum(&view, bench->work) != run->runs[run->next].checksum;
+        run->differs = rt_transfer_checksum(&view, bench->work) !=
+                       run->pass.layers[run->next - run->segment.first_layer];
         if (run->differs) {
             harness_fail(bench, "a layer differs");
             return;
@@ -138,22 +109,76 @@ static void check_layers(harness *bench, void *state) {
     }
 }
 
+static rt_transfer output_view(const sample_run *run, int output) {
+    return rt_image_transfer_at(run->image,
+                                run->segment.first_transfer + run->segment.input_count + output)
+        .copy;
+}
+
+static void note_invalidation(void *state, const uint8_t *address, size_t bytes) {
+    const sample_run *run = state;
+    int64_t first = address - driver_work(run), size = run->image->activation_bits / 8;
+    for (int i = 0; run->next == run->end && i < run->segment.output_count; i++) {
+        rt_transfer view = output_view(run, i);
+        run->collected[i] |= first <= view.device_offset * size &&
+                             rt_transfer_device_end(&view) * size <= first + (int64_t)bytes;
+    }
+}
+
 static void check_segment_ended(const sample_run *run) {
     if (run->next < run->end)
         harness_fail(run->board.bench, "the core finished without writing all of its results");
+    for (int i = 0; i < run->segment.output_count; i++) {
+        rt_transfer view = output_view(run, i);
+        if (!run->collected[i] && rt_transfer_elements(&view) > 0)
+            harness_fail(run->board.bench,
+                         "the driver did not invalidate its cache over the results of segment %d",
+                         run->pass.segment);
+    }
+}
+
+static bool registers_name(const sample_run *run, rt_image_segment segment) {
+    rt_image_layer first = rt_image_layer_at(run->image, segment.first_layer);
+    rt_image_layer last =
+        rt_image_layer_at(run->image, segment.first_layer + segment.layer_count - 1);
+    const uint32_t *written = run->board.written;
+    for (int queue = 0; queue < run->image->queue_count; queue++)
+        if (written[rt_queue_register(queue, QUEUE_REG_OFFSET) / 4] !=
+                first.queues[queue].offset_bytes ||
+            written[rt_queue_register(queue, QUEUE_REG_END) / 4] != last.queues[queue].end)
+            return false;
+    return true;
+}
+
+// Finds the segment that the queues' registers describe, and what its layers must give. Yields
+// NULL, or what the driver has done wrong.
+static const char *find_pass(sample_run *run) {
+    for (int i = 0; i < run->image->segments.count; i++) {
+        rt_image_segment segment = rt_image_segment_at(run->image, i);
+        if (segment.layer_count > 0 && registers_name(run, segment)) {
+            run->segment = segment;
+            run->collected = ARENA_NEW(run->pool, bool, segment.output_count);
+            run->pass = (pass_checksums){.segment = i};
+            return reference_follow(&run->model, &run->pass, driver_work(run));
+        }
+    }
+    return "the driver started the core on descriptors that are no whole segment";
 }
 
 static void begin_segment(void *state) {
     sample_run *run = state;
     harness *bench = run->board.bench;
+    double host_seconds = sim_platform_take_host_seconds(&run->board);
     check_segment_ended(run);
-    if (run->end == run->run_count)
-        harness_fail(bench, "the driver started the core more often than the integer model does");
+    const char *fault = bench->failure[0] ? NULL : find_pass(run);
+    if (fault)
+        harness_fail(bench, "%s", fault);
     if (bench->failure[0])
         return;
-    int segment = segment_of_layer(run->program, run->runs[run->next].layer);
-    run->totals.host_seconds[segment] += sim_platform_take_host_seconds(&run->board);
-    run->end = run->next + run->program->segments[segment].layer_count;
+    sim_platform_take_host_seconds(&run->board); // our checks are not the driver's time
+    run->totals.host_seconds[run->pass.segment] += host_seconds;
+    run->next = run->segment.first_layer;
+    run->end = run->next + run->segment.layer_count;
     bench->watch_bytes = bench->memory.stored_bytes;
     bench->watcher = check_layers;
     bench->watcher_context = run;
@@ -162,27 +187,15 @@ static void begin_segment(void *state) {
 
 static void tell_progress(void *state) {
     const sample_run *run = state;
-    double share = (double)run->board.bench->busy.cycles / (double)(run->estimated_cycles + 1);
+    double share =
+        (double)run->board.bench->busy.cycles / (double)(run->model.estimated_cycles + 1);
     if (run->job->progress)
         run->job->progress(run->job->context, fmin(share, 0.99));
 }
 
-typedef struct {
-    const sample_run *run;
-    int seen;
-} difference_search;
-
-static const char *position_text(arena *pool, int rank, const int64_t *dims, int64_t place) {
-    const char *rest = "]";
-    for (int axis = rank - 1; axis >= 0; place /= dims[axis--])
-        rest = arena_format(pool, "%s%" PRId64 "%s", axis ? ", " : "", place % dims[axis], rest);
-    return arena_format(pool, "[%s", rest);
-}
-
 static void describe_difference(void *state, int number, int16_t *const *buffers) {
-    difference_search *search = state;
-    const sample_run *run = search->run;
-    if (search->seen++ != run->next)
+    const sample_run *run = state;
+    if (number != run->next)
         return;
     rt_transfer ours = layer_output_view(run->program, number), theirs = work_view(run, run->next);
     int64_t elements = rt_transfer_elements(&ours), first = 0, wrong = 0;
@@ -205,9 +218,8 @@ static void describe_difference(void *state, int number, int16_t *const *buffers
 static bool report_failure(sample_run *run, const char *driver_message) {
     const char *failure = run->board.bench->failure;
     if (run->differs) {
-        difference_search search = {run, 0};
-        run_integer_model(run,
-                          &(layer_observer){.after_layer = describe_difference, .state = &search});
+        pass_evaluate(run->job->contents, run->pass.segment, driver_work(run),
+                      &(layer_observer){.after_layer = describe_difference, .state = run});
         return false;
     }
     return diag_error(
@@ -216,27 +228,13 @@ static bool report_failure(sample_run *run, const char *driver_message) {
         failure[0] ? failure : driver_message);
 }
 
-static bool check_output(const sample_run *run, int index, const o2r_tensor *result) {
-    const rt_graph *graph = run->job->contents->graph;
-    const rt_tensor *expected = &run->expected[index];
-    const char *title = arena_format(
-        run->pool,
-        "the driver differs from the integer model on %s, though no layer does: output '%s'",
-        run->job->label, rt_port_value(graph, graph->input_count + index)->name);
-    rt_tensor actual = {(rt_type)result->type, result->rank, {0}, result->data};
-    memcpy(actual.dims, result->dims, sizeof actual.dims);
-    if (actual.type != expected->type || !rt_same_shape(&actual, expected))
-        return diag_error(run->log, "%s is %s, not %s", title, rt_shape_text(&actual).text,
-                          rt_shape_text(expected).text);
-    size_t size = rt_type_bytes(actual.type);
-    for (int64_t i = 0, elements = rt_elements(expected); i < elements; i++)
-        if (memcmp((char *)actual.data + i * size, (char *)expected->data + i * size, size) != 0 &&
-            !(isnan(rt_get_real(&actual, i)) && isnan(rt_get_real(expected, i))))
-            return diag_error(
-                run->log, "%s has %.9g at %s, not %.9g", title, rt_get_real(&actual, i),
-                position_text(run->pool, actual.rank, actual.dims, i), rt_get_real(expected, i));
-    run->expected[index] = keep(run->pool, actual);
-    return true;
+// The limit is for each start. The driver may start segments that the model never reached.
+static uint32_t timeout_ms(const sample_run *run) {
+    double cycles = 0;
+    for (int i = 0; i < run->program->layer_count; i++)
+        cycles += (double)rt_image_layer_at(run->image, i).estimated_cycles;
+    double most_cycles = TIMEOUT_FACTOR * cycles + TIMEOUT_BASE_CYCLES;
+    return (uint32_t)fmin(1 + most_cycles / run->board.clock_mhz / 1e3, UINT32_MAX);
 }
 
 static o2r_status call_driver(sample_run *run, void **model, o2r_output *outputs) {
@@ -244,10 +242,10 @@ static o2r_status call_driver(sample_run *run, void **model, o2r_output *outputs
     const rt_graph *graph = run->job->contents->graph;
     sim_platform *board = &run->board;
     board->before_start = begin_segment;
+    board->after_invalidate = note_invalidation;
     board->while_waiting = tell_progress;
     board->context = run;
-    double most_cycles = TIMEOUT_FACTOR * (double)run->estimated_cycles + TIMEOUT_BASE_CYCLES;
-    board->setup.timeout_ms = (uint32_t)fmin(1 + most_cycles / board->clock_mhz / 1e3, UINT32_MAX);
+    board->setup.timeout_ms = timeout_ms(run);
     o2r_input *inputs = ARENA_NEW(run->pool, o2r_input, graph->input_count + 1);
     for (int i = 0; i < graph->input_count; i++)
         inputs[i].values = run->inputs[i].data;
@@ -267,7 +265,9 @@ static bool run_on_core(sample_run *run, size_t host_bytes, bool *wants_memory) 
     const simulation *job = run->job;
     run->totals = simulation_totals_start(run->pool, run->program);
     run->next = run->end = 0;
+    run->segment = (rt_image_segment){0};
     run->charged = -1;
+    reference_rewind(&run->model);
     if (!sim_platform_open(&run->board, run->log, job->contents, job->shim, job->options,
                            host_bytes))
         return false;
@@ -282,8 +282,9 @@ static bool run_on_core(sample_run *run, size_t host_bytes, bool *wants_memory) 
     }
     if (status == O2R_OK)
         check_segment_ended(run);
-    if (status == O2R_OK && run->end < run->run_count)
-        harness_fail(bench, "the driver started the core less often than the integer model does");
+    const char *fault = status == O2R_OK ? reference_end(&run->model) : NULL;
+    if (fault)
+        harness_fail(bench, "%s", fault);
     if (status != O2R_OK || bench->failure[0])
         return report_failure(run, model ? job->driver->message(model)
                                          : job->driver->status_text(status));
@@ -292,17 +293,24 @@ static bool run_on_core(sample_run *run, size_t host_bytes, bool *wants_memory) 
     run->totals.read_bytes = bench->memory.read_bytes;
     run->totals.write_bytes = bench->memory.write_bytes;
     for (int i = 0; i < output_count; i++)
-        if (!check_output(run, i, &outputs[i].result))
+        if (!reference_check_output(&run->model, i, &outputs[i].result, &run->outputs[i]))
             return false;
     return true;
 }
 
 bool simulate(arena *pool, diag *log, const simulation *job, const rt_tensor *inputs,
               simulation_result *result) {
+    const package *contents = job->contents;
     sample_run run = {
-        .pool = pool, .log = log, .job = job, .program = job->contents->program, .inputs = inputs};
-    layer_observer observer = {.after_layer = note_layer, .state = &run};
-    if (!run_integer_model(&run, &observer))
+        .pool = pool,
+        .log = log,
+        .job = job,
+        .program = contents->program,
+        .image = &contents->image,
+        .inputs = inputs,
+        .outputs = ARENA_NEW(pool, rt_tensor, contents->graph->output_count),
+        .model = {.pool = pool, .log = log, .contents = contents, .label = job->label}};
+    if (!reference_run(&run.model, job->functions, inputs))
         return false;
     for (int doublings = 0;; doublings++) {
         size_t host_bytes = (size_t)job->driver->host_bytes << doublings;
@@ -310,7 +318,7 @@ bool simulate(arena *pool, diag *log, const simulation *job, const rt_tensor *in
         bool done =
             run_on_core(&run, host_bytes, doublings < HOST_MEMORY_DOUBLINGS ? &wants_memory : NULL);
         sim_platform_close(&run.board);
-        *result = (simulation_result){run.expected, run.totals, host_bytes};
+        *result = (simulation_result){run.outputs, run.totals, host_bytes, run.model.departed};
         if (!wants_memory)
             return done;
     }

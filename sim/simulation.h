@@ -1,5 +1,5 @@
 // Runs one sample through a package's driver on its RTL, and checks every layer and every output
-// against the integer model. Several threads may each run one at the same time.
+// against the integer model (sim/reference.h). Several threads may each run one at the same time.
 #pragma once
 
 #include "sim/platform.h"
@@ -32,6 +32,8 @@ typedef struct {
     rt_tensor *outputs;
     simulation_totals totals;
     size_t host_bytes; // more than the driver's header gives, if that did not suffice
+    // The package's own host kernels gave other results than this program's, so `run` may differ.
+    bool host_nodes_differ;
 } simulation_result;
 
 simulation_totals simulation_totals_start(arena *pool, const layer_program *program);

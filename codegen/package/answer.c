@@ -1,10 +1,9 @@
-// Runs the integer model on the known input. That gives the file that runtime/driver/known_answer.c
-// reads, and shows how much host memory the driver needs.
 #define _DEFAULT_SOURCE
 
-#include "codegen/package/internal.h"
+#include "codegen/package/answer.h"
 
 #include "base/numbers.h"
+#include "ir/graph/word_writer.h"
 #include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/transfer.h"
 #include "runtime/driver/driver.h"

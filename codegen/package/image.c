@@ -1,6 +1,6 @@
-// Writes the image that runtime/driver/image.c reads.
-#include "codegen/package/internal.h"
+#include "codegen/package/image.h"
 
+#include "ir/graph/word_writer.h"
 #include "ir/layers/transfer.h"
 
 #include <assert.h>
@@ -116,7 +116,7 @@ static void put_layer(text *out, text *names, const layer_program *program,
     words_put(out, (int64_t)names->length);
     text_append(names, layer->name, strlen(layer->name) + 1);
     words_put(out, scheduled->estimated_cycles);
-    for (int queue = 0; queue < QUEUE_COUNT; queue++) {
+    for (int queue = 0; queue < plan->queue_count; queue++) {
         words_put(out, scheduled->offset_bytes[queue]);
         words_put(out, scheduled->first[queue]);
         words_put(out, scheduled->end[queue]);
@@ -124,13 +124,25 @@ static void put_layer(text *out, text *names, const layer_program *program,
     put_view(out, program, plan, &(layer_transfer){.device = layer->output});
 }
 
+static void put_header(text *out, const layer_program *program, const hardware_plan *plan,
+                       int64_t host_bytes) {
+    words_put(out, plan->signature);
+    words_put(out, plan->units);
+    words_put(out, program->activation_bits);
+    words_put(out, plan->address_bits);
+    words_put(out, plan->work_bytes);
+    words_put(out, host_bytes);
+    words_put(out, plan->queue_count);
+}
+
 void image_write(text *out, const package *contents, const hardware_plan *plan, const text *graph,
                  int64_t host_bytes) {
     const layer_program *program = contents->program;
-    text names = {.pool = out->pool};
+    text names = {.pool = out->pool}, header = names;
     table ports = {names, contents->graph->input_count + contents->graph->output_count};
     table segments = {names, program->segment_count}, transfers = {names, 0};
     table layers = {names, program->layer_count};
+    put_header(&header, program, plan, host_bytes);
     for (int i = 0; i < ports.count; i++)
         put_port(&ports.records, contents, i);
     for (int i = 0; i < segments.count; i++)
@@ -139,16 +151,11 @@ void image_write(text *out, const package *contents, const hardware_plan *plan, 
         put_layer(&layers.records, &names, program, plan, i);
 
     const table *tables[] = {&ports, &segments, &transfers, &layers, NULL};
-    size_t bytes = names.length + graph->length + (size_t)plan->image_bytes;
+    size_t bytes = header.length + names.length + graph->length + (size_t)plan->image_bytes;
     for (const table **part = tables; *part; part++)
         bytes += (*part)->records.length;
     words_begin(out, RT_IMAGE_MAGIC, RT_IMAGE_FORMAT, bytes);
-    words_put(out, plan->signature);
-    words_put(out, plan->units);
-    words_put(out, program->activation_bits);
-    words_put(out, plan->address_bits);
-    words_put(out, plan->work_bytes);
-    words_put(out, host_bytes);
+    words_put_block(out, header.bytes, header.length);
     for (const table **part = tables; *part; part++) {
         words_put(out, (*part)->count);
         words_put_block(out, (*part)->records.bytes, (*part)->records.length);

@@ -19,9 +19,10 @@ typedef struct {
 // tells when a layer is complete.
 typedef struct {
     uint32_t signature, units; // what the driver requires of the core's registers of these names
-    int address_bits;
-    int queue_count; // of the core, which may be of an earlier release
-    uint8_t *image;  // the core image, which the core only reads
+    int address_bits, burst_beats; // of the core's bus port
+    int multipliers;               // MACs a clock
+    int queue_count;               // of the core, which may be of an earlier release
+    uint8_t *image;                // the core image, which the core only reads
     int64_t image_bytes;
     int64_t work_bytes;           // activations; all segments share them
     int64_t *buffer_offset_bytes; // in the work area or, for a constant buffer, in the core image

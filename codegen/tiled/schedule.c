@@ -245,6 +245,8 @@ bool schedule_program(arena *pool, diag *log, const layer_program *program, cons
         (hardware_plan){.signature = core_signature(core),
                         .units = schedule_units(program),
                         .address_bits = core->address_bits,
+                        .burst_beats = core->burst_beats,
+                        .multipliers = core->input_lanes * core->output_lanes,
                         .queue_count = QUEUE_COUNT,
                         .buffer_offset_bytes = ARENA_NEW(pool, int64_t, program->buffer_count),
                         .layers = ARENA_NEW(pool, planned_layer, program->layer_count)};

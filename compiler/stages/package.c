@@ -21,8 +21,7 @@ bool compilation_write(compilation *job, staged_folder *out) {
                         .program = job->parts.program,
                         .preprocessing = job->preprocessing,
                         .custom = job->settings.custom,
-                        .where = job->where,
-                        .core = job->core};
+                        .where = job->where};
     sample_source samples =
         job->samples ? samples_as_source(job->samples) : noise_samples(job->pool, job->parts.host);
     package_parts parts = {.plan = &job->plan,

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "ir/graph/fold.h"
 #include "ir/graph/partial.h"
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "ir/graph/fold.h"
 
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 static void *allocate_in_arena(void *pool, size_t bytes) {
     return arena_alloc(pool, bytes, 1);

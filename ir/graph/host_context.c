@@ -1,6 +1,7 @@
 #include "ir/graph/host_context.h"
 
 #include "base/numbers.h"
+#include "runtime/kernels/gemm.h"
 
 #include <cblas.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 // Interpreter contexts for the compiler's own machine, with memory from malloc.
 #pragma once
 
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 // Multiplies with OpenBLAS: for the float reference and calibration.
 rt_context host_context_fast(void);

@@ -133,11 +133,10 @@ void rt_device_start(rt_device *device, int first_layer, int layer_count) {
         last = rt_image_layer_at(image, first_layer + i);
         patience_us += (uint64_t)last.estimated_cycles;
     }
-    for (uint32_t queue = 0; queue < QUEUE_COUNT; queue++) {
-        uint32_t block = CORE_QUEUE_BLOCK + queue * CORE_QUEUE_BLOCK_BYTES;
-        set(device, block + QUEUE_REG_OFFSET, first.offset_bytes[queue]);
-        set(device, block + QUEUE_REG_PROGRESS, first.first[queue]);
-        set(device, block + QUEUE_REG_END, last.end[queue]);
+    for (int queue = 0; queue < image->queue_count; queue++) {
+        set(device, rt_queue_register(queue, QUEUE_REG_OFFSET), first.queues[queue].offset_bytes);
+        set(device, rt_queue_register(queue, QUEUE_REG_PROGRESS), first.queues[queue].first);
+        set(device, rt_queue_register(queue, QUEUE_REG_END), last.queues[queue].end);
     }
     device->platform->user = device;
     set(device, REG_CONTROL, CONTROL_START);

@@ -14,7 +14,7 @@ typedef struct {
     bool hung;             // the last attempt to stop the core failed
 } rt_device;
 
-// Checks that the core can run the program, and copies the core's image to device memory.
+// Checks that the core can run the image, and copies the core image to device memory.
 o2r_status rt_device_open(rt_device *device, const o2r_setup *setup, const rt_image *image);
 
 // Makes sure that the core is the right one and is idle. Call it before writing the work area.

@@ -4,7 +4,7 @@
 
 #include "runtime/driver/custom.h"
 #include "runtime/driver/device.h"
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 // The driver's own state, at the start of host memory, with room to align it.
 enum { RT_DRIVER_STATE_BYTES = 2048 };
@@ -48,7 +48,6 @@ const char *rt_driver_status_text(o2r_status status);
 
 o2r_status rt_driver_self_test(void *model, const void *answer, size_t answer_bytes,
                                o2r_printer *print, void *context);
-// Its last part alone, which is all that a replay of the core (runtime/platform/replay.h) can
-// serve.
+// Its last part alone, which is all that a replay of the core (platform/replay.h) can serve.
 o2r_status rt_driver_host_test(void *model, const void *answer, size_t answer_bytes,
                                o2r_printer *print, void *context);

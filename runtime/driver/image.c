@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+_Static_assert((int)QUEUE_COUNT <= (int)RT_MOST_QUEUES, "an image must hold every queue");
+
 static const int64_t offset_limit = INT64_C(1) << 40;
 
 static int next_count(rt_words *words) {
@@ -98,10 +100,10 @@ static rt_image_layer next_layer(rt_words *words, const rt_image *image) {
     int64_t name = rt_next_between(words, 0, (int64_t)image->names.length - 1);
     rt_image_layer layer = {.name = (const char *)image->names.bytes + name};
     layer.estimated_cycles = rt_next_between(words, 0, offset_limit);
-    for (int queue = 0; queue < QUEUE_COUNT; queue++) {
-        layer.offset_bytes[queue] = next_register(words);
-        layer.first[queue] = next_register(words);
-        layer.end[queue] = next_register(words);
+    for (int queue = 0; queue < image->queue_count; queue++) {
+        layer.queues[queue].offset_bytes = next_register(words);
+        layer.queues[queue].first = next_register(words);
+        layer.queues[queue].end = next_register(words);
     }
     layer.output = next_view(words, image);
     return layer;
@@ -148,18 +150,36 @@ static bool records_are_sound(const rt_image *image) {
     return true;
 }
 
+static void read_requirements(rt_words *words, rt_image *image) {
+    image->signature = next_register(words);
+    image->units = next_register(words);
+    image->activation_bits = (int)rt_next_between(words, 8, 16);
+    image->address_bits = (int)rt_next_between(words, 32, 64);
+    image->work_bytes = next_register(words);
+    image->host_bytes = rt_next_between(words, 0, offset_limit);
+}
+
+// All that differs between the formats is settled here.
+static void read_header(rt_words *words, int format, rt_image *image) {
+    enum { FORMAT_1_QUEUES = 5 };
+    if (format == 1) {
+        read_requirements(words, image);
+        image->queue_count = FORMAT_1_QUEUES;
+        return;
+    }
+    rt_words header = rt_next_part(words);
+    read_requirements(&header, image);
+    image->queue_count = (int)rt_next_between(&header, 0, RT_MOST_QUEUES);
+    words->failed |= header.failed;
+}
+
 o2r_status rt_image_open(rt_image *image, const void *bytes, size_t length) {
     rt_words words;
     rt_seal seal =
         rt_open_sealed(bytes, length, RT_IMAGE_MAGIC, RT_IMAGE_FORMAT, &words, &image->checksum);
     if (seal != RT_SEAL_GOOD)
         return seal == RT_SEAL_NEWER ? O2R_ERROR_IMAGE_NEWER : O2R_ERROR_IMAGE_DAMAGED;
-    image->signature = next_register(&words);
-    image->units = next_register(&words);
-    image->activation_bits = (int)rt_next_between(&words, 8, 16);
-    image->address_bits = (int)rt_next_between(&words, 32, 64);
-    image->work_bytes = next_register(&words);
-    image->host_bytes = rt_next_between(&words, 0, offset_limit);
+    read_header(&words, rt_sealed_format(bytes), image);
     image->ports = next_table(&words);
     image->segments = next_table(&words);
     image->transfers = next_table(&words);

@@ -10,9 +10,12 @@
 #include "runtime/onnx2rtl.h"
 
 #define RT_IMAGE_MAGIC "O2RIMAGE"
-enum { RT_IMAGE_FORMAT = 1 };
+enum {
+    RT_IMAGE_FORMAT = 2,
+    RT_MOST_QUEUES = 8, // as many as the register map has room for
+};
 
-// Records of one size.
+// Records of one size, which a later format may enlarge with fields at their end.
 typedef struct {
     rt_block records;
     int count;
@@ -22,6 +25,7 @@ typedef struct {
     uint64_t checksum;
     uint32_t signature, units;
     int activation_bits, address_bits;
+    int queue_count; // of the core that the image is for, which may be of an earlier release
     int64_t work_bytes, host_bytes;
     rt_table ports, segments, transfers, layers; // ports: the inputs, then the outputs
     rt_block names, graph, core;                 // `core` is copied to device memory
@@ -46,17 +50,23 @@ typedef struct {
     rt_transfer copy;
 } rt_image_transfer;
 
+// A layer's part of one queue: the values for that queue's registers.
+typedef struct {
+    uint32_t offset_bytes, first, end;
+} rt_image_queue;
+
 typedef struct {
     const char *name;
-    uint32_t offset_bytes[QUEUE_COUNT], first[QUEUE_COUNT], end[QUEUE_COUNT];
+    rt_image_queue queues[RT_MOST_QUEUES];
     int64_t estimated_cycles;
     rt_transfer output; // where its result lies
 } rt_image_layer;
 
-// Checks the seal and every record. `bytes` must outlive the program.
+// Reads an image of any format up to RT_IMAGE_FORMAT, and checks the seal and every record. `bytes`
+// must outlive `image`.
 o2r_status rt_image_open(rt_image *image, const void *bytes, size_t length);
 
-// Whether the program's tables suit its graph, once that has been read.
+// Whether the image's tables suit its graph, once that has been read.
 bool rt_image_fits_graph(const rt_image *image, const rt_graph *graph);
 
 rt_image_port rt_image_port_at(const rt_image *image, int index);
@@ -72,7 +82,12 @@ static inline const rt_value *rt_port_value(const rt_graph *graph, int port) {
 // A hash of the names, types and shapes in a driver's typed API.
 uint64_t rt_image_interface(const rt_image *image, const rt_graph *graph);
 
-// The work area follows the core's image in device memory.
+// The offset of one of a queue's registers, such as QUEUE_REG_END.
+static inline uint32_t rt_queue_register(int queue, uint32_t which) {
+    return CORE_QUEUE_BLOCK + (uint32_t)queue * CORE_QUEUE_BLOCK_BYTES + which;
+}
+
+// The work area follows the core image in device memory.
 static inline int64_t rt_work_offset(int64_t core_image_bytes) {
     return (core_image_bytes + CORE_BASE_ALIGNMENT - 1) / CORE_BASE_ALIGNMENT * CORE_BASE_ALIGNMENT;
 }

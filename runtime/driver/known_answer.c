@@ -1,10 +1,5 @@
 #include "runtime/driver/known_answer.h"
 
-static rt_words next_part(rt_words *words) {
-    rt_block block = rt_next_block(words);
-    return (rt_words){block.bytes, block.bytes + block.length, words->failed};
-}
-
 o2r_status rt_answer_open(rt_known_answer *answer, const rt_image *image, const void *bytes,
                           size_t length) {
     rt_words words;
@@ -17,9 +12,9 @@ o2r_status rt_answer_open(rt_known_answer *answer, const rt_image *image, const 
         return seal == RT_SEAL_NEWER ? O2R_ERROR_IMAGE_NEWER : O2R_ERROR_IMAGE_DAMAGED;
     if (rt_next_word(&words) != image->checksum)
         return O2R_ERROR_OTHER_MODEL;
-    answer->inputs = next_part(&words);
-    answer->outputs = next_part(&words);
-    answer->passes = next_part(&words);
+    answer->inputs = rt_next_part(&words);
+    answer->outputs = rt_next_part(&words);
+    answer->passes = rt_next_part(&words);
     rt_words passes = answer->passes;
     rt_known_pass pass;
     while (rt_answer_next_pass(&passes, image, &pass)) {

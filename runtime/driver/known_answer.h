@@ -19,6 +19,7 @@ typedef struct {
     rt_words checksums; // a word for each layer: rt_transfer_checksum of its output
 } rt_known_pass;
 
+// This alone may ask which format the file has; so far there is one.
 // `bytes` is aligned to 8. O2R_ERROR_OTHER_MODEL if the answer belongs to another image.
 o2r_status rt_answer_open(rt_known_answer *answer, const rt_image *image, const void *bytes,
                           size_t length);

@@ -1,6 +1,6 @@
 #include "runtime/graph/functions.h"
 
-#include "runtime/kernels/kernel.h"
+#include <math.h>
 
 #define NAME_CASE(number, NAME, name)                                                              \
     case number:                                                                                   \

@@ -1,8 +1,7 @@
 // The scalar functions behind the UNARY and BINARY operators. Their numbers are stored in files.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/graph/tensor.h"
 
 // X(number, NAME, "name"). The parameters are the node's `alpha` (a) and `beta` (b), which have no
 // defaults. The output has the input's type, but IS_NAN and IS_INF give bool.
@@ -89,3 +88,6 @@ const char *rt_binary_name(int64_t function);
 // Exactly what the kernels compute for floating-point elements, before rounding to their type.
 double rt_unary_real(rt_unary function, double alpha, double beta, double x);
 double rt_binary_real(rt_binary function, double x, double y);
+
+// Wraps. Division by zero gives 0.
+int64_t rt_binary_integer(rt_binary function, rt_type type, int64_t x, int64_t y);

@@ -39,7 +39,7 @@ typedef struct {
 // For operators that rt_op_is_view accepts. `output` is 0 except in a SPLIT.
 bool rt_resolve_view(const rt_call *call, int output, rt_view *view);
 
-// For every axis of a SLICE's input: output i is input start + i * step.
+// For every axis of a SLICE's input: output i is input start + i * stride.
 typedef struct {
     int64_t start, stride, count;
 } rt_slice_axis;

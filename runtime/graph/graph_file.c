@@ -213,7 +213,10 @@ static reader read_file(const void *bytes, size_t length, void *memory) {
     const void *magic = take(&in, strlen(RT_GRAPH_MAGIC));
     require(&in, magic && memcmp(magic, RT_GRAPH_MAGIC, strlen(RT_GRAPH_MAGIC)) == 0,
             "it is not a graph file");
-    require(&in, read_int(&in) == RT_GRAPH_VERSION, "its format is newer than this release");
+    // The format grows by new operators and attributes, so every version is read alike.
+    int32_t version = read_int(&in);
+    require(&in, version >= 1, "it has no version");
+    require(&in, version <= RT_GRAPH_VERSION, "its format is newer than this release");
     read_graph(&in, 0);
     require(&in, in.position == length, "it goes on after the graph's end");
     require(&in, in.memory_bytes < SIZE_MAX / 2, "it is too large for this machine");

@@ -33,6 +33,10 @@ rt_seal rt_open_sealed(const void *bytes, size_t length, const char *magic, uint
     return RT_SEAL_GOOD;
 }
 
+int rt_sealed_format(const void *bytes) {
+    return (int)word_at((const uint8_t *)bytes + RT_WORD_BYTES);
+}
+
 uint64_t rt_next_word(rt_words *words) {
     words->failed |= words->end - words->next < RT_WORD_BYTES;
     if (words->failed)

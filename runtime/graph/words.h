@@ -26,16 +26,25 @@ typedef struct {
 rt_seal rt_open_sealed(const void *bytes, size_t length, const char *magic, uint64_t newest_format,
                        rt_words *body, uint64_t *checksum);
 
+// The format of a file that rt_open_sealed has found good.
+int rt_sealed_format(const void *bytes);
+
 uint64_t rt_next_word(rt_words *words);
 int64_t rt_next_between(rt_words *words, int64_t low, int64_t high); // `low` after a failure
 double rt_next_real(rt_words *words);                                // finite
 // A length, then that many bytes, padded to a word.
 rt_block rt_next_block(rt_words *words);
 
-// Each step is one to one, so a change to any single word always shows.
+// Each addition is one to one, so a change to any single word always shows.
 static inline uint64_t rt_checksum_add(uint64_t sum, uint64_t word) {
     sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15) + 1;
     return sum ^ sum >> 32;
+}
+
+// The next block, to be read as words.
+static inline rt_words rt_next_part(rt_words *words) {
+    rt_block block = rt_next_block(words);
+    return (rt_words){block.bytes, block.bytes + block.length, words->failed};
 }
 
 uint64_t rt_checksum(const void *bytes, size_t length); // of whole words

@@ -1,4 +1,5 @@
 // Operators that run something else: IF, LOOP, SEGMENT and CUSTOM.
+#include "runtime/kernels/interpreter.h"
 #include "runtime/kernels/kernel.h"
 
 static bool check_body(const rt_call *call, int which, int inputs, int outputs) {
@@ -208,16 +209,6 @@ bool rt_declared_shape(const rt_call *call) {
             y->dims[0] = first->dims[0];
     }
     return true;
-}
-
-bool rt_call_hook(rt_hook hook, void *state, const rt_call *call, const char *what) {
-    if (!hook)
-        return rt_fail(call->error, RT_ERROR_HOOK, "there is nothing here to run the %s", what);
-    call->error->status = RT_OK;
-    if (hook(state, call))
-        return true;
-    return call->error->status == RT_OK &&
-           rt_fail(call->error, RT_ERROR_HOOK, "the %s failed", what);
 }
 
 bool rt_segment_kernel(rt_job *job) {

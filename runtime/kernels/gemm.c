@@ -1,4 +1,6 @@
 // The portable matrix product: 4x8 tiles of c, held in registers, against a packed strip of b.
+#include "runtime/kernels/gemm.h"
+
 #include "runtime/kernels/kernel.h"
 
 enum { TILE_ROWS = 4, TILE_COLUMNS = 8, STRIP_DEPTH = 128 };

@@ -1,8 +1,8 @@
 // What operators are written with. docs/adding-an-operator.md is the guide.
 #pragma once
 
+#include "runtime/graph/context.h"
 #include "runtime/graph/geometry.h"
-#include "runtime/graph/interpreter.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,13 +24,6 @@ typedef struct {
 #include "runtime/graph/ops.def"
 #undef RT_OP
 // NOLINTEND(readability-redundant-declaration)
-
-// The two halves of rt_execute. After a failure no output holds memory.
-bool rt_prepare(rt_context *context, const rt_call *call);
-bool rt_compute(rt_context *context, const rt_call *call);
-void rt_release_outputs(rt_context *context, const rt_call *call);
-
-bool rt_call_hook(rt_hook hook, void *state, const rt_call *call, const char *what);
 
 static inline int64_t rt_min(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -54,9 +47,6 @@ static inline const rt_tensor *rt_optional(const rt_call *call, int index) {
     const rt_tensor *tensor = rt_input(call, index);
     return tensor && rt_elements(tensor) != 0 ? tensor : NULL;
 }
-
-// Wraps. Division by zero gives 0.
-int64_t rt_binary_integer(rt_binary function, rt_type type, int64_t x, int64_t y);
 
 // Shape rules (shapes.c). Each output starts with the first input's type and an unknown rank.
 
@@ -142,7 +132,7 @@ void rt_store_reals(const rt_tensor *tensor, int64_t index, int64_t stride, int6
 // Orders elements of any type as their values do, with NaN above everything.
 uint64_t rt_order_key(const rt_tensor *tensor, int64_t index);
 
-// A tensor seen as `count` lines along one axis, each of `length` elements `step` apart.
+// A tensor seen as `count` lines along one axis, each of `length` elements `stride` apart.
 typedef struct {
     int64_t count, length, stride;
 } rt_lines;

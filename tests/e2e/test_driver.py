@@ -75,7 +75,7 @@ def test_an_image_for_another_core_is_refused(driver, tmp_path):
 
 def test_an_image_that_needs_a_missing_unit_is_refused(board, driver):
     units = board.read(REGISTERS["UNITS"])
-    driver.image[5] |= np.uint64(units + 1)
+    driver.image[6] |= np.uint64(units + 1)
     seal(driver.image)
     assert driver.init() == "MISSING_UNIT"
 

@@ -1,7 +1,8 @@
 // A package: read, and run in the integer model. The input is its image and then its layers.bin,
 // whose checksums are put right so that changes get past them; or, from a brace on, its manifest.
 #include "base/numbers.h"
-#include "codegen/package/internal.h"
+#include "codegen/package/manifest.h"
+#include "codegen/package/package.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static void write_binaries(arena *pool, uint64_t *image, size_t length) {
     const char *manifest = arena_format(
         pool,
         "{\"format\": 1, \"name\": \"net\", \"calibrated\": true, \"custom_sources\": [],"
-        " \"custom_functions\": [], \"image_checksum\": \"%016" PRIx64
+        " \"custom_functions\": [], \"weights_checksum\": \"\", \"image_checksum\": \"%016" PRIx64
         "\", \"layers_checksum\": \"%s\"}",
         checksum, package_checksum_text(pool, (const char *)layers, layer_bytes));
     fuzz_write(PACKAGE_MANIFEST, manifest, strlen(manifest));

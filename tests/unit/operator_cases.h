@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 enum { CASE_INPUTS = 8, CASE_OUTPUTS = 3 };
 

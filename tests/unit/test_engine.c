@@ -94,6 +94,7 @@ static void run_seed(const shim_calls *shim, const core_config *core, long seed)
     harness *bench = harness_open(&log, shim,
                                   &(harness_options){.address_bits = core->address_bits,
                                                      .burst_beats = core->burst_beats,
+                                                     .queue_count = run.plan.queue_count,
                                                      .image_bytes = run.plan.image_bytes,
                                                      .work_bytes = run.plan.work_bytes,
                                                      .timing = BENCHMARK_MEMORY,

@@ -74,6 +74,7 @@ static void hand_in(campaign *all, int64_t sample, const simulation_result *resu
     if (!all->failed) {
         simulation_totals_add(&all->summary.totals, &result->totals, contents->program);
         all->summary.sample_cycles[sample] = result->totals.cycles;
+        all->summary.host_nodes_differ |= result->host_nodes_differ;
         if (result->host_bytes > all->summary.host_bytes_needed)
             all->summary.host_bytes_needed = result->host_bytes;
         if (sample == 0)

@@ -7,19 +7,25 @@ typedef struct {
     const layer_observer *observer;
 } integer_run;
 
+void integer_model_layers(const segment_buffers *buffers, const layer_segment *segment,
+                          const layer_observer *observer) {
+    const layer_program *program = buffers->program;
+    for (int i = segment->first_layer; i < segment->first_layer + segment->layer_count; i++) {
+        segment_begin_layer(buffers, i);
+        evaluate_fixed_layer(&program->layers[i], program->activation_bits, buffers->fixed);
+        if (observer)
+            observer->after_layer(observer->state, i, buffers->fixed);
+        segment_end_layer(buffers, i);
+    }
+}
+
 void integer_model_segment(const segment_buffers *buffers, const layer_observer *observer,
                            const rt_call *call) {
     const layer_program *program = buffers->program;
     const layer_segment *segment = segment_of(program, call);
     for (int64_t chunk = 0; chunk < segment_chunks(segment, call); chunk++) {
         segment_load(buffers, call, chunk);
-        for (int i = segment->first_layer; i < segment->first_layer + segment->layer_count; i++) {
-            segment_begin_layer(buffers, i);
-            evaluate_fixed_layer(&program->layers[i], program->activation_bits, buffers->fixed);
-            if (observer)
-                observer->after_layer(observer->state, i, buffers->fixed);
-            segment_end_layer(buffers, i);
-        }
+        integer_model_layers(buffers, segment, observer);
         segment_store(buffers, call, chunk);
     }
 }

@@ -16,6 +16,10 @@ typedef struct {
 rt_status integer_model_run(rt_context *context, const network *net, const layer_observer *observer,
                             const rt_tensor *inputs, rt_tensor *outputs);
 
+// The layers of one chunk that has been loaded, in integers. `observer` may be NULL.
+void integer_model_layers(const segment_buffers *buffers, const layer_segment *segment,
+                          const layer_observer *observer);
+
 // All chunks of one call, in integers. `observer` may be NULL.
 void integer_model_segment(const segment_buffers *buffers, const layer_observer *observer,
                            const rt_call *call);

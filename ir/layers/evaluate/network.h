@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/diag.h"
 #include "ir/layers/layer.h"
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 // A host graph, whose SEGMENT nodes are the segments of `program`.
 typedef struct {

@@ -41,7 +41,7 @@ segment_buffers segment_buffers_real(arena *pool, const layer_program *program) 
     return buffers;
 }
 
-static void hold(const segment_buffers *buffers, int buffer) {
+void segment_hold(const segment_buffers *buffers, int buffer) {
     int64_t elements = buffers->program->buffers[buffer].elements;
     if (buffers->fixed && !buffers->fixed[buffer])
         buffers->fixed[buffer] = ARENA_NEW(&buffers->memory[buffer], int16_t, elements);
@@ -101,7 +101,7 @@ void segment_load(const segment_buffers *buffers, const rt_call *call, int64_t c
         const rt_tensor *host = call->inputs[transfer->port];
         int64_t start = chunk_start(segment, host, chunk);
         int buffer = transfer->device.buffer;
-        hold(buffers, buffer);
+        segment_hold(buffers, buffer);
         if (buffers->fixed) {
             rt_transfer resolved = transfer_resolve(buffers->program, transfer, 16);
             rt_transfer_in(&resolved, host, start, buffers->fixed[buffer]);
@@ -117,7 +117,7 @@ void segment_load_from(const segment_buffers *buffers, const segment_buffers *re
     for (int i = 0; i < segment->input_count; i++) {
         const layer_view *view = &segment->inputs[i].device;
         const layer_buffer *buffer = &program->buffers[view->buffer];
-        hold(buffers, view->buffer);
+        segment_hold(buffers, view->buffer);
         for (view_run run = view_first_run(view); run.count; view_next_run(&run))
             for (int64_t n = 0, e = run.offset; n < run.count; n++, e += run.stride)
                 buffers->fixed[view->buffer][e] =
@@ -133,7 +133,7 @@ void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t 
         const rt_tensor *host = &call->outputs[transfer->port];
         int64_t start = chunk_start(segment, host, chunk);
         int buffer = transfer->device.buffer;
-        hold(buffers, buffer);
+        segment_hold(buffers, buffer);
         if (buffers->fixed) {
             rt_transfer resolved = transfer_resolve(buffers->program, transfer, 16);
             rt_transfer_out(&resolved, buffers->fixed[buffer], host, start);
@@ -147,7 +147,7 @@ void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t 
 void segment_begin_layer(const segment_buffers *buffers, int index) {
     const layer_view *views[LAYER_MAX_VIEWS];
     for (int v = layer_views(&buffers->program->layers[index], views); v-- > 0;)
-        hold(buffers, views[v]->buffer);
+        segment_hold(buffers, views[v]->buffer);
 }
 
 static void drop_layer_buffers(const segment_buffers *buffers, int index, int done) {

@@ -25,6 +25,7 @@ void segment_load(const segment_buffers *buffers, const rt_call *call, int64_t c
 // The same chunk in integers, from real buffers that have just been loaded.
 void segment_load_from(const segment_buffers *buffers, const segment_buffers *real,
                        const layer_segment *segment);
+void segment_hold(const segment_buffers *buffers, int buffer); // for a caller that loads it itself
 void segment_begin_layer(const segment_buffers *buffers, int index);
 void segment_end_layer(const segment_buffers *buffers, int index);
 void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t chunk);

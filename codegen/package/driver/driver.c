@@ -1,15 +1,13 @@
-// Writes driver/: the runtime's sources under the model's own prefix, and the generated files.
-#include "codegen/package/internal.h"
+#include "codegen/package/driver/driver.h"
 
-#include "base/embedded.h"
 #include "base/numbers.h"
+#include "codegen/package/driver/api.h"
+#include "codegen/package/driver/runtime.h"
 
 #include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define TEMPLATES "codegen/package/templates/"
 
 enum { CUSTOM_SOURCE_LIMIT_BYTES = 256 << 20 };
 
@@ -21,32 +19,8 @@ typedef struct {
     text sources;      // the library's .c files, for the makefile
 } driver_writer;
 
-static bool starts_with(const char *string, const char *prefix) {
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_c_file(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcmp(dot, ".c") == 0;
-}
-
 static bool put(const driver_writer *writer, const char *name, const char *bytes, size_t length) {
     return staged_write(writer->out, path_join(writer->out->pool, "driver", name), bytes, length);
-}
-
-// Where a file of the source tree goes, within driver/.
-static const char *shipped_name(arena *pool, const char *path) {
-    static const char *const at_top[] = {"runtime/onnx2rtl.h", "runtime/platform/selftest.c",
-                                         "runtime/platform/pynq_driver.py"};
-    for (int i = 0; i < COUNT_OF(at_top); i++)
-        if (strcmp(path, at_top[i]) == 0)
-            return path_name(pool, path);
-    if (starts_with(path, "runtime/platform/"))
-        return path_join(pool, "platform", path_name(pool, path));
-    // Users' build scripts name runtime/*.c and runtime/kernels/*.c, so a package has no others.
-    if (starts_with(path, "runtime/graph/") || starts_with(path, "runtime/driver/"))
-        return path_join(pool, "runtime", path_name(pool, path));
-    return path;
 }
 
 static void collect_symbols(driver_writer *writer, const char *source) {
@@ -67,37 +41,12 @@ static void collect_symbols(driver_writer *writer, const char *source) {
     }
 }
 
-// The way from one file of driver/ to another.
-static const char *relative_path(arena *pool, const char *from, const char *to) {
-    for (size_t length; from[length = strcspn(from, "/")] && strncmp(from, to, length + 1) == 0;) {
-        from += length + 1;
-        to += length + 1;
-    }
-    for (; (from = strchr(from, '/')); from++)
-        to = arena_format(pool, "../%s", to);
-    return to;
-}
-
-// Includes become relative, so that no include path can mix up two packages' files.
 static bool ship_file(driver_writer *writer, const embedded_file *file) {
-    static const char include[] = "#include \"";
-    arena *pool = writer->out->pool;
-    const char *name = shipped_name(pool, file->path), *rest = file->bytes;
-    text copy = {.pool = pool};
-    if (is_c_file(name))
-        text_line(&copy, "%s%s\"", include, relative_path(pool, name, "symbols.h"));
-    for (const char *found; (found = strstr(rest, include));) {
-        const char *path = found + strlen(include), *end = strchr(path, '"');
-        text_append(&copy, rest, (size_t)(path - rest));
-        const char *header = arena_format(pool, "%.*s", (int)(end - path), path);
-        text_print(&copy, "%s", relative_path(pool, name, shipped_name(pool, header)));
-        rest = end;
-    }
-    text_append(&copy, rest, strlen(rest));
+    shipped_file copy = runtime_ship(writer->out->pool, file);
     collect_symbols(writer, file->bytes);
-    if (is_c_file(name) && strchr(name, '/'))
-        text_print(&writer->sources, " \\\n    %s", name);
-    return put(writer, name, copy.bytes, copy.length);
+    if (is_c_file(copy.name) && strchr(copy.name, '/'))
+        text_print(&writer->sources, " \\\n    %s", copy.name);
+    return put(writer, copy.name, copy.contents.bytes, copy.contents.length);
 }
 
 static bool ship_runtime(driver_writer *writer) {
@@ -117,7 +66,7 @@ static bool ship_custom_code(driver_writer *writer) {
     text_line(&header, "#include \"../onnx2rtl.h\"");
     for (int i = 0; i < functions->count; i++)
         text_line(&header, "#define %s %s", functions->names[i],
-                  custom_symbol(pool, writer->contents, i));
+                  custom_symbol(pool, writer->contents->name, functions->names[i]));
     const name_list *sources = &writer->contents->custom.sources;
     for (int i = 0; i < sources->count; i++) {
         const char *name = path_join(pool, "custom", path_name(pool, sources->names[i]));
@@ -159,27 +108,9 @@ static bool write_symbols(const driver_writer *writer) {
     return put(writer, "symbols.h", out.bytes, out.length);
 }
 
-static const char *field_value(const template_field *fields, const char *key, size_t length) {
-    for (; fields->key; fields++)
-        if (strlen(fields->key) == length && strncmp(fields->key, key, length) == 0)
-            return fields->value;
-    return NULL;
-}
-
-// An @ that begins no key stands for itself.
 static bool write_template(const driver_writer *writer, const char *template, const char *name,
                            const template_field *api, const template_field *own) {
-    text out = {.pool = writer->out->pool};
-    const char *rest = embedded_find(path_join(out.pool, TEMPLATES, template))->bytes;
-    for (const char *at; (at = strchr(rest, '@'));) {
-        size_t length = strcspn(at + 1, "@");
-        const char *value = field_value(own, at + 1, length);
-        value = value ? value : field_value(api, at + 1, length);
-        text_append(&out, rest, (size_t)(at - rest));
-        text_print(&out, "%s", value ? value : "@");
-        rest = at + (value ? length + 2 : 1);
-    }
-    text_print(&out, "%s", rest);
+    text out = template_fill(writer->out->pool, template, api, own);
     return put(writer, name, out.bytes, out.length);
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/graph/interpreter.h"
+#include "runtime/kernels/interpreter.h"
 
 #include "runtime/kernels/kernel.h"
 

@@ -1,8 +1,8 @@
-// The parts of a driver that depend on the model's inputs and outputs. Only identifiers made from
-// the model's names reach the C text, never the names themselves.
-#include "codegen/package/internal.h"
+// Only identifiers made from the model's names reach the C text, never the names themselves.
+#include "codegen/package/driver/api.h"
 
 #include "base/numbers.h"
+#include "codegen/package/names.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -167,11 +167,12 @@ static void add_output(api_parts *parts, const api_port *port) {
 static void add_operators(text *out, const package *contents) {
     const name_list *functions = &contents->custom.functions;
     for (int i = 0; i < functions->count; i++)
-        text_line(out, "o2r_operator %s;", custom_symbol(out->pool, contents, i));
+        text_line(out, "o2r_operator %s;",
+                  custom_symbol(out->pool, contents->name, functions->names[i]));
     text_line(out, "static const rt_custom_function o2r_functions[] = {");
     for (int i = 0; i < functions->count; i++)
         text_line(out, "    {\"%s\", %s},", functions->names[i],
-                  custom_symbol(out->pool, contents, i));
+                  custom_symbol(out->pool, contents->name, functions->names[i]));
     text_line(out, "    {NULL, NULL},\n};");
 }
 
