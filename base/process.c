@@ -1,4 +1,4 @@
-#define _GNU_SOURCE // NOLINT: for posix_spawn_file_actions_addchdir_np
+#define _GNU_SOURCE // NOLINT: for pipe2 and posix_spawn_file_actions_addchdir_np
 #include "base/process.h"
 
 #include "base/files.h"
@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -13,7 +14,58 @@
 
 enum { SIGNAL_STATUS = 128, SHOWN_LINES = 30 };
 
+// Starts a program in the process group `group`, or in a new one if that is 0. Whatever this
+// process does with SIGTERM, the program must die of it.
+static int spawn_in_group(pid_t *id, const char *const *arguments,
+                          const posix_spawn_file_actions_t *actions, pid_t group) {
+    sigset_t none, terminate;
+    sigemptyset(&none);
+    sigemptyset(&terminate);
+    sigaddset(&terminate, SIGTERM);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setpgroup(&attributes, group);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &terminate);
+    int failure =
+        posix_spawnp(id, arguments[0], actions, &attributes, (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+// The warden leads the program's process group, and ends all of it when a pipe from this process
+// closes. Unlike a signal handler, that needs no global state, and also covers a crash and SIGKILL.
+static int start_warden(process *child) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    const char *arguments[] = {"/bin/sh", "-c", "read -r line; kill -s TERM 0", NULL};
+    int failure = spawn_in_group(&child->warden, arguments, &actions, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[0]);
+    child->lifeline = ends[1];
+    if (failure)
+        close(child->lifeline);
+    return failure;
+}
+
+// Ends whatever is left of the group.
+static void release_warden(const process *child) {
+    kill(-child->warden, SIGTERM);
+    close(child->lifeline);
+    while (waitpid(child->warden, NULL, 0) < 0 && errno == EINTR) {
+    }
+}
+
 static int spawn(process *child) {
+    int failure = start_warden(child);
+    if (failure)
+        return failure;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -22,9 +74,10 @@ static int spawn(process *child) {
         posix_spawn_file_actions_adddup2(&actions, fileno(child->capture), STDERR_FILENO);
     if (child->folder)
         posix_spawn_file_actions_addchdir_np(&actions, child->folder);
-    int failure = posix_spawnp(&child->id, child->arguments[0], &actions, NULL,
-                               (char *const *)child->arguments, environ);
+    failure = spawn_in_group(&child->id, child->arguments, &actions, child->warden);
     posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        release_warden(child);
     return failure;
 }
 
@@ -51,6 +104,7 @@ bool process_wait(arena *pool, diag *log, process *child) {
     int status = 0;
     bool ok = waitpid(child->id, &status, 0) == child->id ||
               diag_error(log, "lost track of '%s': %s", child->arguments[0], strerror(errno));
+    release_warden(child);
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
     text output = {.pool = pool};
     char block[BUFSIZ];

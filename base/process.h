@@ -1,4 +1,5 @@
-// Runs other programs from an argument vector. No shell is involved.
+// Runs other programs from an argument vector, which no shell reads. A program, and all that it
+// starts, ends when this process does, in whatever way.
 #pragma once
 
 #include "base/arena.h"
@@ -17,7 +18,8 @@ typedef struct {
     size_t output_length;
     int status; // the exit status, or 128 plus the signal that ended it
 
-    pid_t id;
+    pid_t id, warden;
+    int lifeline;
     FILE *capture;
 } process;
 

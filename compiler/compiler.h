@@ -72,6 +72,7 @@ typedef struct {
     bool stalls; // every bus channel, at random
     int64_t stall_seed;
     const char *trace_path; // for the waveforms of the first sample, or NULL
+    int job_count;          // samples, or compilers, at once; by default, one for each processor
 } sim_conditions;
 
 enum { SIM_MOST_JOBS = 256 };
@@ -79,7 +80,6 @@ enum { SIM_MOST_JOBS = 256 };
 typedef struct {
     run_request run;
     sim_conditions conditions;
-    int job_count; // samples at once; by default, one for each processor
 } sim_request;
 
 typedef struct {

@@ -17,6 +17,7 @@
 
 enum { SOURCE_LIMIT_BYTES = 256 << 20, FOLDER_DEPTH_LIMIT = 8, KEY_DIGITS = 32 };
 static const double unused_seconds_limit = 30 * 24 * 3600.0;
+static const uint64_t first_hash = 0xcbf29ce484222325U;
 
 void tool_call_add(arena *pool, tool_call *call, ...) {
     va_list words;
@@ -110,8 +111,12 @@ static void hash_text(uint64_t state[2], const char *string) {
     hash_bytes(state, string ? string : "", string ? strlen(string) : 0);
 }
 
+static const char *hash_digits(arena *pool, const uint64_t state[2]) {
+    return arena_format(pool, "%016" PRIx64 "%016" PRIx64, state[0], state[1]);
+}
+
 static const char *recipe_key(arena *pool, const build_recipe *recipe) {
-    uint64_t state[2] = {0xcbf29ce484222325U, 1};
+    uint64_t state[2] = {first_hash, 1};
     hash_text(state, recipe->tool_version);
     for (int i = 0; i < recipe->file_count; i++) {
         hash_text(state, recipe->files[i].name);
@@ -120,7 +125,32 @@ static const char *recipe_key(arena *pool, const build_recipe *recipe) {
     for (int i = 0; i < recipe->call_count; i++)
         for (int word = 0; word < recipe->calls[i].count; word++)
             hash_text(state, recipe->calls[i].words[word]);
-    return arena_format(pool, "%016" PRIx64 "%016" PRIx64, state[0], state[1]);
+    return hash_digits(pool, state);
+}
+
+// NULL if the file cannot be read.
+static const char *file_checksum(arena *pool, diag *log, const char *path) {
+    file_bytes file;
+    if (!file_map(log, path, &file))
+        return NULL;
+    uint64_t state[2] = {first_hash, 1};
+    hash_bytes(state, file.bytes, file.length);
+    file_unmap(&file);
+    return hash_digits(pool, state);
+}
+
+static const char *checksum_path(arena *pool, const char *product) {
+    return arena_format(pool, "%s.checksum", product);
+}
+
+// A power cut or a full disk can leave a file short, and loading one would end in SIGBUS.
+static bool is_intact(arena *pool, const char *product) {
+    diag quiet = {0};
+    file_bytes recorded;
+    if (!file_read(pool, &quiet, checksum_path(pool, product), KEY_DIGITS, &recorded))
+        return false;
+    const char *checksum = file_checksum(pool, &quiet, product);
+    return checksum && strcmp(checksum, recorded.bytes) == 0;
 }
 
 static const char *variable(const char *name) {
@@ -170,9 +200,12 @@ static bool run_recipe(arena *pool, diag *log, const build_recipe *recipe, const
             return false;
     }
     for (int i = 0; i < recipe->call_count; i++) {
-        process child = {.arguments = recipe->calls[i].words,
-                         .folder = scratch,
-                         .install_hint = recipe->install_hint};
+        tool_call call = {0};
+        for (const char **word = recipe->calls[i].words; *word; word++)
+            tool_call_add(pool, &call, *word, NULL);
+        tool_call_add(pool, &call, recipe->calls[i].last_word, NULL);
+        process child = {
+            .arguments = call.words, .folder = scratch, .install_hint = recipe->install_hint};
         if (!process_check(pool, log, &child))
             return false;
     }
@@ -188,7 +221,8 @@ static bool build(arena *pool, diag *log, const build_recipe *recipe, const char
     if (done && rename(path_join(pool, scratch, recipe->product), product) != 0)
         done = diag_error(log, "cannot write %s: %s", product, strerror(errno));
     folder_remove(scratch);
-    return done;
+    const char *checksum = done ? file_checksum(pool, log, product) : NULL;
+    return checksum && file_write(log, checksum_path(pool, product), checksum, KEY_DIGITS);
 }
 
 const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
@@ -197,8 +231,9 @@ const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
         return NULL;
     const char *stem = arena_format(pool, "%s/%s.o2r", folder, recipe_key(pool, recipe));
     const char *product = arena_format(pool, "%s.%s", stem, path_name(pool, recipe->product));
-    if (path_exists(product)) {
+    if (is_intact(pool, product)) {
         utimensat(AT_FDCWD, product, NULL, 0);
+        utimensat(AT_FDCWD, checksum_path(pool, product), NULL, 0);
         return product;
     }
     drop_unused_entries(pool, folder);
@@ -210,7 +245,7 @@ const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
     if (!done)
         diag_report(log, DIAG_ERROR, "cannot lock %s: %s; set ONNX2RTL_CACHE to another folder",
                     lock_path, strerror(errno));
-    else if (!path_exists(product))
+    else if (!is_intact(pool, product))
         done = build(pool, log, recipe, arena_format(pool, "%s.build", stem), product);
     if (done)
         unlink(lock_path); // safe now: whoever comes next finds the product, and builds nothing

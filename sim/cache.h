@@ -1,5 +1,6 @@
 // Builds kept by content, in $ONNX2RTL_CACHE, or else in onnx2rtl/ under the user's cache folder.
-// Several programs may share the cache, and any of them may be interrupted.
+// Several programs may share the cache, and any of them may be interrupted. A product that no
+// longer matches the checksum beside it is built again.
 #pragma once
 
 #include "base/files.h"
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
     const char **words;
     int count;
+    const char *last_word; // or NULL; it must not affect the product, since the key leaves it out
 } tool_call;
 
 // The files are put in an empty folder, and the commands run there in order.

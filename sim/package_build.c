@@ -4,12 +4,14 @@
 #include "sim/cache.h"
 #include "sim/verilate.h"
 
-const shim_calls *package_build_core(arena *pool, diag *log, const package *contents, bool trace) {
+const shim_calls *package_build_core(arena *pool, diag *log, const package *contents, bool trace,
+                                     int job_count) {
     return verilate(pool, log,
                     &(rtl_source){.folder = path_join(pool, contents->folder, "rtl"),
                                   .file_list = RTL_FILE_LIST,
                                   .top = RTL_TOP_MODULE,
-                                  .trace = trace});
+                                  .trace = trace,
+                                  .job_count = job_count});
 }
 
 static bool add_shipped_folder(arena *pool, diag *log, build_recipe *recipe, const char *driver,

@@ -9,5 +9,6 @@
 #include "sim/ship/pins.h"
 
 // NULL on failure.
-const shim_calls *package_build_core(arena *pool, diag *log, const package *contents, bool trace);
+const shim_calls *package_build_core(arena *pool, diag *log, const package *contents, bool trace,
+                                     int job_count);
 const o2r_driver *package_build_driver(arena *pool, diag *log, const package *contents);

@@ -38,10 +38,11 @@ static void add_verilator(arena *pool, build_recipe *recipe, const rtl_source *s
 
 // Verilator's makefile refuses a folder with a space in its path. Every path that we give it is
 // relative, so it need not know where it is.
-static void add_make(arena *pool, build_recipe *recipe) {
+static void add_make(arena *pool, build_recipe *recipe, int job_count) {
     tool_call *call = ARENA_PUSH(pool, recipe->calls, recipe->call_count);
-    tool_call_add(pool, call, "make", "-s", "-j4", "-f", "Vcore.mk", "CURDIR=.", "OPT_FAST=-O2",
+    tool_call_add(pool, call, "make", "-s", "-f", "Vcore.mk", "CURDIR=.", "OPT_FAST=-O2",
                   "OPT_SLOW=-O0", "OPT_GLOBAL=-O1", NULL);
+    call->last_word = arena_format(pool, "-j%d", job_count > 1 ? job_count : 1);
 }
 
 const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {
@@ -61,6 +62,6 @@ const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {
     recipe_add_embedded(pool, &recipe, "shim.cpp", "sim/ship/shim.cpp");
     recipe_add_embedded(pool, &recipe, "pins.h", "sim/ship/pins.h");
     add_verilator(pool, &recipe, source);
-    add_make(pool, &recipe);
+    add_make(pool, &recipe, source->job_count);
     return cache_load(pool, log, &recipe, "onnx2rtl_shim");
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *top;               // a module with the ports of o2r_core
     const char *const *parameters; // for the top, such as "BUS_BITS=64", ended by NULL; or NULL
     bool trace;                    // a separate, slower build
+    int job_count;                 // compilers to run at once; 0 means 1
 } rtl_source;
 
 // NULL on failure.

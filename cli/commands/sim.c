@@ -38,6 +38,7 @@ static exit_status run_sim(const invocation *call) {
         !flag_integer(call, "jobs", 1, SIM_MOST_JOBS, &job_count) ||
         !flag_integer(call, "app-memory", 1, 2048, &app_mebibytes) || check_mode(call) != STATUS_OK)
         return STATUS_USAGE;
+    conditions.job_count = (int)job_count;
     package contents;
     if (!package_read(call->pool, call->log, call->operands.names[0], &contents))
         return STATUS_FAILED;
@@ -55,8 +56,7 @@ static exit_status run_sim(const invocation *call) {
         done = compiler_sim_self_test(&context, &contents, &conditions);
     } else {
         sim_request request = {.run = {flag_values(call, "input"), flag_value(call, "output")},
-                               .conditions = conditions,
-                               .job_count = (int)job_count};
+                               .conditions = conditions};
         done = simulate_samples(&screen, &contents, &request);
     }
     package_close(&contents);
@@ -77,7 +77,7 @@ static const flag flags[] = {
     {.name = "jobs",
      .letter = 'j',
      .value = "N",
-     .help = "samples at once; by default, one a core"},
+     .help = "samples or compilers at once; by default, one a core"},
     {.name = "self-test", .help = "run the board's self-test, in place of --input and -o"},
     {.name = "app",
      .value = "FILE.so",

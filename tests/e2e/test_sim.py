@@ -127,6 +127,47 @@ def test_two_simulations_share_a_cache_that_an_interrupt_left(net, package):
     assert "building" not in start("third").communicate()[1]
 
 
+def with_a_stand_in_for_make(script):
+    """The environment of a simulation that has an empty cache, and builds with this script."""
+    Path("bin").mkdir()
+    for name, text in [("make", script), ("verilator", "")]:
+        Path("bin", name).write_text(f"#!/bin/sh\n{text}\n")
+        Path("bin", name).chmod(0o755)
+    return {"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}", "ONNX2RTL_CACHE": "cache"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_compilers_end_with_the_simulation(net, number):
+    os.mkfifo("held")
+    environment = with_a_stand_in_for_make("(echo; sleep 20; echo survived) >../../held & wait")
+    command = [PROGRAM, *simulation(net, net.package)]
+    with subprocess.Popen(command, env=os.environ | environment) as running, open("held") as held:
+        held.readline()
+        running.send_signal(number)
+        assert held.read() == ""
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_jobs_limit_the_build(net, jobs):
+    environment = with_a_stand_in_for_make('echo "$@"; exit 1')
+    words = refusal(*simulation(net, net.package), "--jobs", jobs, env=environment).split()
+    assert [word for word in words if word.startswith("-j")] == [f"-j{jobs}"]
+
+
+def test_a_fault_that_fails_every_sample_is_told_once(net, package):
+    # It fails slowly, so that all four samples are under way by then.
+    failing = """#include <unistd.h>
+        static o2r_status fail(void *model, const o2r_input *inputs) {
+            usleep(300000);
+            return O2R_ERROR_ARGUMENT;
+        }
+        const o2r_driver net_driver"""
+    edit(package / "driver/net.c", "const o2r_driver net_driver", failing)
+    edit(package / "driver/net.c", ".start = rt_driver_start", ".start = fail")
+    message = refusal(*simulation(net, package), "--jobs", 4)
+    assert message.count("error:") == 1 and "sample 0" in message
+
+
 def test_a_terminal_shows_progress_and_time_left(net):
     np.lib.format.open_memmap("many.npy", "w+", np.float32, (100_000, 3, 6, 6))
     screen, terminal = pty.openpty()

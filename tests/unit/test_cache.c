@@ -59,6 +59,15 @@ static void a_failed_build_is_not_kept(void **state) {
     assert_string_equal(contents(*state, build(*state, "one", fails_once)), "one");
 }
 
+static void a_damaged_product_is_built_again(void **state) {
+    const char *damaged[] = {"", "on", "one more", "One"};
+    const char *product = build(*state, "one", "cp deep/in out");
+    for (size_t i = 0; i < sizeof damaged / sizeof *damaged; i++) {
+        assert_true(file_write(&(diag){0}, product, damaged[i], strlen(damaged[i])));
+        assert_string_equal(contents(*state, build(*state, "one", "cp deep/in out")), "one");
+    }
+}
+
 static void two_programs_build_once(void **state) {
     const char *slow = "printf o >>out; sleep 0.2; printf k >>out";
     pid_t other = fork();
@@ -71,11 +80,12 @@ static void two_programs_build_once(void **state) {
     assert_string_equal(contents(*state, "builds"), "\n");
 }
 
-// The tool outlives the program that started it, and writes more; the next build must not see that.
+// The tool ignores SIGTERM, outlives the program that started it, and writes more; the next build
+// must not see that.
 static void an_interrupted_build_leaves_no_trace(void **state) {
-    const char *interrupts_once =
-        "printf o >>out; if test $(wc -l <../builds) = 1; then kill -KILL $PPID; sleep 0.2; fi; "
-        "printf k >>\"$PWD/out\"";
+    const char *interrupts_once = "trap '' TERM; printf o >>out; if test $(wc -l <../builds) = 1; "
+                                  "then kill -KILL $PPID; sleep 0.2; fi; "
+                                  "printf k >>\"$PWD/out\"";
     pid_t victim = fork();
     if (victim == 0)
         _exit(build(*state, "", interrupts_once) == NULL);
@@ -89,6 +99,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(builds_are_kept_by_content, open_cache, remove_cache),
         cmocka_unit_test_setup_teardown(a_failed_build_is_not_kept, open_cache, remove_cache),
+        cmocka_unit_test_setup_teardown(a_damaged_product_is_built_again, open_cache, remove_cache),
         cmocka_unit_test_setup_teardown(two_programs_build_once, open_cache, remove_cache),
         cmocka_unit_test_setup_teardown(an_interrupted_build_leaves_no_trace, open_cache,
                                         remove_cache),

@@ -46,7 +46,8 @@ bool compiler_sim_app(const compiler_context *context, const package *contents,
     for (int i = 0; i < request->arguments.count; i++)
         *ARENA_PUSH(pool, words.names, words.count) = request->arguments.names[i];
     const shim_calls *shim =
-        package_build_core(pool, context->log, contents, request->conditions.trace_path != NULL);
+        package_build_core(pool, context->log, contents, request->conditions.trace_path != NULL,
+                           sim_job_count(&request->conditions));
     return shim &&
            app_run(pool, context->log, contents, shim, sim_options(&request->conditions, 0),
                    request->device_bytes ? request->device_bytes : DEFAULT_APP_BYTES, words);

@@ -5,8 +5,8 @@
 #include "compiler/verbs/support.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { WORKER_STACK_BYTES = 16 << 20 };
 
@@ -22,6 +22,8 @@ typedef struct {
     rt_tensor *first_outputs;
     int64_t next_sample;
     bool failed;
+    const char *complaint; // the messages of the earliest sample that failed, or NULL
+    int64_t failed_sample;
     double samples_done;
 } campaign;
 
@@ -84,9 +86,34 @@ static void hand_in(campaign *all, int64_t sample, const simulation_result *resu
     pthread_mutex_unlock(&all->lock);
 }
 
+static void pass_on(const campaign *all, const char *messages) {
+    if (messages && all->context->log->stream)
+        fputs(messages, all->context->log->stream);
+}
+
+// One fault usually fails every sample under way, so only the earliest failure is told.
+static bool simulate_quietly(campaign *all, arena *pool, const simulation *job,
+                             const rt_tensor *inputs, int64_t sample, simulation_result *result) {
+    char *messages = NULL;
+    size_t length = 0;
+    diag log = {.stream = open_memstream(&messages, &length)};
+    bool done = simulate(pool, &log, job, inputs, result);
+    if (log.stream)
+        fclose(log.stream);
+    pthread_mutex_lock(&all->lock);
+    if (done) {
+        pass_on(all, messages);
+    } else if (messages && (!all->complaint || sample < all->failed_sample)) {
+        all->complaint = arena_format(all->context->pool, "%s", messages);
+        all->failed_sample = sample;
+    }
+    pthread_mutex_unlock(&all->lock);
+    free(messages);
+    return done;
+}
+
 static void *work(void *context) {
     worker self = {.all = context};
-    diag log = {.stream = self.all->context->log->stream};
     simulation job = {.contents = self.all->summary.contents,
                       .driver = self.all->builds.driver,
                       .functions = self.all->builds.functions,
@@ -97,7 +124,7 @@ static void *work(void *context) {
     for (const rt_tensor *inputs; (inputs = take_sample(self.all, &pool, &job, &sample));) {
         simulation_result result;
         self.share_done = 0;
-        bool done = simulate(&pool, &log, &job, inputs, &result);
+        bool done = simulate_quietly(self.all, &pool, &job, inputs, sample, &result);
         hand_in(self.all, sample, done ? &result : NULL);
         if (done)
             note_progress(&self, 1);
@@ -112,9 +139,8 @@ static void run_workers(campaign *all) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    int64_t jobs =
-        all->request->job_count ? all->request->job_count : sysconf(_SC_NPROCESSORS_ONLN);
-    int64_t started = 0, wanted = min64(min64(jobs, SIM_MOST_JOBS), all->summary.sample_count) - 1;
+    int jobs = sim_job_count(&all->request->conditions);
+    int64_t started = 0, wanted = min64(jobs, all->summary.sample_count) - 1;
     double started_at = wall_seconds();
     context_progress(all->context, 0, all->summary.sample_count);
     while (started < wanted && pthread_create(&threads[started], &attributes, work, all) == 0)
@@ -123,6 +149,7 @@ static void run_workers(campaign *all) {
     work(all);
     while (started > 0)
         pthread_join(threads[--started], NULL);
+    pass_on(all, all->complaint);
     all->summary.seconds = wall_seconds() - started_at;
 }
 

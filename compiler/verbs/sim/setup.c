@@ -1,7 +1,15 @@
 #include "compiler/verbs/sim/setup.h"
 
+#include "base/numbers.h"
 #include "sim/custom_code.h"
 #include "sim/package_build.h"
+
+#include <unistd.h>
+
+int sim_job_count(const sim_conditions *conditions) {
+    int64_t wanted = conditions->job_count ? conditions->job_count : sysconf(_SC_NPROCESSORS_ONLN);
+    return (int)clamp64(wanted, 1, SIM_MOST_JOBS);
+}
 
 bool sim_build(const compiler_context *context, const package *contents,
                const sim_conditions *conditions, int64_t sample_count, sim_builds *result) {
@@ -9,11 +17,12 @@ bool sim_build(const compiler_context *context, const package *contents,
     diag *log = context->log;
     bool traces = conditions->trace_path != NULL;
     bool needs_two = traces && sample_count > 1;
+    int jobs = sim_job_count(conditions);
     if (needs_two)
         diag_note(log, "the trace is of the first sample alone");
-    result->shim = result->first_shim = package_build_core(pool, log, contents, traces);
+    result->shim = result->first_shim = package_build_core(pool, log, contents, traces, jobs);
     if (result->shim && needs_two)
-        result->shim = package_build_core(pool, log, contents, false);
+        result->shim = package_build_core(pool, log, contents, false, jobs);
     return result->shim && (result->driver = package_build_driver(pool, log, contents)) &&
            (result->functions = custom_code_load(pool, log, &contents->custom));
 }

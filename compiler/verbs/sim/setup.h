@@ -10,6 +10,8 @@ typedef struct {
     const rt_custom_function *functions;
 } sim_builds;
 
+int sim_job_count(const sim_conditions *conditions);
+
 bool sim_build(const compiler_context *context, const package *contents,
                const sim_conditions *conditions, int64_t sample_count, sim_builds *result);
 
