@@ -121,6 +121,12 @@ bool file_write(diag *log, const char *path, const void *bytes, size_t length) {
     return ok;
 }
 
+bool text_write_in(diag *log, const char *folder, const char *name, const text *contents) {
+    const char *path = path_join(contents->pool, folder, name);
+    return folder_create(log, path_folder(contents->pool, path)) &&
+           file_write(log, path, text_string(contents), contents->length);
+}
+
 bool path_exists(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0;

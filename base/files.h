@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/diag.h"
+#include "base/text.h"
 
 #include <sys/types.h>
 
@@ -20,6 +21,9 @@ void file_unmap(file_bytes *contents);
 
 // On failure, an earlier file of that name is left as it was.
 bool file_write(diag *log, const char *path, const void *bytes, size_t length);
+
+// The same for `name`, such as "rtl/top.v", within a folder. Missing folders are made.
+bool text_write_in(diag *log, const char *folder, const char *name, const text *contents);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);

@@ -1,6 +1,6 @@
 #include "report/package.h"
 
-#include "codegen/target/core_shape.h"
+#include "codegen/backends.h"
 #include "report/format/page.h"
 #include "report/placement.h"
 
@@ -67,11 +67,9 @@ static json_t *resources_json(const resources *amounts, bool zero_is_unknown) {
 }
 
 static json_t *core_json(const core_config *core) {
-    core_parameter sizes[CORE_SIZE_COUNT];
-    core_list_sizes(core, sizes);
     json_t *object = json_object();
-    for (int i = 0; i < CORE_SIZE_COUNT; i++)
-        put_integer(object, sizes[i].name, sizes[i].value);
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
+        put_integer(object, core_parameters[i].name, core_value(core, i));
     put(object, "paired", json_boolean(core->paired));
     json_t *units = json_array();
     for (int bit = 0; bit < UNIT_COUNT; bit++)
@@ -82,18 +80,18 @@ static json_t *core_json(const core_config *core) {
 }
 
 static void put_hardware(json_t *report, const compiled_model *job) {
-    resources used = core_estimate_resources(&job->core, job->where.family);
+    const core_estimate size = estimate_core(&job->where, &job->core);
     put(report, "target", json_name(job->pool, job->where.name));
     put(report, "clock_mhz", json_real(job->where.clock_mhz));
     put(report, "precision", json_sprintf("int%d", job->core.activation_bits));
-    put_integer(report, "multipliers", core_multipliers(&job->core));
-    put_integer(report, "onchip_bits", core_onchip_bits(&job->core));
+    put_integer(report, "multipliers", size.multipliers);
+    put_integer(report, "onchip_bits", size.onchip_bits);
     put_integer(report, "dram_bytes", package_device_bytes(&job->plan));
     put_integer(report, "image_bytes", job->plan.image_bytes);
     put_integer(report, "work_bytes", job->plan.work_bytes);
     put_integer(report, "estimated_cycles", job->plan.estimated_cycles);
     put(report, "estimated_milliseconds", json_real(estimated_milliseconds(job)));
-    put(report, "estimated_resources", resources_json(&used, false));
+    put(report, "estimated_resources", resources_json(&size.used, false));
     put(report, "device_resources", resources_json(&job->where.device, true));
     put(report, "core", core_json(&job->core));
 }

@@ -1,4 +1,5 @@
 // The few lines that `compile` prints.
+#include "codegen/backends.h"
 #include "report/package.h"
 #include "report/placement.h"
 
@@ -22,7 +23,7 @@ static void add_placement(table *lines, const compiled_model *job) {
 static void add_hardware(table *lines, const compiled_model *job) {
     arena *pool = job->pool;
     const core_config *core = &job->core;
-    resources used = core_estimate_resources(core, job->where.family);
+    resources used = estimate_core(&job->where, core).used;
     table_cell(lines, "core");
     table_cell(lines,
                "%s: %dx%d multipliers at int%d; an estimated %s LUTs, %g DSPs, %g block RAMs",

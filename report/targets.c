@@ -1,5 +1,6 @@
 #include "report/targets.h"
 
+#include "codegen/backends.h"
 #include "report/format/table.h"
 
 static void add_row(table *grid, const target *where, const core_config *core) {
@@ -27,10 +28,10 @@ void targets_print_table(text *out, const target_list *list) {
 void targets_print_file(text *out, const target_entry *entry) {
     const target *where = &entry->where;
     const core_config *core = &entry->core;
-    resources used = core_estimate_resources(core, where->family);
+    const core_estimate size = estimate_core(where, core);
     target_print(out, where, core);
-    text_line(out, "# %d multipliers, %lld bits of RAM", core_multipliers(core),
-              (long long)core_onchip_bits(core));
+    text_line(out, "# %d multipliers, %lld bits of RAM", size.multipliers,
+              (long long)size.onchip_bits);
     for (int kind = 0; kind < RESOURCE_COUNT; kind++)
-        text_line(out, "# estimated %s: %.10g", resource_label(kind), used.amount[kind]);
+        text_line(out, "# estimated %s: %.10g", resource_label(kind), size.used.amount[kind]);
 }

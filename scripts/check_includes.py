@@ -17,7 +17,7 @@ from pathlib import Path, PurePosixPath
 # itself and the rows before its own, so the entries of one row know nothing of each other.
 ORDER = [
     ["base"],
-    ["hw"],
+    ["hw", "hw/descriptors"],
     ["runtime/onnx2rtl"],
     ["runtime/graph"],
     ["runtime/kernels"],
@@ -33,6 +33,11 @@ ORDER = [
     ["codegen/target"],
     ["codegen/boards", "codegen/package"],
     ["codegen/backend"],
+    ["codegen/tiled/format"],
+    ["codegen/tiled/core"],
+    ["codegen/tiled/tiling"],
+    ["codegen/tiled/tasks"],
+    ["codegen/tiled/encode", "codegen/tiled/emit"],
     ["codegen/tiled"],
     ["codegen/backends"],
     ["sim/ship"],
@@ -47,9 +52,6 @@ ORDER = [
 PART_OF = {
     "cli/commands": "cli",
     "codegen/package/driver": "codegen/package",
-    "codegen/tiled/encode": "codegen/tiled",
-    "codegen/tiled/tasks": "codegen/tiled",
-    "codegen/tiled/tiling": "codegen/tiled",
     "compiler/settings": "compiler",
     "compiler/stages": "compiler",
     "compiler/verbs": "compiler",

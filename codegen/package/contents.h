@@ -4,6 +4,7 @@
 #include "codegen/package/custom.h"
 #include "codegen/package/plan.h"
 #include "codegen/target/target.h"
+#include "ir/layers/layer.h"
 #include "runtime/driver/custom.h"
 #include "runtime/driver/image.h"
 

@@ -1,47 +1,68 @@
-// One accelerator core: the values of the parameters of hw/rtl/tiled/o2r_core.v.
+// One accelerator core, as targets state it and packages record it. hw/core.def lists its numbers.
 #pragma once
 
-#include "ir/layers/layer.h"
+#include "base/arena.h"
+
+#include <stdbool.h>
 
 // Parts that a core may leave out.
 typedef enum {
-    UNIT_DEPTHWISE = 1 << 0, // LAYER_DEPTHWISE
-    UNIT_VECTOR = 1 << 1,    // LAYER_SUM and LAYER_FILTER; the next two need it too
-    UNIT_EXTREMUM = 1 << 2,  // LAYER_MAX and LAYER_MIN; the next one needs it too
-    UNIT_INDEX = 1 << 3,     // LAYER_ARGMAX and LAYER_ARGMIN
+    UNIT_DEPTHWISE = 1 << 0, // depthwise convolutions
+    UNIT_VECTOR = 1 << 1,    // sums and filters; the next two need it too
+    UNIT_EXTREMUM = 1 << 2,  // maxima and minima; the next one needs it too
+    UNIT_INDEX = 1 << 3,     // ArgMax and ArgMin
     UNIT_SIDE = 1 << 4,      // a second operand
     UNIT_TABLE = 1 << 5,
     UNIT_NARROW_WEIGHTS = 1 << 6, // 8-bit weights on a 16-bit core
     UNIT_ALL = (1 << 7) - 1,
 } core_unit;
 
-// Lane counts, widths and depths are all powers of two.
+enum { UNIT_COUNT = 7 };
+
+// One name for each bit of core_unit, then "all" and "used"; ended by NULL.
+extern const char *const unit_names[];
+
+// Such as "vector, side".
+const char *core_unit_list(arena *pool, unsigned units);
+
 typedef struct {
-    int activation_bits;     // 8 or 16; the array's weights are as wide
-    int input_lanes;         // 4 to 64
-    int output_lanes;        // input_lanes to 128; a row of weights fills at least one bus beat
-    bool paired;             // at 8 bits: two output lanes share a 25x18 DSP; needs 2 x input_lanes
-    int requant_lanes;       // 2 to input_lanes, and at most a bus beat's elements
-    int depthwise_taps;      // 1, or 3 when a bus beat holds at most input_lanes elements
-    int bus_bits;            // 32 to 256
-    int address_bits;        // 32 to 64, any value
-    int burst_beats;         // 2 to 64
-    int activation_elements; // 1,024 to 2^19, and at least 64 x input_lanes
-    int weight_words;        // 16 to 4,096, of input_lanes x output_lanes; at most 2^20 weights
-    int partial_words;       // of requant_lanes sums; 2 x output_lanes / requant_lanes to 4,096
-    int scaling_words;       // of requant_lanes channels; 2 x output_lanes / requant_lanes to 1,024
-    int stream_elements;     // in each of the side and output queues: up to 2^16, and at least
-                             // 4 x the larger of a burst's elements and output_lanes
+#define PARAMETER(name, ...) int name;
+#include "hw/core.def"
+#undef PARAMETER
+    bool paired; // at 8 bits: two output lanes share a 25x18 DSP; needs 2 x input_lanes
     unsigned units;
+    int descriptor_format; // the newest, unless the core is that of an earlier package
 } core_config;
 
-static inline int core_beat_elements(const core_config *core) {
-    return core->bus_bits / core->activation_bits;
+typedef struct {
+    const char *name;
+    size_t offset;
+    bool any_number;   // others are powers of two
+    bool may_be_zero;  // for others, 0 asks for the default
+    bool in_signature; // the core image depends on it
+    bool of_board;     // a target with a budget still inherits it
+    struct {
+        int least, most;
+    } searched;       // under a budget, unless the target states it; zeros for never
+    bool sizes_array; // the search varies it freely, and makes the others as large as fits
+    // What the cores from before the parameter existed are like, or 0. A package's core that does
+    // not state the parameter has this value, and it adds nothing to SIGNATURE.
+    int before;
+} core_parameter;
+
+enum {
+#define PARAMETER(name, ...) PARAMETER_##name,
+#include "hw/core.def"
+#undef PARAMETER
+    CORE_PARAMETER_COUNT
+};
+
+extern const core_parameter core_parameters[CORE_PARAMETER_COUNT];
+
+static inline int core_value(const core_config *core, int parameter) {
+    return *(const int *)((const char *)core + core_parameters[parameter].offset);
 }
 
-// The longest axis that ArgMax and ArgMin can span on this core.
-static inline int64_t core_index_limit(const core_config *core) {
-    int64_t representable = (int64_t)1 << (core->activation_bits == 8 ? 8 : 15);
-    int64_t resident = core->activation_elements / 2;
-    return representable < resident ? representable : resident;
+static inline void core_set(core_config *core, int parameter, int value) {
+    *(int *)((char *)core + core_parameters[parameter].offset) = value;
 }

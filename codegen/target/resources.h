@@ -1,7 +1,7 @@
-// What a core takes of an FPGA, worked out from its parameters without running a tool.
+// What an FPGA has, and a core takes.
 #pragma once
 
-#include "codegen/target/core.h"
+#include <stdbool.h>
 
 // Stored by name.
 typedef enum { FAMILY_XC7, FAMILY_XCUP, FAMILY_ECP5, FAMILY_COUNT } fpga_family;
@@ -29,12 +29,3 @@ bool resources_stated(const resources *limits);
 
 // The first kind of which `used` exceeds its limit, or RESOURCE_COUNT.
 resource_kind resources_first_excess(const resources *used, const resources *limits);
-
-static inline int core_multipliers(const core_config *core) {
-    return core->input_lanes * core->output_lanes;
-}
-
-// Width x depth of every RAM. This one is exact.
-int64_t core_onchip_bits(const core_config *core);
-
-resources core_estimate_resources(const core_config *core, fpga_family family);

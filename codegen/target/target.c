@@ -6,14 +6,13 @@
 #include "base/numbers.h"
 #include "base/spelling.h"
 #include "base/yaml.h"
-#include "codegen/target/core_shape.h"
 
 #include <string.h>
 
 #define BUILTIN_FOLDER "hw/targets/"
 #define SUFFIX ".yaml"
 
-enum { FORMAT_VERSION = 1, LIMIT_FILE_BYTES = 1 << 20 };
+enum { FORMAT_VERSION = 2, LIMIT_FILE_BYTES = 1 << 20 };
 
 typedef struct {
     target value;
@@ -23,6 +22,16 @@ typedef struct {
 } target_file;
 
 const char *const processor_names[] = {"none", "zynq7", "zynqmp", NULL};
+static const char *const architecture_names[] = {"tiled", NULL};
+
+#define TIMING(key, limit)                                                                         \
+    { #key, YAML_INT, offsetof(memory_timing, key), .least = 1, .most = (limit) }
+static const yaml_field memory_fields[] = {
+    TIMING(read_latency, MOST_MEMORY_LATENCY),
+    TIMING(write_latency, MOST_MEMORY_LATENCY),
+    TIMING(outstanding_bursts, MOST_OUTSTANDING_BURSTS),
+    {0},
+};
 
 #define AMOUNT(key, kind)                                                                          \
     { key, YAML_REAL, offsetof(resources, amount[kind]), .least = 1, .most = 1e9 }
@@ -39,13 +48,12 @@ static const yaml_field unit_field = {.key = "unit", .kind = YAML_CHOICE, .choic
 #define FIELD(name, type) .key = #name, .kind = (type), .offset = offsetof(target_file, value.name)
 #define SHAPE(name, type)                                                                          \
     .key = #name, .kind = (type), .offset = offsetof(target_file, value.shape.name)
-// core_check has the real limits, which depend on one another.
-#define SIZE(name) SHAPE(name, YAML_INT), .least = 1, .most = 1 << 24
-static const yaml_field target_fields[] = {
+static const yaml_field general_fields[] = {
     {"version", YAML_INT, offsetof(target_file, version), .least = 1, .most = FORMAT_VERSION},
     {.key = "extends", .kind = YAML_TEXT, .offset = offsetof(target_file, extends)},
     {FIELD(name, YAML_TEXT)},
     {FIELD(description, YAML_TEXT)},
+    {FIELD(architecture, YAML_CHOICE), .choices = architecture_names},
     {FIELD(family, YAML_CHOICE), .choices = family_names},
     {FIELD(processor, YAML_CHOICE), .choices = processor_names},
     {FIELD(part, YAML_TEXT)},
@@ -53,26 +61,28 @@ static const yaml_field target_fields[] = {
     {FIELD(clock_mhz, YAML_REAL), .least = 1, .most = 2000},
     {FIELD(register_address, YAML_INT64), .most = 0x1p48},
     {FIELD(contiguous_bytes, YAML_INT64), .most = 0x1p48},
+    {FIELD(memory, YAML_STRUCT), .fields = memory_fields},
     {FIELD(device, YAML_STRUCT), .fields = resource_fields},
     {FIELD(budget, YAML_STRUCT), .fields = resource_fields},
-    {SIZE(activation_bits)},
-    {SIZE(input_lanes)},
-    {SIZE(output_lanes)},
     {SHAPE(paired, YAML_BOOL)},
-    {SIZE(requant_lanes)},
-    {SIZE(depthwise_taps)},
-    {SIZE(bus_bits)},
-    {SHAPE(address_bits, YAML_INT), .least = 32, .most = 64},
-    {SIZE(burst_beats)},
-    {SIZE(activation_elements)},
-    {SIZE(weight_words)},
-    {SIZE(partial_words)},
-    {SIZE(scaling_words)},
-    {SIZE(stream_elements)},
+    {SHAPE(descriptor_format, YAML_INT), .least = 1, .most = 1 << 24},
     {"units", YAML_LIST, offsetof(target_file, units), .fields = &unit_field,
      .item_bytes = sizeof(int)},
-    {0},
 };
+
+// The back end has the parameters' real limits, which depend on one another.
+static const yaml_field *target_fields(arena *pool) {
+    yaml_field *fields =
+        ARENA_NEW(pool, yaml_field, COUNT_OF(general_fields) + CORE_PARAMETER_COUNT + 1);
+    memcpy(fields, general_fields, sizeof general_fields);
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++) {
+        const core_parameter *row = &core_parameters[i];
+        fields[COUNT_OF(general_fields) + i] =
+            (yaml_field){row->name, YAML_INT, offsetof(target_file, value.shape) + row->offset,
+                         .least = !row->may_be_zero, .most = 1 << 24};
+    }
+    return fields;
+}
 
 const char **target_builtin_names(arena *pool, int *count) {
     const char **names = NULL;
@@ -111,7 +121,8 @@ static unsigned units_of(yaml_list list) {
 // Reads a file over what `file` already holds.
 static bool overlay(arena *pool, diag *log, const char *label, file_bytes source,
                     target_file *file) {
-    return yaml_read_bytes(pool, log, label, source.bytes, source.length, target_fields, file);
+    return yaml_read_bytes(pool, log, label, source.bytes, source.length, target_fields(pool),
+                           file);
 }
 
 static bool inherit(arena *pool, diag *log, const char *label, const target_file *own,
@@ -126,12 +137,9 @@ static bool inherit(arena *pool, diag *log, const char *label, const target_file
     file->value.name = name;
     file->value.description = "";
     // A budget stands in place of the inherited array and buffers. The bus is the board's.
-    core_config *shape = &file->value.shape;
-    if (resources_stated(&own->value.budget))
-        *shape = (core_config){.paired = shape->paired,
-                               .bus_bits = shape->bus_bits,
-                               .address_bits = shape->address_bits,
-                               .burst_beats = shape->burst_beats};
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
+        if (resources_stated(&own->value.budget) && !core_parameters[i].of_board)
+            core_set(&file->value.shape, i, 0);
     return true;
 }
 
@@ -166,18 +174,20 @@ static bool check_board(diag *log, const char *label, const target *where) {
     return true;
 }
 
+// `shape` has the values of the keys that the file leaves out.
 static bool read_target(arena *pool, diag *log, const char *label, file_bytes source,
-                        target *result) {
+                        core_config shape, target *result) {
     const char *name = path_name(pool, label);
     const char *dot = strrchr(name, '.');
     target_file file = {
-        .value = {.name = dot ? arena_format(pool, "%.*s", (int)(dot - name), name) : name,
+        .value = {.source = label,
+                  .name = dot ? arena_format(pool, "%.*s", (int)(dot - name), name) : name,
                   .description = "",
                   .part = "",
                   .board = "",
                   .clock_mhz = 100,
                   .memory = BENCHMARK_MEMORY,
-                  .shape.paired = true}};
+                  .shape = shape}};
     target_file own = {0};
     if (!overlay(pool, log, label, source, &own) ||
         (own.extends && !inherit(pool, log, label, &own, &file)) ||
@@ -189,18 +199,23 @@ static bool read_target(arena *pool, diag *log, const char *label, file_bytes so
     result->shape.paired = result->shape.paired && result->family != FAMILY_ECP5;
     if (result->register_address == 0 && result->processor != PROCESSOR_NONE)
         result->register_address = result->processor == PROCESSOR_ZYNQ7 ? 0x43c00000 : 0xa0000000;
-    return check_board(log, label, result) && target_check_shape(log, label, result);
+    return check_board(log, label, result);
 }
 
 bool target_load(arena *pool, diag *log, const char *name, target *result) {
     file_bytes source;
-    if (find_builtin(pool, name, &source))
-        return read_target(pool, log, name, source, result);
-    if (!path_exists(name) && !strpbrk(name, "./"))
-        return diag_error(log, "target '%s' is neither built in nor a file; %s", name,
-                          builtin_advice(pool, name));
-    return file_read(pool, log, name, LIMIT_FILE_BYTES, &source) &&
-           read_target(pool, log, name, source, result);
+    if (!find_builtin(pool, name, &source)) {
+        if (!path_exists(name) && !strpbrk(name, "./"))
+            return diag_error(log, "target '%s' is neither built in nor a file; %s", name,
+                              builtin_advice(pool, name));
+        if (!file_read(pool, log, name, LIMIT_FILE_BYTES, &source))
+            return false;
+    }
+    if (!read_target(pool, log, name, source, (core_config){.paired = true}, result))
+        return false;
+    // The file may be a package's, but the core that it asks for is a new one.
+    result->shape.descriptor_format = 0;
+    return true;
 }
 
 bool target_load_package(arena *pool, diag *log, const char *package_folder, target *result) {
@@ -210,11 +225,21 @@ bool target_load_package(arena *pool, diag *log, const char *package_folder, tar
                           "%s is not a package: it has no " TARGET_FILE
                           "; give a folder that `onnx2rtl compile` wrote",
                           package_folder);
-    if (!target_load(pool, log, path, result))
+    core_config oldest = {.descriptor_format = 1};
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
+        core_set(&oldest, i, core_parameters[i].before);
+    file_bytes source;
+    if (!file_read(pool, log, path, LIMIT_FILE_BYTES, &source) ||
+        !read_target(pool, log, path, source, oldest, result))
         return false;
-    if (!result->shape.activation_bits)
-        return diag_error(log, "%s: 'activation_bits' is missing; compile the model again", path);
-    return core_check(log, path, &result->shape);
+    result->package_folder = package_folder;
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
+        if (!core_value(&result->shape, i) && !core_parameters[i].may_be_zero)
+            return diag_error(log, "%s: '%s' is missing; compile the model again", path,
+                              core_parameters[i].name);
+    // The simulator places its memory by this.
+    return (result->shape.address_bits >= 32 && result->shape.address_bits <= 64) ||
+           diag_error(log, "%s: address_bits must be from 32 to 64", path);
 }
 
 static void print_quoted(text *out, const char *key, const char *value) {
@@ -234,6 +259,7 @@ void target_print(text *out, const target *where, const core_config *core) {
     text_line(out, "version: %d", FORMAT_VERSION);
     print_quoted(out, "name", where->name);
     print_quoted(out, "description", where->description);
+    text_line(out, "architecture: %s", architecture_names[where->architecture]);
     text_line(out, "family: %s", family_names[where->family]);
     text_line(out, "processor: %s", processor_names[where->processor]);
     print_quoted(out, "part", where->part);
@@ -241,11 +267,17 @@ void target_print(text *out, const target *where, const core_config *core) {
     text_line(out, "clock_mhz: %.15g", where->clock_mhz);
     text_line(out, "register_address: 0x%llx", (long long)where->register_address);
     text_line(out, "contiguous_bytes: %lld", (long long)where->contiguous_bytes);
+    text_line(out, "memory: {read_latency: %d, write_latency: %d, outstanding_bursts: %d}",
+              where->memory.read_latency, where->memory.write_latency,
+              where->memory.outstanding_bursts);
     print_resources(out, "device", &where->device);
-    core_parameter parameters[CORE_SIZE_COUNT];
-    core_list_sizes(core, parameters);
-    for (int i = 0; i < CORE_SIZE_COUNT; i++)
-        text_line(out, "%s: %d", parameters[i].name, parameters[i].value);
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
+        text_line(out, "%s: %d", core_parameters[i].name, core_value(core, i));
     text_line(out, "paired: %s", core->paired ? "true" : "false");
     text_line(out, "units: [%s]", core_unit_list(out->pool, core->units));
+}
+
+void target_print_for_package(text *out, const target *where, const core_config *core) {
+    target_print(out, where, core);
+    text_line(out, "descriptor_format: %d", core->descriptor_format);
 }

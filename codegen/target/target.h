@@ -4,8 +4,11 @@
 #include "base/arena.h"
 #include "base/diag.h"
 #include "base/text.h"
+#include "codegen/target/core.h"
 #include "codegen/target/memory.h"
 #include "codegen/target/resources.h"
+
+#include <stdint.h>
 
 #define DEFAULT_TARGET "pynq-z2"
 #define TARGET_FILE "target.yaml" // in a package
@@ -22,9 +25,15 @@ typedef enum {
 
 extern const char *const processor_names[]; // ended by NULL
 
+// Which back end builds the core. Stored by name.
+typedef enum { ARCHITECTURE_TILED, ARCHITECTURE_COUNT } target_architecture;
+
 typedef struct {
+    const char *source;         // the file or the built-in name, for messages
+    const char *package_folder; // of the package whose core this is, or NULL
     const char *name;
     const char *description;
+    target_architecture architecture;
     fpga_family family;
     target_processor processor;
     const char *part;  // the vendor's name for the device, or ""
@@ -41,7 +50,7 @@ typedef struct {
     core_config shape;
 } target;
 
-// `name` is a built-in target's, or a YAML file's path.
+// `name` is a built-in target's, or a YAML file's path. The back end judges the shape.
 bool target_load(arena *pool, diag *log, const char *name, target *result);
 
 // The target that a package was compiled for, with `shape` fixed to exactly its core. This is how
@@ -51,21 +60,8 @@ bool target_load_package(arena *pool, diag *log, const char *package_folder, tar
 // The names of the built-in targets, in order.
 const char **target_builtin_names(arena *pool, int *count);
 
-// Whether the shape, with its defaults, makes a legal core. `source` labels the messages.
-bool target_check_shape(diag *log, const char *source, const target *where);
-
-// The core that has at least these units, before a model is known. Under a budget it is the
-// largest that fits. Says why if a fixed core lacks a unit or has another precision.
-bool target_core(diag *log, const target *where, int activation_bits, unsigned units,
-                 core_config *result);
-
-// The core to compile a program for. Under a budget it is the fastest that fits, named in a note.
-bool target_choose_core(diag *log, const target *where, int activation_bits,
-                        const layer_program *program, core_config *result);
-
-// Warns if the core is estimated not to fit the device, or the model the contiguous memory.
-void target_warn_if_over(diag *log, const target *where, const core_config *core,
-                         int64_t dram_bytes);
-
 // A target file that fixes this core.
 void target_print(text *out, const target *where, const core_config *core);
+
+// The same, with what else target_load_package needs to know of a core that has been built.
+void target_print_for_package(text *out, const target *where, const core_config *core);

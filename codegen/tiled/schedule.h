@@ -4,14 +4,15 @@
 #include "base/arena.h"
 #include "base/diag.h"
 #include "codegen/package/plan.h"
-#include "codegen/target/core.h"
-
-// The units that a program needs.
-unsigned schedule_units(const layer_program *program);
+#include "codegen/tiled/core/machine.h"
+#include "ir/layers/layer.h"
 
 // Fails only past the limits of the descriptor format.
-bool schedule_program(arena *pool, diag *log, const layer_program *program, const core_config *core,
+bool schedule_program(arena *pool, diag *log, const layer_program *program, const machine *on,
                       hardware_plan *result);
 
-// A quick estimate from the tiling alone, for choosing among cores. Needs no fixed numbers.
-int64_t schedule_rough_cycles(const layer_program *program, const core_config *core);
+// Whether the core can address the program's work area. This and the next need no fixed numbers.
+bool schedule_check_work_area(diag *log, const layer_program *program, const machine *on);
+
+// A quick estimate from the tiling alone, for choosing among cores.
+int64_t schedule_rough_cycles(const layer_program *program, const machine *on);

@@ -31,13 +31,14 @@ typedef struct {
     scale_origin scales;           // stage_quantize
     int unreached_nodes;           // which it moved to the host
     error_analysis *analysis;      // stage_analyse; NULL if there are no samples
-    core_config core;              // stage_schedule
-    hardware_plan plan;
+    core_config core;              // stage_target; stage_schedule makes it the one for this model
+    hardware_plan plan;            // stage_schedule
 } compilation;
 
 bool stage_target(compilation *job);
 bool stage_import(compilation *job);
 bool stage_partition(compilation *job);
+bool stage_accept(compilation *job); // refuses, before calibration, what the back end cannot build
 bool stage_custom(compilation *job);
 bool stage_quantize(compilation *job);
 bool stage_analyse(compilation *job);

@@ -1,5 +1,5 @@
 // Chooses the target, and places each node on it or on the host.
-#include "codegen/tiled/emit_rtl.h"
+#include "codegen/backends.h"
 #include "compiler/stages/compilation.h"
 
 bool stage_target(compilation *job) {
@@ -8,22 +8,21 @@ bool stage_target(compilation *job) {
     if (chosen->core ? !target_load_package(job->pool, job->log, chosen->core, &job->where)
                      : !target_load(job->pool, job->log, name, &job->where))
         return false;
-    if (chosen->core && !rtl_accepts_images(job->pool, job->log, chosen->core, &job->where.shape))
-        return false;
     int *bits = &chosen->quantize.activation_bits;
     if (!*bits)
         *bits = job->where.shape.activation_bits ? job->where.shape.activation_bits : 16;
-    return true;
+    return backend_of(&job->where)->target_core(job->log, &job->where, *bits, &job->core);
 }
 
 bool stage_partition(compilation *job) {
-    core_config core;
-    if (!target_core(job->log, &job->where, job->settings.quantize.activation_bits, 0, &core))
-        return false;
-    partition_options options = {.index_limit = core_index_limit(&core),
-                                 .host_nodes = job->settings.host_nodes.names,
+    partition_options options = {.host_nodes = job->settings.host_nodes.names,
                                  .host_node_count = job->settings.host_nodes.count};
+    backend_of(&job->where)->limits(&job->core, &options);
     return partition_model(job->pool, job->log, job->model, &options, &job->parts);
+}
+
+bool stage_accept(compilation *job) {
+    return backend_of(&job->where)->accepts(job->log, &job->where, &job->core, job->parts.program);
 }
 
 bool compilation_lower(compilation *job) {

@@ -1,16 +1,13 @@
 // Fits the layers to a core, and writes the package.
-#include "codegen/tiled/emit_rtl.h"
-#include "codegen/tiled/schedule.h"
+#include "codegen/backends.h"
 #include "compiler/stages/compilation.h"
 #include "quant/noise.h"
 
 bool stage_schedule(compilation *job) {
-    const layer_program *program = job->parts.program;
-    int bits = job->settings.quantize.activation_bits;
-    if (!target_choose_core(job->log, &job->where, bits, program, &job->core) ||
-        !schedule_program(job->pool, job->log, program, &job->core, &job->plan))
+    if (!backend_of(&job->where)
+             ->plan(job->pool, job->log, &job->where, job->parts.program, &job->core, &job->plan))
         return false;
-    target_warn_if_over(job->log, &job->where, &job->core, package_device_bytes(&job->plan));
+    warn_if_over_target(job->log, &job->where, &job->core, package_device_bytes(&job->plan));
     return true;
 }
 

@@ -39,6 +39,7 @@ static const struct {
     {"target", stage_target, NULL},
     {"import", stage_import, dump_model},
     {"partition", stage_partition, dump_partition},
+    {"accept", stage_accept, NULL},
     {"custom", stage_custom, NULL},
     {"quantize", stage_quantize, dump_scales},
     {"schedule", stage_schedule, dump_schedule},

@@ -1,5 +1,4 @@
 // Where each node of a model would run, by the stages that compiling uses.
-#include "codegen/tiled/schedule.h"
 #include "compiler/compiler.h"
 #include "compiler/stages/compilation.h"
 
@@ -62,14 +61,6 @@ static bool check_none(const survey *all, const covered_model *model, placement_
                       operators.bytes);
 }
 
-// A fixed core may lack a unit, and `compile` would then refuse the model.
-static bool check_core(const compilation *job) {
-    core_config core;
-    return !job->where.shape.activation_bits ||
-           target_core(job->log, &job->where, job->settings.quantize.activation_bits,
-                       schedule_units(job->parts.program), &core);
-}
-
 static bool cover_model(survey *all, covered_model *model) {
     const coverage_request *request = all->request;
     arena pool = {0};
@@ -86,7 +77,7 @@ static bool cover_model(survey *all, covered_model *model) {
         ok = check_none(all, model, PLACEMENT_UNSUPPORTED, "that cannot be compiled");
         if (request->forbids_host)
             ok &= check_none(all, model, PLACEMENT_HOST, "on the host, which --strict forbids");
-        ok &= check_core(&job);
+        ok &= stage_accept(&job);
     }
     compilation_close(&job);
     arena_release(&pool);

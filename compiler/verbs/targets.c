@@ -1,10 +1,12 @@
+#include "codegen/backends.h"
 #include "compiler/compiler.h"
 
 static bool load(const compiler_context *context, const char *name, int bits, target_entry *entry) {
     if (!target_load(context->pool, context->log, name, &entry->where))
         return false;
     int own_bits = entry->where.shape.activation_bits ? entry->where.shape.activation_bits : 16;
-    return target_core(context->log, &entry->where, bits ? bits : own_bits, 0, &entry->core);
+    return backend_of(&entry->where)
+        ->target_core(context->log, &entry->where, bits ? bits : own_bits, &entry->core);
 }
 
 bool compiler_targets(const compiler_context *context, const targets_request *request,

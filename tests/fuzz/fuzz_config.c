@@ -1,4 +1,5 @@
 // A YAML file, read both as a config file and as a target.
+#include "codegen/tiled/choose.h"
 #include "compiler/settings/settings.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -8,7 +9,7 @@ bool fuzz_one(arena *pool, diag *log, unsigned char *bytes, size_t length) {
     target where;
     core_config core;
     if (target_load(pool, log, path, &where))
-        return target_core(log, &where, 16, 0, &core);
+        return largest_core(log, &where, 16, 0, &core);
 
     log->errors = 0;
     settings chosen = {0};

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "codegen/package/manifest.h"
 #include "codegen/package/package.h"
+#include "codegen/tiled/choose.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <inttypes.h>
@@ -59,7 +60,7 @@ bool fuzz_one(arena *pool, diag *log, unsigned char *bytes, size_t length) {
         core_config core;
         text fixed = {.pool = pool};
         if (!folder_create(log, "driver") || !target_load(pool, log, DEFAULT_TARGET, &where) ||
-            !target_core(log, &where, 16, 0, &core))
+            !largest_core(log, &where, 16, 0, &core))
             abort();
         target_print(&fixed, &where, &core);
         fuzz_write(TARGET_FILE, text_string(&fixed), fixed.length);

@@ -3,7 +3,8 @@
 //   test_engine                          the cores below
 //   test_engine TARGET BITS FIRST COUNT  any target, and any seeds
 #include "base/numbers.h"
-#include "codegen/tiled/emit_rtl.h"
+#include "codegen/tiled/choose.h"
+#include "codegen/tiled/emit/rtl.h"
 #include "codegen/tiled/schedule.h"
 #include "ir/layers/evaluate/fixed.h"
 #include "sim/harness.h"
@@ -90,7 +91,8 @@ static void run_seed(const shim_calls *shim, const core_config *core, long seed)
     diag log = {.stream = stderr};
     const layer_program program = random_program(&pool, (uint64_t)seed, core->activation_bits);
     trial run = {core, program, .seed = seed};
-    assert_true(schedule_program(&pool, &log, &program, core, &run.plan));
+    const machine on = machine_of(core, BENCHMARK_MEMORY);
+    assert_true(schedule_program(&pool, &log, &program, &on, &run.plan));
     harness *bench = harness_open(&log, shim,
                                   &(harness_options){.address_bits = core->address_bits,
                                                      .burst_beats = core->burst_beats,
@@ -121,7 +123,7 @@ static void core_matches_the_integer_model(void **state) {
     target where;
     core_config core;
     assert_true(target_load(&pool, &log, test->target, &where));
-    assert_true(target_core(&log, &where, test->bits, UNIT_ALL, &core));
+    assert_true(largest_core(&log, &where, test->bits, UNIT_ALL, &core));
     const char *folder = arena_format(&pool, "%s/engine_rtl", TEST_BINARY_DIR);
     assert_true(emit_rtl(&pool, &log, &core, folder));
     const shim_calls *shim = verilate(

@@ -1,18 +1,26 @@
 // o2r_requantizer and o2r_table under Icarus, against ir/layers/requantize.h. Whole layers seldom
 // reach the ends of the fields' ranges, so these stimuli seek them out.
 #include "base/process.h"
-#include "codegen/tiled/emit_rtl.h"
-#include "codegen/tiled/encode/descriptor.h"
+#include "codegen/tiled/choose.h"
+#include "codegen/tiled/emit/rtl.h"
+#include "codegen/tiled/format/formats.h"
 #include "ir/layers/requantize.h"
 #include "tests/unit/scratch_folder.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
 
-enum { COUNT = 5000 };
+enum {
+    COUNT = 5000,
+#define FORMAT(name, value) NEWEST_##name = (value),
+#define FIELD(owner, name, bits)
+#include NEWEST_FORMAT_TABLE
+    SETUP_BYTES = NEWEST_COMPUTE_BITS / 8,
+    SCALING_BYTES = NEWEST_SCALING_BITS / 8,
+};
 
 typedef struct {
-    uint8_t setup[COMPUTE_BYTES], scaling[FORMAT_SCALING_BITS / 8];
+    uint8_t setup[SETUP_BYTES], scaling[SCALING_BYTES];
     int64_t sum, side;
 } stimulus;
 
@@ -36,6 +44,7 @@ static int32_t draw(uint64_t *random, int bits, const int16_t *knots, stimulus *
                                 [SIDE_MUL] = JOIN_MUL,
                                 [SIDE_MAX] = JOIN_MAX,
                                 [SIDE_MIN] = JOIN_MIN};
+    const descriptor_format *format = format_numbered(NEWEST_FORMAT);
     const side_op op = (side_op)random_between(random, SIDE_NONE, SIDE_MIN);
     const int sum_bits = accumulator_bits(bits) - 1;
     *out = (stimulus){0};
@@ -47,9 +56,11 @@ static int32_t draw(uint64_t *random, int bits, const int16_t *knots, stimulus *
     channel.negative_multiplier = (int32_t)signed_value(random, MULTIPLIER_BITS);
     channel.shift = (int32_t)random_between(random, 0, sum_bits);
     layer_scaling scaling = {.table = random_between(random, 0, 2) ? NULL : knots};
-    scaling.side_zero_point = (int32_t)signed_value(random, SETUP_SIDE_ZERO_POINT_BITS);
-    scaling.side_multiplier = (int32_t)signed_value(random, SETUP_SIDE_MULTIPLIER_BITS);
-    scaling.offset = signed_value(random, SETUP_OFFSET_BITS);
+    scaling.side_zero_point =
+        (int32_t)signed_value(random, format->fields[SETUP_SIDE_ZERO_POINT].bits);
+    scaling.side_multiplier =
+        (int32_t)signed_value(random, format->fields[SETUP_SIDE_MULTIPLIER].bits);
+    scaling.offset = signed_value(random, format->fields[SETUP_OFFSET].bits);
     scaling.shift = (int32_t)random_between(random, 0, 31);
     scaling.high = scaling.table ? TABLE_INPUT_MAX : (1 << (bits - 1)) - 1;
     scaling.low = scaling.table ? INT16_MIN : -scaling.high - 1;
@@ -58,18 +69,19 @@ static int32_t draw(uint64_t *random, int bits, const int16_t *knots, stimulus *
         scaling.high = (int32_t)random_between(random, scaling.low, scaling.high);
     }
 
-    field_set_signed(out->scaling, SCALING_BIAS, channel.bias);
-    field_set_signed(out->scaling, SCALING_MULTIPLIER, channel.multiplier);
-    field_set_signed(out->scaling, SCALING_NEGATIVE_MULTIPLIER, channel.negative_multiplier);
-    field_set(out->scaling, SCALING_SHIFT, channel.shift);
-    field_set(out->setup, SETUP_SIDE_OP, joins[op]);
-    field_set(out->setup, SETUP_USE_TABLE, scaling.table != NULL);
-    field_set_signed(out->setup, SETUP_SIDE_ZERO_POINT, scaling.side_zero_point);
-    field_set_signed(out->setup, SETUP_SIDE_MULTIPLIER, scaling.side_multiplier);
-    field_set_signed(out->setup, SETUP_OFFSET, scaling.offset);
-    field_set(out->setup, SETUP_SHIFT, scaling.shift);
-    field_set_signed(out->setup, SETUP_LOW, scaling.low);
-    field_set_signed(out->setup, SETUP_HIGH, scaling.high);
+    field_set_signed((record){format, out->scaling}, SCALING_BIAS, channel.bias);
+    field_set_signed((record){format, out->scaling}, SCALING_MULTIPLIER, channel.multiplier);
+    field_set_signed((record){format, out->scaling}, SCALING_NEGATIVE_MULTIPLIER,
+                     channel.negative_multiplier);
+    field_set((record){format, out->scaling}, SCALING_SHIFT, channel.shift);
+    field_set((record){format, out->setup}, SETUP_SIDE_OP, joins[op]);
+    field_set((record){format, out->setup}, SETUP_USE_TABLE, scaling.table != NULL);
+    field_set_signed((record){format, out->setup}, SETUP_SIDE_ZERO_POINT, scaling.side_zero_point);
+    field_set_signed((record){format, out->setup}, SETUP_SIDE_MULTIPLIER, scaling.side_multiplier);
+    field_set_signed((record){format, out->setup}, SETUP_OFFSET, scaling.offset);
+    field_set((record){format, out->setup}, SETUP_SHIFT, scaling.shift);
+    field_set_signed((record){format, out->setup}, SETUP_LOW, scaling.low);
+    field_set_signed((record){format, out->setup}, SETUP_HIGH, scaling.high);
     return requantize(out->sum, &channel, &scaling, op, (int32_t)out->side, bits);
 }
 
@@ -100,7 +112,7 @@ static void check_lane(scratch_folder *test, int bits) {
     target where;
     core_config core;
     assert_true(target_load(pool, &test->log, "bench256", &where));
-    assert_true(target_core(&test->log, &where, bits, UNIT_ALL, &core));
+    assert_true(largest_core(&test->log, &where, bits, UNIT_ALL, &core));
     assert_true(emit_rtl(pool, &test->log, &core, "."));
     int32_t expected[COUNT];
     write_stimuli(bits, expected);

@@ -1,7 +1,9 @@
 #include "base/files.h"
 #include "base/numbers.h"
-#include "codegen/target/core_shape.h"
-#include "codegen/target/target.h"
+#include "codegen/backends.h"
+#include "codegen/tiled/choose.h"
+#include "codegen/tiled/core/area.h"
+#include "codegen/tiled/core/machine.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -39,7 +41,7 @@ static bool load(fixture *f, const char *contents) {
 
 static core_config core_at(fixture *f, int bits, unsigned units) {
     core_config core;
-    assert_true(target_core(&f->log, &f->where, bits, units, &core));
+    assert_true(largest_core(&f->log, &f->where, bits, units, &core));
     return core;
 }
 
@@ -58,7 +60,7 @@ static void builtins_fit_their_devices_at_both_precisions(void **state) {
         assert_true(target_load(&f->pool, &f->log, names[i], &f->where));
         for (int bits = 8; bits <= 16; bits += 8) {
             core_config core = core_at(f, bits, UNIT_ALL);
-            target_warn_if_over(&f->log, &f->where, &core, 0);
+            warn_if_over_target(&f->log, &f->where, &core, 0);
         }
     }
     assert_int_equal(f->log.warnings, 0);
@@ -131,9 +133,9 @@ static void a_target_extends_a_builtin(void **state) {
 
 static void a_printed_target_reads_back_as_the_same_core(void **state) {
     fixture *f = *state;
-    assert_true(load(f,
-                     "extends: kv260\nname: \"a \\\"b\\\": [c]\\n\\u00e9 \\x7f\\x85\\U0001f600\"\n"
-                     "clock_mhz: 142.857\nunits: used\nbudget: {dsps: 100}"));
+    assert_true(load(
+        f, "extends: kv260\nname: \"a \\\"b\\\": [c]\\n\\u00e9 \\x7f\\x85\\U0001f600\"\n"
+           "clock_mhz: 142.857\nmemory: {write_latency: 9}\nunits: used\nbudget: {dsps: 100}"));
     const char *name = f->where.name;
     core_config core = core_at(f, 8, UNIT_TABLE);
     const char *first = printed(f, &core);
@@ -169,7 +171,9 @@ static void mistakes_are_named(void **state) {
         {"part: \"x} [exit]\"", "only letters"},
         {"extends: pynq-z2\nfamily: ecp5", "needs family xc7"},
         {"register_address: 0x43c00100", "multiple of 0x10000"},
-        {"version: 2", "version"},
+        {"memory: {read_latency: 0}", "'read_latency' must be"},
+        {"memory: {outstanding_bursts: 17}", "from 1 to 16"},
+        {"version: 3", "version"},
         {"budget: {dsps: 9}", "no core fits the budget"},
         {"budget: {dsps: 900}\nweight_words: 100", "weight_words is 100"},
     };
@@ -177,7 +181,7 @@ static void mistakes_are_named(void **state) {
     for (int i = 0; i < COUNT_OF(cases); i++) {
         size_t earlier = f->length;
         core_config core;
-        assert_false(load(f, cases[i][0]) && target_core(&f->log, &f->where, 16, 0, &core));
+        assert_false(load(f, cases[i][0]) && largest_core(&f->log, &f->where, 16, 0, &core));
         fflush(f->log.stream);
         if (!strstr(f->messages + earlier, cases[i][1]))
             fail_msg("'%s' gave: %s", cases[i][0], f->messages + earlier);

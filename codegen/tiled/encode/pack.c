@@ -1,27 +1,8 @@
 #include "codegen/tiled/encode/pack.h"
 
 #include "base/numbers.h"
-#include "codegen/tiled/encode/descriptor.h"
 
 #include <assert.h>
-
-static int weight_bytes(const layer_mapping *map) {
-    return map->narrow_weights ? 1 : map->core->activation_bits / 8;
-}
-
-int64_t weight_word_beats(const layer_mapping *map) {
-    const core_config *core = map->core;
-    int rows = map->mode == MODE_DEPTHWISE ? core->depthwise_taps : core->input_lanes;
-    return rows * core->output_lanes * weight_bytes(map) * 8 / core->bus_bits;
-}
-
-// A power of two, so that the core finds a word and a slice of it without dividing.
-int64_t scaling_word_beats(const core_config *core) {
-    int64_t beats = 1;
-    while (beats * core->bus_bits < (int64_t)core->requant_lanes * FORMAT_SCALING_BITS)
-        beats *= 2;
-    return beats;
-}
 
 static void put(uint8_t *bytes, int64_t index, int size, int16_t value) {
     assert(size == 2 || (value >= INT8_MIN && value <= INT8_MAX));
@@ -73,28 +54,29 @@ void pack_weights(const layer_mapping *map, const tiling *plan, const tile *part
     }
 }
 
-static void pack_channel(const channel_scaling *channel, uint8_t *bytes) {
-    field_set_signed(bytes, SCALING_BIAS, channel->bias);
-    field_set_signed(bytes, SCALING_MULTIPLIER, channel->multiplier);
-    field_set_signed(bytes, SCALING_NEGATIVE_MULTIPLIER, channel->negative_multiplier);
-    field_set(bytes, SCALING_SHIFT, channel->shift);
+static void pack_channel(const descriptor_format *format, const channel_scaling *channel,
+                         uint8_t *word, int64_t lane) {
+    const record out = {format, word + lane * format->facts[FORMAT_SCALING_BITS] / 8};
+    field_set_signed(out, SCALING_BIAS, channel->bias);
+    field_set_signed(out, SCALING_MULTIPLIER, channel->multiplier);
+    field_set_signed(out, SCALING_NEGATIVE_MULTIPLIER, channel->negative_multiplier);
+    field_set(out, SCALING_SHIFT, channel->shift);
 }
 
 void pack_scaling(const layer_mapping *map, const tile *part, uint8_t *bytes) {
     const int lanes = map->core->requant_lanes;
-    const int64_t word_bytes = scaling_word_beats(map->core) * map->core->bus_bits / 8;
+    const int64_t word_bytes = scaling_word_beats(map->on) * map->core->bus_bits / 8;
     const int64_t block_words = divide_up(map->block_lanes, lanes);
     const channel_scaling *channels = map->layer->fixed.channels;
     if (map->shared_scaling) {
         for (int lane = 0; lane < lanes; lane++)
-            pack_channel(channels, bytes + lane * FORMAT_SCALING_BITS / 8);
+            pack_channel(map->on->format, channels, bytes, lane);
         return;
     }
     for (int64_t i = 0; i < part->count[CHANNELS]; i++) {
         int64_t block = i / map->block_lanes, lane = i % map->block_lanes;
         uint8_t *word = bytes + (block * block_words + lane / lanes) * word_bytes;
-        pack_channel(&channels[part->first[CHANNELS] + i],
-                     word + lane % lanes * FORMAT_SCALING_BITS / 8);
+        pack_channel(map->on->format, &channels[part->first[CHANNELS] + i], word, lane % lanes);
     }
 }
 

@@ -1,12 +1,7 @@
-// Lays a layer's constants out in the image as the core's buffers take them.
+// Lays a layer's constants out in the core image as the core's buffers take them.
 #pragma once
 
 #include "codegen/tiled/tiling/tile.h"
-
-// Bus beats in the image. A depthwise word has only the rows that its taps use.
-int64_t weight_word_beats(const layer_mapping *map);
-int64_t scaling_word_beats(const core_config *core);
-enum { TABLE_BEATS = TABLE_KNOTS / 2 };
 
 // Each fills zeroed bytes.
 void pack_weights(const layer_mapping *map, const tiling *plan, const tile *part, uint8_t *bytes);

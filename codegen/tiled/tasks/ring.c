@@ -8,30 +8,28 @@
 // Bounds the search where tiles are tiny. A miss only costs a load.
 enum { MOST_SEARCHED = 512 };
 
-void ring_forget(ring *buffer) {
-    buffer->first_visible = buffer->count;
+ring ring_start(const core_config *core, space in) {
+    return (ring){.in = in, .capacity = space_capacity(core, in)};
 }
 
-ring_entry *ring_find(const ring *buffer, const ring_key *key) {
-    int64_t first =
-        max64(max64(buffer->oldest, buffer->first_visible), buffer->count - MOST_SEARCHED);
-    for (int i = buffer->count - 1; i >= first; i--)
-        if (memcmp(&buffer->entries[i].key, key, sizeof *key) == 0)
-            return &buffer->entries[i];
-    return NULL;
+void ring_forget(ring *memory) {
+    memory->first_visible = memory->count;
 }
 
-ring_entry *ring_add(arena *pool, ring *buffer, const ring_key *key) {
-    ring_entry *entry = ARENA_PUSH(pool, buffer->entries, buffer->count);
-    *entry = (ring_entry){.key = *key, .place = buffer->next_place};
-    return entry;
+region ring_find(const ring *memory, const ring_key *key) {
+    const int64_t first = max64(memory->first_visible, memory->count - MOST_SEARCHED);
+    const int64_t oldest_place = memory->next_place - memory->capacity;
+    for (int i = memory->count - 1; i >= first && memory->entries[i].held.place >= oldest_place;
+         i--)
+        if (memcmp(&memory->entries[i].key, key, sizeof *key) == 0)
+            return memory->entries[i].held;
+    return (region){0};
 }
 
-int64_t ring_extend(ring *buffer, int64_t size) {
-    buffer->next_place += size;
-    assert(buffer->next_place - buffer->entries[buffer->count - 1].place <= buffer->capacity);
-    while (buffer->entries[buffer->oldest].place < buffer->next_place - buffer->capacity)
-        buffer->free_after =
-            max64(buffer->free_after, buffer->entries[buffer->oldest++].used_until);
-    return buffer->free_after;
+region ring_add(arena *pool, ring *memory, const ring_key *key, int64_t size) {
+    assert(size > 0 && size <= memory->capacity);
+    const region held = {memory->in, (int32_t)size, memory->next_place};
+    *ARENA_PUSH(pool, memory->entries, memory->count) = (ring_entry){*key, held};
+    memory->next_place += size;
+    return held;
 }

@@ -1,10 +1,7 @@
-// The compiler's record of one circular on-chip buffer: what is in it, and which tile must finish
-// before a stretch of it may be overwritten.
+// What one circular memory on chip holds, so that what is still there is not loaded again.
 #pragma once
 
-#include "base/arena.h"
-
-#include <stdint.h>
+#include "codegen/tiled/tasks/graph.h"
 
 typedef struct {
     int64_t words[4];
@@ -12,28 +9,25 @@ typedef struct {
 
 typedef struct {
     ring_key key;
-    int64_t place;      // counts on without wrapping; the core ignores the upper bits
-    int64_t loaded_by;  // how many of its queue's descriptors must finish for it to be there
-    int64_t used_until; // how many COMPUTE descriptors must finish for it to be free
+    region held;
 } ring_entry;
 
-// A copy of this struct is a snapshot, good until an entry older than the copy is used again.
+// A copy of this struct is a snapshot to go back to.
 typedef struct {
+    space in;
     int64_t capacity, next_place;
     ring_entry *entries;
     int count;
-    int oldest;        // the first entry that has not been overwritten
     int first_visible; // to ring_find
-    int64_t free_after;
 } ring;
 
+ring ring_start(const core_config *core, space in);
+
 // Keys need only be unique between one call of this and the next.
-void ring_forget(ring *buffer);
+void ring_forget(ring *memory);
 
-ring_entry *ring_find(const ring *buffer, const ring_key *key);
+// Empty if the key's data was never there, or has been overwritten.
+region ring_find(const ring *memory, const ring_key *key);
 
-// Starts an entry at the next free place, with no room yet. It moves when another is added.
-ring_entry *ring_add(arena *pool, ring *buffer, const ring_key *key);
-
-// Gives the newest entry more room, and returns how many COMPUTE descriptors a load must wait for.
-int64_t ring_extend(ring *buffer, int64_t size);
+// Takes the next `size` places.
+region ring_add(arena *pool, ring *memory, const ring_key *key, int64_t size);

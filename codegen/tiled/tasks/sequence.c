@@ -1,20 +1,24 @@
 #include "codegen/tiled/tasks/sequence.h"
 
 #include "base/numbers.h"
-#include "codegen/tiled/encode/compute.h"
-#include "codegen/tiled/encode/pack.h"
-#include "codegen/tiled/memory_plan.h"
+#include "codegen/tiled/tasks/compute.h"
+#include "codegen/tiled/tasks/memory_plan.h"
+#include "codegen/tiled/tiling/cost.h"
 
 #include <math.h>
 
 // A load waits for all the room that it fills, so large ones go in parts, which can start sooner.
 enum { WEIGHT_LOAD_PARTS = 8 };
 
+static const region IN_IMAGE = {SPACE_IMAGE, 1, 0}, IN_WORK = {SPACE_WORK, 1, 0};
+
 typedef struct {
     sequence *state;
     const layer_mapping *map;
     const tiling *plan;
     const core_config *core;
+    task_graph *graph;
+    region setup, table, shared_scaling; // what every tile of the layer reads
     tile part;
     int64_t item;
     // Every pixel tile takes the same constants in the same order, so the first one places them.
@@ -22,15 +26,18 @@ typedef struct {
     int first_piece, next_piece;
 } tile_walk;
 
-void sequence_begin_segment(sequence *state, arena *pool, const core_config *core) {
-    state->lists = (queues){.pool = pool, .core = core};
-    state->activations = (ring){.capacity = core->activation_elements};
-    state->weights = (ring){.capacity = core->weight_words};
-    state->scaling = (ring){.capacity = core->scaling_words};
-    state->tables = (ring){.capacity = 2};
+void sequence_begin_segment(sequence *state, arena *pool, const machine *on) {
+    state->graph = (task_graph){.pool = pool, .on = on};
+    for (space in = 0; in < ON_CHIP_SPACES; in++)
+        state->rings[in] = ring_start(&on->core, in);
 }
 
-// The element address of the current image's part of a view.
+// The next place of a space whose contents are never looked for again.
+static region next_place(const tile_walk *walk, space in) {
+    return (region){in, 1, walk->state->rings[in].next_place++};
+}
+
+// The element address of the current batch item's part of a view.
 static int64_t view_address(const tile_walk *walk, const layer_view *view) {
     int64_t address = view->offset + walk->state->buffer_offset_bytes[view->buffer] /
                                          (walk->core->activation_bits / 8);
@@ -42,16 +49,15 @@ static int64_t view_address(const tile_walk *walk, const layer_view *view) {
     return address;
 }
 
-static transfer read_of(const tile_walk *walk, core_queue queue, const layer_view *view) {
-    return (transfer){.queue = queue,
-                      .in_image = buffer_is_constant(&walk->state->program->buffers[view->buffer])};
+static region home_of(const tile_walk *walk, const layer_view *view) {
+    return buffer_is_constant(&walk->state->program->buffers[view->buffer]) ? IN_IMAGE : IN_WORK;
 }
 
-// The element address in the image of the current tile's next constant.
+// The element address in the core image of the current tile's next constant.
 static int64_t constant_address(tile_walk *walk, int target, int64_t beats) {
     sequence *state = walk->state;
     if (walk->places_constants) {
-        *ARENA_PUSH(state->lists.pool, state->pieces, state->piece_count) =
+        *ARENA_PUSH(walk->graph->pool, state->pieces, state->piece_count) =
             (image_piece){target, walk->map, *walk->plan, walk->part, state->image_bytes};
         state->image_bytes += beats * walk->core->bus_bits / 8;
     }
@@ -59,157 +65,150 @@ static int64_t constant_address(tile_walk *walk, int target, int64_t beats) {
 }
 
 // Loads `words` words of `beats` beats each, which lie `pitch_beats` apart on chip.
-static ring_entry *load_words(tile_walk *walk, ring *buffer, int target, int64_t address,
-                              int64_t words, int64_t beats, int64_t pitch_beats) {
-    queues *lists = &walk->state->lists;
+static region load_words(tile_walk *walk, space in, int target, int64_t words, int64_t beats,
+                         int64_t pitch_beats) {
+    ring *memory = &walk->state->rings[in];
+    const int64_t address = constant_address(walk, target, words * beats);
     const ring_key key = {{address}};
-    ring_entry *entry = ring_find(buffer, &key);
-    if (entry)
-        return entry;
-    entry = ring_add(lists->pool, buffer, &key);
+    region held = ring_find(memory, &key);
+    if (held.size)
+        return held;
+    held = ring_add(walk->graph->pool, memory, &key, words);
     const int64_t beat = core_beat_elements(walk->core);
-    const int64_t most = divide_up(buffer->capacity, WEIGHT_LOAD_PARTS);
+    const int64_t most = divide_up(memory->capacity, WEIGHT_LOAD_PARTS);
     for (int64_t done = 0; done < words; done += most) {
-        const int64_t count = min64(most, words - done);
+        const region part = {in, (int32_t)min64(most, words - done), held.place + done};
         const copy_axis axes[3] = {
-            {1, 0, 0}, {count, beats * beat, pitch_beats * beat}, {beats * beat, 1, 1}};
-        strided_copy copy = copy_of_box(address + done * beats * beat,
-                                        (entry->place + done) * pitch_beats * beat, axes);
-        queue_transfer(lists, &(transfer){QUEUE_WEIGHT, target, true, ring_extend(buffer, count)},
-                       &copy);
+            {1, 0, 0}, {part.size, beats * beat, pitch_beats * beat}, {beats * beat, 1, 1}};
+        strided_copy copy = copy_of_box(walk->graph->on->format, address + done * beats * beat,
+                                        part.place * pitch_beats * beat, axes);
+        graph_add_transfer(walk->graph, QUEUE_WEIGHT, target, &copy, IN_IMAGE, part);
     }
-    entry->loaded_by = lists->counts[QUEUE_WEIGHT];
-    return entry;
+    return held;
 }
 
-static ring_entry *load_matrix(tile_walk *walk, const tile_loops *loops) {
+static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     const layer_view *matrix = &walk->map->layer->matrix;
     const tile *part = &walk->part;
-    queues *lists = &walk->state->lists;
-    ring *buffer = &walk->state->weights;
+    ring *memory = &walk->state->rings[SPACE_WEIGHTS];
     const int64_t lanes = walk->core->output_lanes, word = lanes * walk->core->input_lanes;
     const int64_t row_stride = matrix->strides[matrix->rank - 2];
     const int64_t address =
         view_address(walk, matrix) + part->first[DEPTH] * row_stride + part->first[CHANNELS];
     const ring_key key = {{address, part->count[DEPTH], part->count[CHANNELS]}};
-    ring_entry *entry = ring_find(buffer, &key);
-    if (entry)
-        return entry;
-    entry = ring_add(lists->pool, buffer, &key);
-    transfer kind = read_of(walk, QUEUE_WEIGHT, matrix);
+    region held = ring_find(memory, &key);
+    if (held.size)
+        return held;
+    held = ring_add(walk->graph->pool, memory, &key, loops->blocks * loops->steps);
     for (int64_t block = 0; block < loops->blocks; block++) {
+        const region words = {held.in, (int32_t)loops->steps, held.place + block * loops->steps};
         int64_t columns = block == loops->blocks - 1 ? loops->final_block_lanes : lanes;
         const copy_axis axes[3] = {
             {1, 0, 0}, {part->count[DEPTH], row_stride, lanes}, {columns, 1, 1}};
-        strided_copy copy = copy_of_box(address + block * lanes,
-                                        (entry->place + block * loops->steps) * word, axes);
-        kind.after_compute = ring_extend(buffer, loops->steps);
-        queue_transfer(lists, &kind, &copy);
+        strided_copy copy =
+            copy_of_box(walk->graph->on->format, address + block * lanes, words.place * word, axes);
+        graph_add_transfer(walk->graph, QUEUE_WEIGHT, TARGET_WEIGHTS, &copy, home_of(walk, matrix),
+                           words);
     }
-    entry->loaded_by = lists->counts[QUEUE_WEIGHT];
-    return entry;
+    return held;
 }
 
-static ring_entry *load_weights(tile_walk *walk, const tile_loops *loops) {
+static region load_weights(tile_walk *walk, const tile_loops *loops) {
     const layer_mapping *map = walk->map;
     if (!uses_weights(map))
-        return NULL;
-    if (map->layer->kind == LAYER_MATMUL)
+        return (region){0};
+    if (layer_has_matrix(map->layer))
         return load_matrix(walk, loops);
     const int target = map->narrow_weights ? TARGET_NARROW_WEIGHTS : TARGET_WEIGHTS;
     const int64_t beats = weight_word_beats(map);
     const int64_t pitch_beats = map->mode == MODE_DEPTHWISE
                                     ? beats / walk->core->depthwise_taps * walk->core->input_lanes
                                     : beats;
-    return load_words(walk, &walk->state->weights, target,
-                      constant_address(walk, target, loops->weight_words * beats),
-                      loops->weight_words, beats, pitch_beats);
+    return load_words(walk, SPACE_WEIGHTS, target, loops->weight_words, beats, pitch_beats);
 }
 
-static ring_entry *load_activations(tile_walk *walk) {
+static region load_scaling(tile_walk *walk, int64_t words) {
+    const int64_t beats = scaling_word_beats(walk->graph->on);
+    return load_words(walk, SPACE_SCALING, TARGET_SCALING, words, beats, beats);
+}
+
+static region load_activations(tile_walk *walk) {
     const input_box box = tile_input(walk->map, walk->plan, &walk->part);
     if (box.elements == 0)
-        return NULL;
-    queues *lists = &walk->state->lists;
-    ring *buffer = &walk->state->activations;
+        return (region){0};
+    ring *memory = &walk->state->rings[SPACE_ACTIVATIONS];
     const layer_view *input = &walk->map->layer->input;
-    strided_copy copy = input_copy(walk->map, &box, view_address(walk, input), buffer->next_place);
+    strided_copy copy = input_copy(walk->map, &box, view_address(walk, input), memory->next_place);
     const ring_key key = {
         {copy.address, box.span[ROWS].count, box.span[COLUMNS].count, box.span[CHANNELS].count}};
-    ring_entry *entry = ring_find(buffer, &key);
-    if (entry)
-        return entry;
-    entry = ring_add(lists->pool, buffer, &key);
-    transfer kind = read_of(walk, QUEUE_ACTIVATION, input);
-    kind.after_compute = ring_extend(buffer, round_up(box.elements, walk->core->input_lanes));
-    queue_transfer(lists, &kind, &copy);
-    entry->loaded_by = lists->counts[QUEUE_ACTIVATION];
-    return entry;
+    region held = ring_find(memory, &key);
+    if (held.size)
+        return held;
+    held =
+        ring_add(walk->graph->pool, memory, &key, round_up(box.elements, walk->core->input_lanes));
+    graph_add_transfer(walk->graph, QUEUE_ACTIVATION, 0, &copy, home_of(walk, input), held);
+    return held;
 }
 
-// Queues the tile's second operand and its store, and slows its descriptors down to their pace.
-static void queue_streams(tile_walk *walk, int first_compute) {
-    queues *lists = &walk->state->lists;
-    const ir_layer *layer = walk->map->layer;
-    const int computes = lists->counts[QUEUE_COMPUTE];
-    strided_copy copy =
-        tile_stream(&layer->output, &walk->part, view_address(walk, &layer->output));
-    queue_transfer(lists, &(transfer){.queue = QUEUE_STORE, .after_compute = computes}, &copy);
-    const double store_cycles = copy_write_cycles(&copy, walk->core);
-    double side_cycles = 0, engine_cycles = 0;
-    int32_t side_after = 0;
-    if (layer->side_op != SIDE_NONE) {
-        const transfer kind = read_of(walk, QUEUE_SIDE, &layer->side);
-        copy = tile_stream(&layer->side, &walk->part, view_address(walk, &layer->side));
-        queue_transfer(lists, &kind, &copy);
-        side_cycles = copy_read_cycles(&copy, walk->core);
-        side_after = lists->commands[QUEUE_SIDE][lists->counts[QUEUE_SIDE] - 1].after[QUEUE_STORE];
-    }
-    command *orders = lists->commands[QUEUE_COMPUTE];
-    for (int i = first_compute; i < computes; i++)
-        engine_cycles += orders[i].cycles;
-    for (int i = first_compute; i < computes; i++) {
-        double share = orders[i].cycles / engine_cycles;
-        orders[i].cycles = (float)(share * fmax(engine_cycles, fmax(store_cycles, side_cycles)));
-        orders[i].side_cycles = (float)(share * side_cycles);
-        orders[i].after[QUEUE_STORE] = side_after;
-    }
+// A tile's second operand or its results, on their way between the engine and external memory.
+typedef struct {
+    region place;
+    double cycles;
+} stream;
+
+static stream load_side(tile_walk *walk) {
+    const layer_view *side = &walk->map->layer->side;
+    const strided_copy copy = tile_stream(walk->map, side, &walk->part, view_address(walk, side));
+    const stream operand = {next_place(walk, SPACE_SIDE), read_cycles(walk->graph->on, &copy)};
+    graph_add_transfer(walk->graph, QUEUE_SIDE, 0, &copy, home_of(walk, side), operand.place);
+    return operand;
 }
 
-// Makes the descriptors from `first_compute` on wait for an entry, and keeps it until they finish.
-static void depend_on(queues *lists, ring_entry *entry, core_queue loader, int first_compute) {
-    if (!entry)
-        return;
-    entry->used_until = lists->counts[QUEUE_COMPUTE];
-    for (int i = first_compute; i < lists->counts[QUEUE_COMPUTE]; i++) {
-        int32_t *after = &lists->commands[QUEUE_COMPUTE][i].after[loader];
-        *after = (int32_t)max64(*after, entry->loaded_by);
+static stream store_results(tile_walk *walk) {
+    const layer_view *output = &walk->map->layer->output;
+    const strided_copy copy =
+        tile_stream(walk->map, output, &walk->part, view_address(walk, output));
+    const stream results = {next_place(walk, SPACE_RESULTS), write_cycles(walk->graph->on, &copy)};
+    graph_add_transfer(walk->graph, QUEUE_STORE, 0, &copy, results.place, IN_WORK);
+    return results;
+}
+
+// Ties a tile's tasks to its streams, and slows them down to the pace of the slower one.
+static void join_streams(task *tiles, int count, stream side, stream results) {
+    double engine_cycles = 0;
+    for (int i = 0; i < count; i++)
+        engine_cycles += tiles[i].cycles;
+    for (task *work = tiles; work < tiles + count; work++) {
+        const double share = work->cycles / engine_cycles;
+        work->cycles = (float)(share * fmax(engine_cycles, fmax(results.cycles, side.cycles)));
+        work->side_cycles = (float)(share * side.cycles);
+        task_reads(work, side.place);
+        work->written = results.place;
     }
 }
 
-static void sequence_tile(tile_walk *walk, ring_entry *table, ring_entry *shared_scaling) {
-    queues *lists = &walk->state->lists;
+static void sequence_tile(tile_walk *walk) {
+    task_graph *graph = walk->graph;
     const tile_loops loops = loops_of_tile(walk->map, walk->plan, &walk->part);
     const bool ends = tile_ends_reduction(walk->map, &walk->part);
-    ring_entry *scaling = shared_scaling;
-    ring_entry *weights = load_weights(walk, &loops);
-    if (ends && !scaling) {
-        const int64_t beats = scaling_word_beats(walk->core);
-        scaling = load_words(walk, &walk->state->scaling, TARGET_SCALING,
-                             constant_address(walk, TARGET_SCALING, loops.scaling_words * beats),
-                             loops.scaling_words, beats, beats);
-    }
-    ring_entry *activations = load_activations(walk);
-    const tile_places places = {activations ? activations->place : 0, weights ? weights->place : 0,
-                                scaling ? scaling->place : 0};
-    const int first_compute = lists->counts[QUEUE_COMPUTE];
-    queue_tile(lists, walk->map, walk->plan, &walk->part, &places);
-    depend_on(lists, activations, QUEUE_ACTIVATION, first_compute);
-    depend_on(lists, weights, QUEUE_WEIGHT, first_compute);
-    depend_on(lists, scaling, QUEUE_WEIGHT, first_compute);
-    depend_on(lists, table, QUEUE_WEIGHT, first_compute);
+    const region weights = load_weights(walk, &loops);
+    const region scaling = ends && !walk->map->shared_scaling
+                               ? load_scaling(walk, loops.scaling_words)
+                               : walk->shared_scaling;
+    const region operands[] = {walk->setup, walk->table, weights, scaling, load_activations(walk)};
+    const int first_side = graph->counts[QUEUE_SIDE], first_tile = graph->counts[QUEUE_COMPUTE];
+    const stream side = ends && walk->map->layer->side_op ? load_side(walk) : (stream){0};
+    add_tile(graph, walk->map, walk->plan, &walk->part);
+    task *tiles = &graph->tasks[QUEUE_COMPUTE][first_tile];
+    const int count = graph->counts[QUEUE_COMPUTE] - first_tile;
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < COUNT_OF(operands); k++)
+            task_reads(&tiles[i], operands[k]);
+    // The second operand need not be whole until the tile ends.
+    for (int i = first_side; i < graph->counts[QUEUE_SIDE]; i++)
+        graph->tasks[QUEUE_SIDE][i].transfer.needed_by = first_tile + count;
     if (ends)
-        queue_streams(walk, first_compute);
+        join_streams(tiles, count, side, store_results(walk));
 }
 
 // Steps through axes `last` down to `first` like an odometer. False once it has gone full circle.
@@ -242,41 +241,32 @@ static bool next_outputs(tile_walk *walk) {
     return next_tile(walk, CHANNELS, CHANNELS) || next_pixels(walk);
 }
 
-static ring_entry *load_once(tile_walk *walk, ring *buffer, int target, int64_t beats) {
-    return load_words(walk, buffer, target, constant_address(walk, target, beats), 1, beats, beats);
-}
-
 void sequence_layer(sequence *state, const layer_mapping *map, const tiling *plan) {
-    tile_walk walk = {
-        state, map, plan, map->core, .places_constants = true, .next_piece = state->piece_count};
-    state->lists.earlier_stores = state->lists.counts[QUEUE_STORE];
-    ring_forget(&state->activations);
-    ring_forget(&state->weights);
-    ring_entry *table = NULL, *scaling = NULL;
+    tile_walk walk = {state,
+                      map,
+                      plan,
+                      map->core,
+                      &state->graph,
+                      .places_constants = true,
+                      .next_piece = state->piece_count};
+    state->graph.layer = (int)(map->layer - state->program->layers);
+    for (space in = 0; in < ON_CHIP_SPACES; in++)
+        ring_forget(&state->rings[in]);
     if (map->layer->fixed.scaling.table)
-        table = load_once(&walk, &state->tables, TARGET_TABLE, TABLE_BEATS);
+        walk.table = load_words(&walk, SPACE_TABLES, TARGET_TABLE, 1, TABLE_BEATS, TABLE_BEATS);
     if (map->shared_scaling)
-        scaling = load_once(&walk, &state->scaling, TARGET_SCALING, scaling_word_beats(map->core));
+        walk.shared_scaling = load_scaling(&walk, 1);
     walk.first_piece = state->piece_count;
-    queue_setup(&state->lists, map, plan, table ? (int)(table->place % 2) : 0);
+    walk.setup = next_place(&walk, SPACE_SETUP);
+    const int table_bank = (int)(walk.table.place % state->rings[SPACE_TABLES].capacity);
+    add_setup(&state->graph, map, plan, table_bank)->written = walk.setup;
     for (int axis = ROWS; axis <= CHANNELS; axis++)
         tile_begin(map, plan, &walk.part, axis);
     do {
         for (int axis = KERNEL_ROWS; axis < TILE_AXES; axis++)
             tile_begin(map, plan, &walk.part, axis);
         do
-            sequence_tile(&walk, table, scaling);
+            sequence_tile(&walk);
         while (next_tile(&walk, KERNEL_ROWS, DEPTH));
     } while (next_outputs(&walk));
-}
-
-void pack_piece(const image_piece *piece, uint8_t *image) {
-    const layer_mapping *map = piece->map;
-    uint8_t *bytes = image + piece->offset_bytes;
-    if (piece->target == TARGET_TABLE)
-        pack_table(map->core, map->layer->fixed.scaling.table, bytes);
-    else if (piece->target == TARGET_SCALING)
-        pack_scaling(map, &piece->part, bytes);
-    else
-        pack_weights(map, &piece->plan, &piece->part, bytes);
 }

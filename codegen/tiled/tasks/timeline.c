@@ -1,64 +1,62 @@
 #include "codegen/tiled/tasks/timeline.h"
 
+#include "codegen/tiled/tiling/cost.h"
+
 #include <math.h>
 
-// From a transfer's last address, or a tile's last step, to when others see that it has finished.
-enum {
-    READ_LATENCY = 42,
-    ENGINE_LATENCY = 32, // and a cycle for each row of the array
-    STORE_LATENCY = 29,
-    OUTSTANDING_BURSTS = 8,
-};
-
-// Second operands and stores move in step with their tile, so three queues set the pace.
-static const core_queue PACING[] = {QUEUE_COMPUTE, QUEUE_ACTIVATION, QUEUE_WEIGHT};
+// Second operands and stores keep pace with their tile, so three engines set the pace.
+static const engine PACING[] = {QUEUE_COMPUTE, QUEUE_ACTIVATION, QUEUE_WEIGHT};
 enum { PACING_COUNT = 3 };
 
 typedef struct {
-    const queues *lists;
+    const task_graph *graph;
     const int *first;
-    int next[QUEUE_COUNT];
-    double done[QUEUE_COUNT];  // cycles of work on the next descriptor so far
-    double *ends[QUEUE_COUNT]; // of the descriptors from `first` to `next`
+    int next[ENGINE_COUNT];
+    double done[ENGINE_COUNT];  // cycles of work on the next task so far
+    double *ends[ENGINE_COUNT]; // of the tasks from `first` to `next`
 } timeline;
 
-static double end_of(const timeline *line, core_queue queue, int count) {
-    if (count <= line->first[queue])
+// When a task that waits for so many of an engine may start. A stream need only have begun to flow.
+static double end_of(const timeline *line, engine runner, int count) {
+    if (count <= line->first[runner])
         return 0;
-    if (queue == QUEUE_STORE) {
-        const command *store = &line->lists->commands[QUEUE_STORE][count - 1];
-        return end_of(line, QUEUE_COMPUTE, store->after[QUEUE_COMPUTE]) + STORE_LATENCY;
-    }
+    const task *last = &line->graph->tasks[runner][count - 1];
+    if (runner == QUEUE_SIDE)
+        return end_of(line, QUEUE_STORE, last->after[QUEUE_STORE]);
+    if (runner == QUEUE_STORE)
+        return end_of(line, QUEUE_COMPUTE, last->after[QUEUE_COMPUTE]) +
+               store_latency(line->graph->on);
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `next` is 0 where `ends` is null
-    return count > line->next[queue] ? INFINITY : line->ends[queue][count - 1 - line->first[queue]];
+    return count > line->next[runner] ? INFINITY
+                                      : line->ends[runner][count - 1 - line->first[runner]];
 }
 
-static const command *next_command(const timeline *line, core_queue queue) {
-    return &line->lists->commands[queue][line->next[queue]];
+static const task *next_task(const timeline *line, engine runner) {
+    return &line->graph->tasks[runner][line->next[runner]];
 }
 
-static double ready_time(const timeline *line, core_queue queue) {
-    if (line->next[queue] == line->lists->counts[queue])
+static double ready_time(const timeline *line, engine runner) {
+    if (line->next[runner] == line->graph->counts[runner])
         return INFINITY;
-    const command *order = next_command(line, queue);
+    const task *work = next_task(line, runner);
     double ready = 0;
-    for (core_queue other = 0; other < QUEUE_COUNT; other++)
-        if (order->after[other])
-            ready = fmax(ready, end_of(line, other, order->after[other]));
+    for (engine other = 0; other < QUEUE_COUNT; other++)
+        if (work->after[other])
+            ready = fmax(ready, end_of(line, other, work->after[other]));
     return ready;
 }
 
-// How fast each queue that is ready works. The read channel serves second operands first, and
+// How fast each engine that is ready works. The read channel serves second operands first, and
 // with what is left, the load that is needed sooner.
-static void share_channel(const timeline *line, double rates[QUEUE_COUNT]) {
+static void share_channel(const timeline *line, double rates[ENGINE_COUNT]) {
     double channel = 1;
     if (rates[QUEUE_COMPUTE] > 0) {
-        const command *order = next_command(line, QUEUE_COMPUTE);
-        channel = fmax(0, 1 - order->side_cycles / order->cycles);
+        const task *work = next_task(line, QUEUE_COMPUTE);
+        channel = fmax(0, 1 - work->side_cycles / work->cycles);
     }
     if (rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0) {
-        bool weights_first = next_command(line, QUEUE_WEIGHT)->needed_by <
-                             next_command(line, QUEUE_ACTIVATION)->needed_by;
+        bool weights_first = next_task(line, QUEUE_WEIGHT)->transfer.needed_by <
+                             next_task(line, QUEUE_ACTIVATION)->transfer.needed_by;
         rates[weights_first ? QUEUE_ACTIVATION : QUEUE_WEIGHT] = 0;
     }
     rates[QUEUE_ACTIVATION] *= channel;
@@ -67,8 +65,8 @@ static void share_channel(const timeline *line, double rates[QUEUE_COUNT]) {
 
 // Advances to the next event, and returns its time.
 static double advance(timeline *line, double now) {
-    const core_config *core = line->lists->core;
-    double rates[QUEUE_COUNT] = {0}, until = INFINITY;
+    const machine *on = line->graph->on;
+    double rates[ENGINE_COUNT] = {0}, until = INFINITY;
     for (int i = 0; i < PACING_COUNT; i++) {
         double ready = ready_time(line, PACING[i]);
         if (ready > now)
@@ -76,42 +74,39 @@ static double advance(timeline *line, double now) {
         else
             rates[PACING[i]] = 1;
     }
-    // A busy channel puts every load behind a full set of outstanding bursts.
-    const double read_latency = rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0
-                                    ? fmax(READ_LATENCY, OUTSTANDING_BURSTS * core->burst_beats)
-                                    : READ_LATENCY;
+    const bool crowded = rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0;
     share_channel(line, rates);
-    for (core_queue queue = 0; queue < QUEUE_COUNT; queue++)
-        if (rates[queue] > 0)
-            until = fmin(until, now + (next_command(line, queue)->cycles - line->done[queue]) /
-                                          rates[queue]);
-    for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {
-        if (rates[queue] == 0)
+    for (engine runner = 0; runner < QUEUE_COUNT; runner++)
+        if (rates[runner] > 0)
+            until = fmin(until, now + (next_task(line, runner)->cycles - line->done[runner]) /
+                                          rates[runner]);
+    for (engine runner = 0; runner < QUEUE_COUNT; runner++) {
+        if (rates[runner] == 0)
             continue;
-        line->done[queue] += (until - now) * rates[queue];
-        if (line->done[queue] < next_command(line, queue)->cycles - 1e-3)
+        line->done[runner] += (until - now) * rates[runner];
+        if (line->done[runner] < next_task(line, runner)->cycles - 1e-3)
             continue;
-        double latency = queue == QUEUE_COMPUTE ? ENGINE_LATENCY + core->input_lanes : read_latency;
-        line->ends[queue][line->next[queue]++ - line->first[queue]] = until + latency;
-        line->done[queue] = 0;
+        double latency = runner == QUEUE_COMPUTE ? tile_latency(on) : load_latency(on, crowded);
+        line->ends[runner][line->next[runner]++ - line->first[runner]] = until + latency;
+        line->done[runner] = 0;
     }
     return until;
 }
 
-double timeline_run(const queues *lists, const int first[QUEUE_COUNT], double *compute_ends) {
+double timeline_run(const task_graph *graph, const int first[ENGINE_COUNT], double *compute_ends) {
     arena scratch = {0};
-    timeline line = {.lists = lists, .first = first};
+    timeline line = {.graph = graph, .first = first};
     for (int i = 0; i < PACING_COUNT; i++) {
-        const core_queue queue = PACING[i];
-        line.next[queue] = first[queue];
-        line.ends[queue] = ARENA_NEW(&scratch, double, lists->counts[queue] - first[queue]);
+        const engine runner = PACING[i];
+        line.next[runner] = first[runner];
+        line.ends[runner] = ARENA_NEW(&scratch, double, graph->counts[runner] - first[runner]);
     }
-    const int computes = lists->counts[QUEUE_COMPUTE];
+    const int computes = graph->counts[QUEUE_COMPUTE];
     for (double now = 0; line.next[QUEUE_COMPUTE] < computes;)
         now = advance(&line, now);
     for (int i = 0; compute_ends && i < computes - first[QUEUE_COMPUTE]; i++)
-        compute_ends[i] = line.ends[QUEUE_COMPUTE][i] + STORE_LATENCY;
-    double end = end_of(&line, QUEUE_STORE, lists->counts[QUEUE_STORE]);
+        compute_ends[i] = line.ends[QUEUE_COMPUTE][i] + store_latency(graph->on);
+    double end = end_of(&line, QUEUE_STORE, graph->counts[QUEUE_STORE]);
     arena_release(&scratch);
     return end;
 }

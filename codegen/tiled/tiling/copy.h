@@ -1,7 +1,7 @@
 // Strided copies between external memory and the core, as its DMA makes them.
 #pragma once
 
-#include "codegen/target/core.h"
+#include "codegen/tiled/format/format.h"
 
 typedef struct {
     int64_t size, stride, place_stride;
@@ -15,14 +15,12 @@ typedef struct {
 } strided_copy;
 
 // Visits the elements of a box in the order of its axes, with the longest runs and the fewest axes.
-strided_copy copy_of_box(int64_t address, int64_t place, const copy_axis axes[3]);
+strided_copy copy_of_box(const descriptor_format *format, int64_t address, int64_t place,
+                         const copy_axis axes[3]);
 
 // The same for a stream, whose places simply count up.
-strided_copy copy_of_stream(int64_t address, const int64_t sizes[3], const int64_t strides[3]);
-
-// How long the copy keeps its bus channel busy, under the benchmark's memory model.
-double copy_read_cycles(const strided_copy *copy, const core_config *core);
-double copy_write_cycles(const strided_copy *copy, const core_config *core);
+strided_copy copy_of_stream(const descriptor_format *format, int64_t address,
+                            const int64_t sizes[3], const int64_t strides[3]);
 
 // False only if the two share no element of external memory.
 bool copies_may_overlap(const strided_copy *a, const strided_copy *b);

@@ -1,8 +1,7 @@
 #include "codegen/tiled/tiling/search.h"
 
 #include "base/numbers.h"
-#include "codegen/tiled/encode/descriptor.h"
-#include "codegen/tiled/encode/pack.h"
+#include "codegen/tiled/tiling/cost.h"
 
 #include <math.h>
 
@@ -35,6 +34,7 @@ static void add_even_cuts(size_list *list, int64_t total, int64_t unit, int64_t 
 
 static size_list sizes_along(const layer_mapping *map, int axis) {
     const int64_t total = map->extent[axis], buffer = map->core->activation_elements;
+    const descriptor_format *format = map->on->format;
     size_list list = {0};
     if (axis == CHANNELS) {
         for (int64_t few = 1; map->mode == MODE_INDEX && few < min64(total, map->block_lanes);
@@ -42,13 +42,18 @@ static size_list sizes_along(const layer_mapping *map, int axis) {
             add_size(&list, few);
         bool cuts_groups = map->group_outputs > map->block_lanes;
         add_even_cuts(&list, cuts_groups ? map->group_outputs : total, map->block_lanes,
-                      map->block_lanes << TILE_LAST_BLOCK_BITS, 1.34);
+                      map->block_lanes * field_range(format, TILE_LAST_BLOCK), 1.34);
     } else if (axis == DEPTH) {
         add_even_cuts(&list, total, map->core->input_lanes, buffer, 2);
     } else if (axis == ROWS || axis == COLUMNS) {
-        add_even_cuts(&list, total, 1, 1 << TILE_LAST_ROW_BITS, axis == ROWS ? 1.34 : 2);
+        add_even_cuts(&list, total, 1,
+                      field_range(format, axis == ROWS ? TILE_LAST_ROW : TILE_LAST_COLUMN),
+                      axis == ROWS ? 1.34 : 2);
     } else {
-        add_even_cuts(&list, total, 1, 1 << TILE_LAST_KERNEL_ROW_BITS, 2);
+        add_even_cuts(&list, total, 1,
+                      field_range(format, axis == KERNEL_ROWS ? TILE_LAST_KERNEL_ROW
+                                                              : TILE_LAST_KERNEL_COLUMN),
+                      2);
     }
     return list;
 }
@@ -86,26 +91,17 @@ static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts
         (map->mode == MODE_INDEX ||
          facts->pixels * facts->loops.output_words > core->partial_words ||
          (is_cut(map, plan, DEPTH) && plan->size[CHANNELS] > map->group_outputs) ||
-         (map->layer->kind == LAYER_FILTER && plan->size[ROWS] > 1)))
+         (layer_has_filter(map->layer) && plan->size[ROWS] > 1)))
         return false;
     if (facts->loops.weight_words > core->weight_words ||
         facts->loops.scaling_words > core->scaling_words / 2 ||
-        facts->pixels * plan->size[CHANNELS] >= 1 << TRANSFER_RUN_BITS)
+        facts->pixels * plan->size[CHANNELS] >= field_range(map->on->format, TRANSFER_RUN))
         return false;
     facts->box = largest_input(map, plan, false);
     if (plan->several_taps && facts->box.span[COLUMNS].tap_distance % 2 == 0)
         return false;
     return facts->box.elements <= core->activation_elements &&
-           largest_input(map, plan, true).elements < 1 << (TILE_X_BITS - 1);
-}
-
-double tile_engine_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
-    const int64_t fetch_cycles = FORMAT_COMPUTE_BITS / map->core->bus_bits + 2;
-    int64_t words = divide_up(map->block_lanes, map->core->requant_lanes);
-    int64_t final_words = divide_up(loops->final_block_lanes, map->core->requant_lanes);
-    int64_t pixel_cycles = (loops->blocks - 1) * max64(loops->window_steps, words) +
-                           max64(loops->window_steps, final_words);
-    return (double)(pixels * pixel_cycles + fetch_cycles);
+           largest_input(map, plan, true).elements < field_range(map->on->format, TILE_X) / 2;
 }
 
 // Loads of one buffer: how many there are, and whether the next can overlap the use of the last.
@@ -141,7 +137,7 @@ static double tiling_cycles(const layer_mapping *map, const tiling *plan, const 
 
     // A tile is loaded again unless all that is loaded between two of its uses fits beside it.
     strided_copy input = input_copy(map, &facts->box, layer->input.offset, 0);
-    load_costs inputs = {copy_read_cycles(&input, core), pixel_tiles * chunks,
+    load_costs inputs = {read_cycles(map->on, &input), pixel_tiles * chunks,
                          2 * facts->box.elements <= core->activation_elements};
     double inputs_between = (plan->channels_outer ? pixel_passes : 1) * ceil(chunks);
     if (plan->size[CHANNELS] > map->group_outputs || map->group_outputs == 1)
@@ -157,7 +153,7 @@ static double tiling_cycles(const layer_mapping *map, const tiling *plan, const 
     double weights_between = (plan->channels_outer ? 1 : channel_tiles) * chunks;
     if (weights_between * (double)facts->loops.weight_words > core->weight_words)
         weights.count *= pixel_passes;
-    else if (layer->kind == LAYER_MATMUL)
+    else if (layer_has_matrix(layer))
         weights.count *= (double)map->batch;
 
     double scaling_words =
@@ -165,15 +161,15 @@ static double tiling_cycles(const layer_mapping *map, const tiling *plan, const 
     if (!plan->channels_outer && scaling_words > core->scaling_words)
         scaling_words *= pixel_passes;
 
-    strided_copy output = tile_stream(&layer->output, &facts->part, layer->output.offset);
+    strided_copy output = tile_stream(map, &layer->output, &facts->part, layer->output.offset);
     strided_copy side =
-        layer->side_op ? tile_stream(&layer->side, &facts->part, layer->side.offset) : output;
-    double side_cycles = layer->side_op ? copy_read_cycles(&side, core) : 0;
-    double engine = tile_engine_cycles(map, &facts->loops, facts->pixels);
-    double streams = fmax(copy_write_cycles(&output, core), side_cycles);
+        layer->side_op ? tile_stream(map, &layer->side, &facts->part, layer->side.offset) : output;
+    double side_cycles = layer->side_op ? read_cycles(map->on, &side) : 0;
+    double engine = tile_cycles(map, &facts->loops, facts->pixels);
+    double streams = fmax(write_cycles(map->on, &output), side_cycles);
     double compute = pixel_tiles * channel_tiles * ((chunks - 1) * engine + fmax(engine, streams));
     double reads = inputs.each_cycles * inputs.count + weights.each_cycles * weights.count +
-                   scaling_words * (double)scaling_word_beats(core) +
+                   scaling_words * (double)scaling_word_beats(map->on) +
                    side_cycles * pixel_tiles * channel_tiles;
     compute += exposed_cycles(&inputs) + exposed_cycles(&weights);
     // The first loads and the last tile have nothing of this layer to overlap with.

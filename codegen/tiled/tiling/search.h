@@ -12,6 +12,3 @@ typedef struct {
 } shortlist;
 
 shortlist search_tilings(const layer_mapping *map);
-
-// The cycles for which one tile keeps the engine busy, its descriptor's included.
-double tile_engine_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels);

@@ -1,32 +1,14 @@
 #include "codegen/tiled/tiling/tile.h"
 
 #include "base/numbers.h"
-#include "codegen/tiled/encode/descriptor.h"
-
-static int mode_of(layer_kind kind) {
-    static const int modes[] = {
-        [LAYER_CONV] = MODE_DENSE,          [LAYER_MATMUL] = MODE_DENSE,
-        [LAYER_DEPTHWISE] = MODE_DEPTHWISE, [LAYER_SUM] = MODE_SUM,
-        [LAYER_FILTER] = MODE_SUM,          [LAYER_MAX] = MODE_EXTREMUM,
-        [LAYER_MIN] = MODE_EXTREMUM,        [LAYER_ARGMAX] = MODE_INDEX,
-        [LAYER_ARGMIN] = MODE_INDEX,
-    };
-    return modes[kind];
-}
+#include "codegen/tiled/core/kinds.h"
 
 static const layer_window *window_of(const layer_mapping *map, int axis) {
     return axis == ROWS ? &map->layer->rows : &map->layer->columns;
 }
 
 static bool is_filtered(const layer_mapping *map, int axis) {
-    return axis == ROWS && map->layer->kind == LAYER_FILTER;
-}
-
-static bool reads_padding(const layer_mapping *map, int axis) {
-    const layer_window *window = window_of(map, axis);
-    int64_t last = (map->extent[axis] - 1) * window->stride +
-                   (window->kernel - 1) * window->dilation - window->pad;
-    return !is_filtered(map, axis) && (window->pad > 0 || last >= map->input_size[axis]);
+    return axis == ROWS && layer_has_filter(map->layer);
 }
 
 static void map_groups(layer_mapping *map) {
@@ -63,12 +45,13 @@ static void map_lanes(layer_mapping *map) {
     map->block_lanes = map->spread || map->order[2] == CHANNELS ? map->core->input_lanes : 1;
 }
 
-layer_mapping map_layer(const ir_layer *layer, const core_config *core) {
+layer_mapping map_layer(const ir_layer *layer, const machine *on) {
     const int batch_axes = layer->output.rank - 3;
     layer_mapping map = {
         .layer = layer,
-        .core = core,
-        .mode = mode_of(layer->kind),
+        .on = on,
+        .core = &on->core,
+        .mode = layer_mode(layer),
         .extent = {[KERNEL_ROWS] = layer->rows.kernel, layer->columns.kernel, 1},
         .batch = 1,
         .merged_groups = 1,
@@ -82,15 +65,13 @@ layer_mapping map_layer(const ir_layer *layer, const core_config *core) {
         map.input_size[axis] = layer->input.dims[batch_axes + axis];
         map.input_stride[axis] = layer->input.strides[batch_axes + axis];
     }
-    for (int64_t row = 0; layer->kind == LAYER_FILTER && row < map.extent[ROWS]; row++)
+    for (int64_t row = 0; layer_has_filter(layer) && row < map.extent[ROWS]; row++)
         map.extent[KERNEL_ROWS] = max64(map.extent[KERNEL_ROWS], layer->filter[row].taps);
-    map.in_pixel_order =
-        uses_weights(&map) || reads_padding(&map, ROWS) || reads_padding(&map, COLUMNS);
+    map.in_pixel_order = uses_weights(&map) || layer_reads_padding(layer);
     // Before quantization the count is not known, and weights are what usually raises it.
     map.shared_scaling =
         layer->fixed.channel_count ? layer->fixed.channel_count == 1 : !uses_weights(&map);
-    map.narrow_weights =
-        layer->kind == LAYER_CONV && layer->fixed.weight_bits == 8 && core->activation_bits == 16;
+    map.narrow_weights = has_narrow_weights(layer, on->core.activation_bits);
     if (map.mode == MODE_DENSE)
         map_groups(&map);
     else
@@ -240,7 +221,7 @@ input_box largest_input(const layer_mapping *map, const tiling *plan, bool padde
         if (!padded)
             span->count = min64(span->count, divide_up(map->input_size[axis], span->spacing));
         // Far past any buffer, yet small enough to multiply.
-        span->count = min64(span->count, 1 << TILE_X_BITS);
+        span->count = min64(span->count, field_range(map->on->format, TILE_X));
     }
     box.span[CHANNELS] = (input_span){
         .count = groups_in(map, plan->size[CHANNELS]) * plan->size[DEPTH], .spacing = 1};
@@ -257,7 +238,7 @@ strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t 
         axes[i] =
             (copy_axis){span->count, span->spacing * map->input_stride[axis], box->pitch[axis]};
     }
-    return copy_of_box(address, place, axes);
+    return copy_of_box(map->on->format, address, place, axes);
 }
 
 tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part) {
@@ -284,9 +265,30 @@ tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const til
     return loops;
 }
 
-strided_copy tile_stream(const layer_view *view, const tile *part, int64_t address) {
+int weight_bytes(const layer_mapping *map) {
+    return map->narrow_weights ? 1 : map->core->activation_bits / 8;
+}
+
+int64_t weight_word_beats(const layer_mapping *map) {
+    const core_config *core = map->core;
+    int rows = map->mode == MODE_DEPTHWISE ? core->depthwise_taps : core->input_lanes;
+    return rows * core->output_lanes * weight_bytes(map) * 8 / core->bus_bits;
+}
+
+// A power of two, so that the core finds a word and a slice of it without dividing.
+int64_t scaling_word_beats(const machine *on) {
+    const core_config *core = &on->core;
+    int64_t beats = 1;
+    while (beats * core->bus_bits <
+           (int64_t)core->requant_lanes * on->format->facts[FORMAT_SCALING_BITS])
+        beats *= 2;
+    return beats;
+}
+
+strided_copy tile_stream(const layer_mapping *map, const layer_view *view, const tile *part,
+                         int64_t address) {
     const int64_t *strides = &view->strides[view->rank - 3];
     for (int axis = 0; axis < 3; axis++)
         address += part->first[axis] * strides[axis];
-    return copy_of_stream(address, part->count, strides);
+    return copy_of_stream(map->on->format, address, part->count, strides);
 }

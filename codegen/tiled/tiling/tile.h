@@ -1,7 +1,9 @@
 // How a layer maps onto a core, and the geometry of one tile of it.
 #pragma once
 
+#include "codegen/tiled/core/machine.h"
 #include "codegen/tiled/tiling/copy.h"
+#include "ir/layers/layer.h"
 
 enum { ROWS, COLUMNS, CHANNELS };
 
@@ -10,8 +12,9 @@ enum { KERNEL_ROWS = 3, KERNEL_COLUMNS, DEPTH, TILE_AXES };
 
 typedef struct {
     const ir_layer *layer;
-    const core_config *core;
-    int mode;                  // a MODE of hw/descriptors.def
+    const machine *on;
+    const core_config *core;   // the machine's
+    int mode;                  // a MODE of hw/descriptors/codes.def
     int64_t extent[TILE_AXES]; // DEPTH is the input channels that one output reads
     int64_t batch;             // the product of the batch axes
     int64_t input_size[3], input_stride[3];
@@ -36,7 +39,7 @@ typedef struct {
     int64_t first[TILE_AXES], count[TILE_AXES];
 } tile;
 
-// The inputs that a tile reads along one axis. Only every `step`th one is loaded, and the other
+// The inputs that a tile reads along one axis. Only every `spacing`th one is loaded, and the other
 // distances count those.
 typedef struct {
     int64_t first, count, spacing;
@@ -61,11 +64,10 @@ typedef struct {
     int64_t output_words; // for one pixel
 } tile_loops;
 
-layer_mapping map_layer(const ir_layer *layer, const core_config *core);
+layer_mapping map_layer(const ir_layer *layer, const machine *on);
 
 static inline bool uses_weights(const layer_mapping *map) {
-    return map->layer->kind == LAYER_CONV || map->layer->kind == LAYER_MATMUL ||
-           map->layer->kind == LAYER_DEPTHWISE;
+    return layer_has_weights(map->layer) || layer_has_matrix(map->layer);
 }
 
 // Moves the tile to its first or next place along an axis. False when there is no next one.
@@ -83,5 +85,13 @@ strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t 
 
 tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part);
 
-// The tile's part of the output, or of the second operand. `address` is that of the image.
-strided_copy tile_stream(const layer_view *view, const tile *part, int64_t address);
+int weight_bytes(const layer_mapping *map); // of one weight
+
+// Bus beats in the core image. A depthwise word has only the rows that its taps use.
+int64_t weight_word_beats(const layer_mapping *map);
+int64_t scaling_word_beats(const machine *on);
+enum { TABLE_BEATS = TABLE_KNOTS / 2 };
+
+// The tile's part of the output, or of the second operand. `address` is that of the batch item.
+strided_copy tile_stream(const layer_mapping *map, const layer_view *view, const tile *part,
+                         int64_t address);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "codegen/target/core.h"
+#include "ir/layers/layer.h"
 
 static inline bool buffer_is_constant(const layer_buffer *buffer) {
     return buffer->constant || buffer->fixed_constant;

@@ -1,28 +1,14 @@
-// Chooses the core for a target: as stated, as fixed by an earlier package, or under a budget.
-#include "codegen/target/target.h"
+#include "codegen/tiled/choose.h"
 
 #include "base/numbers.h"
-#include "codegen/target/core_shape.h"
+#include "codegen/tiled/core/area.h"
+#include "codegen/tiled/core/kinds.h"
+#include "codegen/tiled/core/shape.h"
+#include "codegen/tiled/emit/top.h"
 #include "codegen/tiled/schedule.h"
 
 // A smaller core that takes at most this much longer counts as no slower.
 static const double TOLERANCE = 1.005;
-
-// A size that the search under a budget varies, unless the target states it.
-typedef struct {
-    size_t offset;
-    int least, most;
-} knob;
-
-static const knob knobs[] = {
-    {offsetof(core_config, input_lanes), 4, 64},
-    {offsetof(core_config, output_lanes), 4, 128},
-    {offsetof(core_config, requant_lanes), 2, 16},
-    {offsetof(core_config, activation_elements), 1 << 12, 1 << 19},
-    {offsetof(core_config, weight_words), 64, 2048},
-    {offsetof(core_config, partial_words), 256, 2048},
-};
-enum { ARRAY_KNOBS = 2 };
 
 typedef struct {
     arena pool;
@@ -34,13 +20,14 @@ typedef struct {
     core_config smallest; // the first legal core, whether or not it fits
 } search;
 
-static int *knob_of(core_config *shape, int index) {
-    return (int *)((char *)shape + knobs[index].offset);
+// Whether the search under a budget varies a parameter.
+static bool is_free(const search *state, int parameter) {
+    return core_parameters[parameter].searched.most && !core_value(&state->where->shape, parameter);
 }
 
-static bool is_stated(const search *state, int index) {
-    core_config shape = state->where->shape;
-    return *knob_of(&shape, index) != 0;
+static core_config with_value(core_config shape, int parameter, int value) {
+    core_set(&shape, parameter, value);
+    return shape;
 }
 
 static core_config core_of(const search *state, const core_config *shape) {
@@ -62,28 +49,27 @@ static bool fits(const search *state, const core_config *shape) {
 }
 
 static bool can_grow(const search *state, core_config shape) {
-    for (int i = ARRAY_KNOBS; i < COUNT_OF(knobs); i++) {
-        core_config larger = shape;
-        *knob_of(&larger, i) *= 2;
-        if (!is_stated(state, i) && *knob_of(&larger, i) <= knobs[i].most && fits(state, &larger))
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++) {
+        const core_config larger = with_value(shape, i, 2 * core_value(&shape, i));
+        if (is_free(state, i) && !core_parameters[i].sizes_array &&
+            core_value(&larger, i) <= core_parameters[i].searched.most && fits(state, &larger))
             return true;
     }
     return false;
 }
 
 static void enumerate(search *state, core_config shape, int index) {
-    if (index == COUNT_OF(knobs)) {
+    if (index == CORE_PARAMETER_COUNT) {
         if (!state->smallest.input_lanes && is_legal(state, &shape))
             state->smallest = core_of(state, &shape);
         if (fits(state, &shape) && !can_grow(state, shape))
             *ARENA_PUSH(&state->pool, state->shapes, state->count) = shape;
-    } else if (is_stated(state, index)) {
+    } else if (!is_free(state, index)) {
         enumerate(state, shape, index + 1);
     } else {
-        for (int value = knobs[index].least; value <= knobs[index].most; value *= 2) {
-            *knob_of(&shape, index) = value;
-            enumerate(state, shape, index + 1);
-        }
+        const core_parameter *row = &core_parameters[index];
+        for (int value = row->searched.least; value <= row->searched.most; value *= 2)
+            enumerate(state, with_value(shape, index, value), index + 1);
     }
 }
 
@@ -91,7 +77,9 @@ static bool has_budget(const target *where) {
     return resources_stated(&where->budget);
 }
 
-bool target_check_shape(diag *log, const char *source, const target *where) {
+// Whether the shape, with its defaults, makes a legal core.
+static bool check_shape(diag *log, const target *where) {
+    const char *source = where->source;
     int bits = where->shape.activation_bits ? where->shape.activation_bits : 16;
     diag quiet = {0};
     core_config core = core_from_shape(&where->shape, bits, 0);
@@ -124,7 +112,7 @@ static bool find_shapes(diag *log, search *state) {
 }
 
 // By multipliers, and then by activation buffer.
-static core_config largest_core(const search *state) {
+static core_config largest_found(const search *state) {
     core_config best = core_of(state, &state->shapes[0]);
     for (int i = 1; i < state->count; i++) {
         core_config core = core_of(state, &state->shapes[i]);
@@ -140,20 +128,19 @@ static core_config largest_core(const search *state) {
 static int64_t cycles_on(const search *state, const layer_program *program,
                          const core_config *shape) {
     core_config core = core_of(state, shape);
-    core_config largest = largest_core(state);
-    if (schedule_units(program) & UNIT_INDEX &&
-        core_index_limit(&core) < core_index_limit(&largest))
+    core_config largest = largest_found(state);
+    if (units_needed(program) & UNIT_INDEX && core_index_limit(&core) < core_index_limit(&largest))
         return INT64_MAX;
-    return schedule_rough_cycles(program, &core);
+    const machine on = machine_of(&core, state->where->memory);
+    return schedule_rough_cycles(program, &on);
 }
 
 // Gives back what buys no speed.
 static core_config shrink(const search *state, const layer_program *program, core_config shape,
                           int64_t cycles) {
-    for (int i = 0; i < COUNT_OF(knobs); i++) {
-        while (!is_stated(state, i) && *knob_of(&shape, i) > knobs[i].least) {
-            core_config smaller = shape;
-            *knob_of(&smaller, i) /= 2;
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++) {
+        while (is_free(state, i) && core_value(&shape, i) > core_parameters[i].searched.least) {
+            const core_config smaller = with_value(shape, i, core_value(&shape, i) / 2);
             if (!fits(state, &smaller) ||
                 (double)cycles_on(state, program, &smaller) > (double)cycles * TOLERANCE)
                 break;
@@ -163,8 +150,8 @@ static core_config shrink(const search *state, const layer_program *program, cor
     return shape;
 }
 
-static core_config fastest_core(const search *state, const layer_program *program) {
-    core_config largest = largest_core(state);
+static core_config fastest_found(const search *state, const layer_program *program) {
+    core_config largest = largest_found(state);
     int best = 0;
     int64_t best_cycles = INT64_MAX;
     for (int i = 0; i < state->count; i++) {
@@ -193,8 +180,7 @@ static void note_choice(diag *log, const target *where, const core_config *core)
               used.amount[RESOURCE_DSPS], used.amount[RESOURCE_BLOCK_RAMS]);
 }
 
-static bool check_fixed(arena *pool, diag *log, const target *where, int activation_bits,
-                        unsigned units) {
+bool check_fixed_core(diag *log, const target *where, int activation_bits, unsigned units) {
     int bits = where->shape.activation_bits;
     if (bits && bits != activation_bits)
         return diag_error(log,
@@ -203,19 +189,29 @@ static bool check_fixed(arena *pool, diag *log, const target *where, int activat
                           where->name, bits, activation_bits, bits);
     unsigned missing = core_from_shape(&where->shape, activation_bits, units).units &
                        ~core_from_shape(&where->shape, activation_bits, 0).units;
-    if (bits && missing)
-        return diag_error(log,
-                          "the core of %s lacks units that this model needs: %s. Build the core "
-                          "from a target with 'units: all', or pin those nodes to the host",
-                          where->name, core_unit_list(pool, missing));
-    return true;
+    arena pool = {0};
+    const bool has_all =
+        !bits || !missing ||
+        diag_error(log,
+                   "the core of %s lacks units that this model needs: %s. Build the core "
+                   "from a target with 'units: all', or pin those nodes to the host",
+                   where->name, core_unit_list(&pool, missing));
+    arena_release(&pool);
+    return has_all;
 }
 
 // With a program, the fastest core; without, the largest.
 static bool choose(diag *log, search *state, const layer_program *program, core_config *result) {
     const target *where = state->where;
-    if (!check_fixed(&state->pool, log, where, state->activation_bits, state->units))
+    // A package's core exists already, so today's limits have no say over it.
+    const char *package = where->package_folder;
+    if (!(package ? check_package_top(log, package, &where->shape) : check_shape(log, where)) ||
+        !check_fixed_core(log, where, state->activation_bits, state->units))
         return false;
+    if (package) {
+        *result = where->shape;
+        return true;
+    }
     if (!has_budget(where)) {
         *result = core_of(state, &where->shape);
         return core_check(
@@ -225,7 +221,7 @@ static bool choose(diag *log, search *state, const layer_program *program, core_
     }
     if (!find_shapes(log, state))
         return false;
-    *result = program ? fastest_core(state, program) : largest_core(state);
+    *result = program ? fastest_found(state, program) : largest_found(state);
     if (program)
         note_choice(log, where, result);
     return true;
@@ -238,34 +234,16 @@ static bool choose_and_release(diag *log, search state, const layer_program *pro
     return ok;
 }
 
-bool target_core(diag *log, const target *where, int activation_bits, unsigned units,
-                 core_config *result) {
+bool largest_core(diag *log, const target *where, int activation_bits, unsigned units,
+                  core_config *result) {
     search state = {.where = where, .activation_bits = activation_bits, .units = units};
     return choose_and_release(log, state, NULL, result);
 }
 
-bool target_choose_core(diag *log, const target *where, int activation_bits,
-                        const layer_program *program, core_config *result) {
-    search state = {
-        .where = where, .activation_bits = activation_bits, .units = schedule_units(program)};
+bool fastest_core(diag *log, const target *where, const layer_program *program,
+                  core_config *result) {
+    search state = {.where = where,
+                    .activation_bits = program->activation_bits,
+                    .units = units_needed(program)};
     return choose_and_release(log, state, program, result);
-}
-
-void target_warn_if_over(diag *log, const target *where, const core_config *core,
-                         int64_t dram_bytes) {
-    resources used = core_estimate_resources(core, where->family);
-    resource_kind kind = resources_first_excess(&used, &where->device);
-    if (kind != RESOURCE_COUNT)
-        diag_warning(log,
-                     "the core takes an estimated %g %s, and the device of %s has %g; choose a "
-                     "smaller shape, or give the target a budget",
-                     used.amount[kind], resource_label(kind), where->name,
-                     where->device.amount[kind]);
-    if (where->contiguous_bytes && dram_bytes > where->contiguous_bytes)
-        diag_warning(log,
-                     "the model needs %.1f MiB of contiguous memory, and %s is expected to offer "
-                     "%.1f MiB; use 8-bit weights, or reserve more (cma= on Linux's command line) "
-                     "and raise contiguous_bytes in the target",
-                     (double)dram_bytes / 0x1p20, where->name,
-                     (double)where->contiguous_bytes / 0x1p20);
 }

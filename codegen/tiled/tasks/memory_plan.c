@@ -1,6 +1,6 @@
 // A layer's stores come after all loads of the layers before it, since those fed the tiles ahead
 // of it in the pipeline. So a buffer is free once its last reader's layer is over, with no waits.
-#include "codegen/tiled/memory_plan.h"
+#include "codegen/tiled/tasks/memory_plan.h"
 
 #include "base/numbers.h"
 
@@ -31,13 +31,10 @@ static void find_lifetimes(const layer_program *program, lifetime *lives) {
         for (int i = 0; i < segment->input_count; i++)
             use(lives, &segment->inputs[i].device, time);
         for (int i = 0; i < segment->layer_count; i++) {
-            const ir_layer *layer = &program->layers[segment->first_layer + i];
-            use(lives, &layer->input, ++time);
-            use(lives, &layer->output, time);
-            if (layer->side_op != SIDE_NONE)
-                use(lives, &layer->side, time);
-            if (layer->kind == LAYER_MATMUL)
-                use(lives, &layer->matrix, time);
+            const layer_view *views[LAYER_MAX_VIEWS];
+            time++;
+            for (int v = layer_views(&program->layers[segment->first_layer + i], views); v-- > 0;)
+                use(lives, views[v], time);
         }
         for (int i = 0; i < segment->output_count; i++)
             use(lives, &segment->outputs[i].device, time);

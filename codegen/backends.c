@@ -1,0 +1,84 @@
+#include "codegen/backends.h"
+
+#include "base/files.h"
+#include "codegen/boards/integration.h"
+#include "codegen/boards/ports.h"
+#include "codegen/tiled/backend.h"
+
+#include <string.h>
+
+static const backend *const backends[ARCHITECTURE_COUNT] = {[ARCHITECTURE_TILED] = &tiled_backend};
+
+const backend *backend_of(const target *where) {
+    return backends[where->architecture];
+}
+
+void warn_if_over_target(diag *log, const target *where, const core_config *core,
+                         int64_t dram_bytes) {
+    resources used = estimate_core(where, core).used;
+    resource_kind kind = resources_first_excess(&used, &where->device);
+    if (kind != RESOURCE_COUNT)
+        diag_warning(log,
+                     "the core takes an estimated %g %s, and the device of %s has %g; choose a "
+                     "smaller shape, or give the target a budget",
+                     used.amount[kind], resource_label(kind), where->name,
+                     where->device.amount[kind]);
+    if (where->contiguous_bytes && dram_bytes > where->contiguous_bytes)
+        diag_warning(log,
+                     "the model needs %.1f MiB of contiguous memory, and %s is expected to offer "
+                     "%.1f MiB; use 8-bit weights, or reserve more (cma= on Linux's command line) "
+                     "and raise contiguous_bytes in the target",
+                     (double)dram_bytes / 0x1p20, where->name,
+                     (double)where->contiguous_bytes / 0x1p20);
+}
+
+// The files of the earlier package's list and no others, as a vendor's tool may have left more
+// there.
+static bool copy_rtl(arena *pool, diag *log, const char *from, const char *to) {
+    enum { LIMIT_FILE_BYTES = 64 << 20 };
+    file_bytes list;
+    if (!file_read(pool, log, path_join(pool, from, RTL_FILE_LIST), LIMIT_FILE_BYTES, &list) ||
+        !folder_create(log, to))
+        return false;
+    char *names = arena_format(pool, "%s\n" RTL_FILE_LIST "\ncomponent.xml", list.bytes),
+         *rest = NULL;
+    for (char *name = strtok_r(names, "\r\n", &rest); name; name = strtok_r(NULL, "\r\n", &rest)) {
+        file_bytes file;
+        if (strchr(name, '/'))
+            return diag_error(log,
+                              "%s/" RTL_FILE_LIST " names '%s', which is not a file of that folder",
+                              from, name);
+        if (!file_read(pool, log, path_join(pool, from, name), LIMIT_FILE_BYTES, &file) ||
+            !file_write(log, path_join(pool, to, name), file.bytes, file.length))
+            return false;
+    }
+    return true;
+}
+
+static bool write_integration(arena *pool, diag *log, const target *where, const core_config *core,
+                              int64_t dram_bytes, const char *folder) {
+    text clock = {.pool = pool}, script = clock, tree = clock;
+    print_clock_constraint(&clock, where);
+    if (where->family == FAMILY_ECP5)
+        return text_write_in(log, folder, "clock.lpf", &clock);
+    print_vivado_script(&script, where);
+    if (!text_write_in(log, folder, "clock.xdc", &clock) ||
+        !text_write_in(log, folder, "vivado.tcl", &script))
+        return false;
+    if (where->processor == PROCESSOR_NONE)
+        return true;
+    print_device_tree(&tree, where, core, dram_bytes);
+    return text_write_in(log, folder, "onnx2rtl.dts", &tree);
+}
+
+bool emit_hardware(arena *pool, diag *log, const target *where, const core_config *core,
+                   int64_t dram_bytes, const char *package_folder) {
+    const char *rtl = path_join(pool, package_folder, "rtl"), *earlier = where->package_folder;
+    text fixed = {.pool = pool};
+    target_print_for_package(&fixed, where, core);
+    return text_write_in(log, package_folder, TARGET_FILE, &fixed) &&
+           (earlier ? copy_rtl(pool, log, path_join(pool, earlier, "rtl"), rtl)
+                    : backend_of(where)->emit(pool, log, core, rtl)) &&
+           write_integration(pool, log, where, core, dram_bytes,
+                             path_join(pool, package_folder, "integration"));
+}

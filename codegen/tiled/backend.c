@@ -1,0 +1,43 @@
+#include "codegen/tiled/backend.h"
+
+#include "codegen/tiled/choose.h"
+#include "codegen/tiled/core/area.h"
+#include "codegen/tiled/core/kinds.h"
+#include "codegen/tiled/emit/rtl.h"
+#include "codegen/tiled/schedule.h"
+
+static bool core_before_model(diag *log, const target *where, int activation_bits,
+                              core_config *core) {
+    return largest_core(log, where, activation_bits, 0, core);
+}
+
+static void limits(const core_config *core, partition_options *options) {
+    options->index_limit = core_index_limit(core);
+}
+
+static bool accepts(diag *log, const target *where, const core_config *core,
+                    const layer_program *program) {
+    const machine on = machine_of(core, where->memory);
+    return check_fixed_core(log, where, core->activation_bits, units_needed(program)) &&
+           schedule_check_work_area(log, program, &on);
+}
+
+static bool plan(arena *pool, diag *log, const target *where, const layer_program *program,
+                 core_config *core, hardware_plan *result) {
+    if (!fastest_core(log, where, program, core))
+        return false;
+    const machine on = machine_of(core, where->memory);
+    return schedule_program(pool, log, program, &on, result);
+}
+
+static core_estimate estimate(const target *where, const core_config *core) {
+    return (core_estimate){core_estimate_resources(core, where->family), core_multipliers(core),
+                           core_onchip_bits(core)};
+}
+
+const backend tiled_backend = {.target_core = core_before_model,
+                               .limits = limits,
+                               .accepts = accepts,
+                               .plan = plan,
+                               .estimate = estimate,
+                               .emit = emit_rtl};

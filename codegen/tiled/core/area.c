@@ -1,0 +1,179 @@
+#include "codegen/tiled/core/area.h"
+
+#include "base/numbers.h"
+#include "codegen/tiled/core/machine.h"
+
+#include <math.h>
+
+// Identical RAMs of hw/rtl. Tests compare this list with what Yosys finds there.
+typedef struct {
+    int count, width, depth;
+    int lane_bits; // each lane has its own write enable; 0 if words are written whole
+    bool is_fifo;  // read without a register, so never in block RAM
+} ram_group;
+
+enum { RAM_GROUPS = 11, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
+
+static int has(const core_config *core, core_unit unit) {
+    return (core->units & unit) != 0;
+}
+
+static int taps_of(const core_config *core) {
+    return has(core, UNIT_DEPTHWISE) ? core->depthwise_taps : 1;
+}
+
+static int sum_bits(const core_config *core) {
+    return core->activation_bits == 8 ? 32 : 48;
+}
+
+static int log2_of(int power_of_two) {
+    return __builtin_ctz((unsigned)power_of_two);
+}
+
+static ram_group element_ram(const core_config *core, int banks, int lanes, int elements) {
+    int bits = core->activation_bits;
+    return (ram_group){banks, lanes * bits, elements / lanes / banks, bits, false};
+}
+
+static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
+    const descriptor_format *format = format_numbered(core->descriptor_format);
+    const int queues = format->facts[FORMAT_QUEUES];
+    int bus = core->bus_bits;
+    int beat = core_beat_elements(core);
+    int burst_record =
+        format->fields[TRANSFER_PLACE].bits + 2 * log2_of(beat) + log2_of(core->burst_beats);
+    int read_tag = queues + 3 + 4; // the queues, the three loads, and flags
+    ram_group stream = element_ram(core, 2, beat, core->stream_elements);
+    stream.count *= 1 + has(core, UNIT_SIDE);
+    const ram_group all[RAM_GROUPS] = {
+        element_ram(core, taps_of(core) == 1 ? 2 : 4, max64(beat, core->input_lanes),
+                    core->activation_elements),
+        stream,
+        {core_multipliers(core) / beat, bus, core->weight_words, 0, false},
+        {1, core->requant_lanes * sum_bits(core), core->partial_words, 0, false},
+        {divide_up(core->requant_lanes * format->facts[FORMAT_SCALING_BITS], bus), bus,
+         core->scaling_words, 0, false},
+        {has(core, UNIT_TABLE) * 2 * core->requant_lanes, 16, TABLE_WORDS, 0, false},
+        {queues, bus, format->facts[FORMAT_PREFETCH_BEATS], 0, true},
+        {1, burst_record + read_tag, BURSTS_IN_FLIGHT, 0, true},
+        {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, true},
+        {1, 1, BURSTS_IN_FLIGHT, 0, true},
+        {1, bus + beat + 1, STAGED_BEATS, 0, true},
+    };
+    for (int i = 0; i < RAM_GROUPS; i++)
+        rams[i] = all[i];
+}
+
+int64_t core_onchip_bits(const core_config *core) {
+    ram_group rams[RAM_GROUPS];
+    list_rams(core, rams);
+    int64_t bits = 0;
+    for (int i = 0; i < RAM_GROUPS; i++)
+        bits += (int64_t)rams[i].count * rams[i].width * rams[i].depth;
+    return bits;
+}
+
+// The 18-kbit blocks that one RAM takes, in the aspect that needs fewest.
+static int64_t small_blocks(const ram_group *ram) {
+    static const int widths[] = {36, 18, 9, 4, 2, 1}; // at depths of 512, 1,024, ...
+    int64_t fewest = INT64_MAX;
+    for (int i = 0; i < COUNT_OF(widths); i++) {
+        int64_t layers = divide_up(ram->depth, 512 << i);
+        // Write enables come a byte at a time, and a byte has nine bits.
+        int lane_bits = ram->lane_bits ? ram->lane_bits : ram->width;
+        bool by_bytes = widths[i] >= 9 && (ram->lane_bits || layers > 1);
+        int64_t width = ram->width / lane_bits * round_up(lane_bits, by_bytes ? 9 : 1);
+        fewest = min64(fewest, divide_up(width * layers, widths[i]));
+    }
+    return fewest;
+}
+
+// Yosys weighs a small block as 128, and LUT RAM by the word and bit, with its read multiplexer.
+static void add_ram(const ram_group *ram, fpga_family family, resources *used) {
+    static const struct {
+        int depth;
+        double weight, luts; // of one bit of width, at that depth
+    } lut_rams[] = {[FAMILY_XC7] = {64, 8.0 / 3, 4.0 / 3},
+                    [FAMILY_XCUP] = {64, 16.0 / 7, 8.0 / 7},
+                    [FAMILY_ECP5] = {16, 1, 1.5}};
+    double columns = ram->width * fmax(0.5, (double)ram->depth / lut_rams[family].depth);
+    double selects = fmax(0, columns - ram->width) / 2;
+    double blocks = (double)small_blocks(ram);
+    if (ram->is_fifo || columns * lut_rams[family].weight + selects < 128 * blocks)
+        used->amount[RESOURCE_LUTS] += ram->count * (columns * lut_rams[family].luts + selects);
+    else
+        used->amount[RESOURCE_BLOCK_RAMS] += ram->count * blocks / (family == FAMILY_ECP5 ? 1 : 2);
+}
+
+static int count_dsps(const core_config *core, fpga_family family) {
+    // A requantizer's two products have a factor of 25 bits, which takes two of an ECP5's blocks.
+    int wide = family == FAMILY_ECP5 ? 2 : 1;
+    int lane = wide * (1 + has(core, UNIT_SIDE)) + has(core, UNIT_TABLE);
+    return core_multipliers(core) / (core->paired ? 2 : 1) +
+           has(core, UNIT_VECTOR) * core->input_lanes + lane * core->requant_lanes;
+}
+
+// What each part of a 16-bit core takes of LUTs, or of flip-flops, apart from its RAMs.
+typedef struct {
+    double control, bus_bit, output_lane, requant_lane;
+    double side, table;       // for each requantizer lane
+    double vector, depthwise; // for each input lane
+    double multiplier[3];     // by family: on xc7 alone does Yosys put the adders in the DSPs
+    double unpairing;         // for each multiplier that shares a DSP
+    double ecp5_factor;       // on all but the multipliers
+} logic_costs;
+
+// Least-squares fits to Yosys 0.23. docs/boards.md gives their range and error.
+static const logic_costs lut_costs = {
+    .control = 3000,
+    .bus_bit = 17,
+    .requant_lane = 770,
+    .side = 380,
+    .table = 57,
+    .vector = 87,
+    .depthwise = 146,
+    .multiplier = {2, 33, 19},
+    .unpairing = 16,
+    .ecp5_factor = 1.53,
+};
+static const logic_costs flip_flop_costs = {
+    .control = 4600,
+    .bus_bit = 9,
+    .output_lane = 25,
+    .requant_lane = 636,
+    .side = 288,
+    .table = 183,
+    .vector = 21,
+    .depthwise = 174,
+    .multiplier = {8, 92, 98},
+    .unpairing = 13,
+    .ecp5_factor = 1.23,
+};
+
+static double count_logic(const core_config *core, fpga_family family, const logic_costs *cost) {
+    double width = core->activation_bits == 8 ? 2.0 / 3 : 1; // sums of 32 bits, not 48
+    double requant_lane = cost->requant_lane + has(core, UNIT_SIDE) * cost->side +
+                          has(core, UNIT_TABLE) * cost->table;
+    double input_lane =
+        has(core, UNIT_VECTOR) * cost->vector + has(core, UNIT_DEPTHWISE) * cost->depthwise;
+    double lanes = core->requant_lanes * requant_lane + core->input_lanes * input_lane +
+                   core->output_lanes * cost->output_lane;
+    double around_array = cost->control + core->bus_bits * cost->bus_bit + width * lanes;
+    double multiplier = width * cost->multiplier[family] + core->paired * cost->unpairing;
+    return round(around_array * (family == FAMILY_ECP5 ? cost->ecp5_factor : 1) +
+                 core_multipliers(core) * multiplier);
+}
+
+resources core_estimate_resources(const core_config *core, fpga_family family) {
+    resources used = {{
+        [RESOURCE_LUTS] = count_logic(core, family, &lut_costs),
+        [RESOURCE_FLIP_FLOPS] = count_logic(core, family, &flip_flop_costs),
+        [RESOURCE_DSPS] = count_dsps(core, family),
+    }};
+    ram_group rams[RAM_GROUPS];
+    list_rams(core, rams);
+    for (int i = 0; i < RAM_GROUPS; i++)
+        add_ram(&rams[i], family, &used);
+    used.amount[RESOURCE_LUTS] = round(used.amount[RESOURCE_LUTS]);
+    return used;
+}

@@ -1,0 +1,109 @@
+#include "codegen/tiled/tasks/compute.h"
+
+#include "base/numbers.h"
+#include "codegen/tiled/tiling/cost.h"
+
+task *add_setup(task_graph *graph, const layer_mapping *map, const tiling *plan, int table_bank) {
+    // With one tap a step, the buffer's second read fetches the next row, for unaligned runs.
+    int64_t tap_stride = map->core->input_lanes;
+    if (plan->several_taps) {
+        input_box box = largest_input(map, plan, false);
+        tap_stride = box.span[COLUMNS].tap_distance * box.pitch[COLUMNS];
+    }
+    task *added = graph_add(graph, QUEUE_COMPUTE, TASK_SETUP);
+    added->setup = (setup_work){map, (int32_t)tap_stride, table_bank};
+    added->cycles = SETUP_CYCLES;
+    return added;
+}
+
+bool tile_ends_reduction(const layer_mapping *map, const tile *part) {
+    for (int axis = KERNEL_ROWS; axis < TILE_AXES; axis++)
+        if (part->first[axis] + part->count[axis] < tile_axis_end(map, part, axis))
+            return false;
+    return true;
+}
+
+// Output rows whose windows are alike and evenly spaced.
+typedef struct {
+    int64_t rows, origin, distance, taps;
+    int32_t first_weight, other_weight;
+} row_stretch;
+
+static row_stretch filter_stretch(const layer_mapping *map, const tile *part, const input_box *box,
+                                  int64_t done) {
+    const filter_row *rows = &map->layer->filter[part->first[ROWS] + done];
+    const int64_t first_tap = part->first[KERNEL_ROWS], left = part->count[ROWS] - done;
+    row_stretch stretch = {
+        .rows = 1,
+        .origin = rows->start + first_tap - box->span[ROWS].first,
+        .distance = left > 1 ? rows[1].start - rows[0].start : 0,
+        .taps = min64(part->count[KERNEL_ROWS], rows->taps - first_tap),
+        .first_weight = first_tap ? rows->fixed_other_weight : rows->fixed_first_weight,
+        .other_weight = rows->fixed_other_weight,
+    };
+    for (const filter_row *next = rows + 1; stretch.rows < left; next++, stretch.rows++)
+        if (next->start != next[-1].start + stretch.distance || next->taps != rows->taps ||
+            next->fixed_first_weight != rows->fixed_first_weight ||
+            next->fixed_other_weight != rows->fixed_other_weight)
+            break;
+    return stretch;
+}
+
+static row_stretch stretch_at(const layer_mapping *map, const tile *part, const input_box *box,
+                              int64_t done) {
+    if (layer_has_filter(map->layer))
+        return filter_stretch(map, part, box, done);
+    int32_t weight = layer_has_sum_weight(map->layer) ? map->layer->fixed.sum_weight : 1;
+    return (row_stretch){part->count[ROWS],
+                         box->span[ROWS].origin,
+                         box->span[ROWS].window_distance,
+                         part->count[KERNEL_ROWS],
+                         weight,
+                         weight};
+}
+
+static tile_work walk_of(const layer_mapping *map, const tile *part, const input_box *box,
+                         const tile_loops *loops, const row_stretch *stretch) {
+    const input_span *columns = &box->span[COLUMNS];
+    const int64_t *pitch = box->pitch, lanes = map->core->input_lanes;
+    const int64_t block_inputs = map->mode != MODE_DENSE                      ? map->block_lanes
+                                 : part->count[CHANNELS] > map->group_outputs ? part->count[DEPTH]
+                                                                              : 0;
+    const int64_t unbounded = field_range(map->on->format, TILE_X) / 2;
+    return (tile_work){
+        .loops[LOOP_STEPS] = {loops->steps, lanes, 0},
+        .loops[LOOP_KERNEL_COLUMNS] = {loops->column_passes,
+                                       loops->columns_per_pass * columns->tap_distance *
+                                           pitch[COLUMNS],
+                                       0},
+        .loops[LOOP_KERNEL_ROWS] = {stretch->taps, 0, box->span[ROWS].tap_distance * pitch[ROWS]},
+        .loops[LOOP_BLOCKS] = {loops->blocks, block_inputs * pitch[CHANNELS], 0},
+        .loops[LOOP_COLUMNS] = {part->count[COLUMNS], columns->window_distance * pitch[COLUMNS], 0},
+        .loops[LOOP_ROWS] = {stretch->rows, 0, stretch->distance * pitch[ROWS]},
+        .x = columns->origin * pitch[COLUMNS],
+        .y = stretch->origin * pitch[ROWS],
+        .x_limit = map->in_pixel_order ? pitch[ROWS] : unbounded,
+        .y_limit = map->in_pixel_order ? box->elements : unbounded,
+        .final_step_lanes = loops->run - (loops->steps - 1) * lanes,
+        .block_lanes = map->block_lanes,
+        .final_block_lanes = loops->final_block_lanes,
+        .first_weight = stretch->first_weight,
+        .other_weight = stretch->other_weight,
+        .adds_partial =
+            part->first[KERNEL_ROWS] || part->first[KERNEL_COLUMNS] || part->first[DEPTH],
+        .keeps_partial = !tile_ends_reduction(map, part),
+    };
+}
+
+void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, const tile *part) {
+    const input_box box = tile_input(map, plan, part);
+    tile_loops loops = loops_of_tile(map, plan, part);
+    for (int64_t done = 0; done < part->count[ROWS];) {
+        const row_stretch stretch = stretch_at(map, part, &box, done);
+        task *added = graph_add(graph, QUEUE_COMPUTE, TASK_TILE);
+        added->tile = walk_of(map, part, &box, &loops, &stretch);
+        loops.window_steps = stretch.taps * loops.column_passes * loops.steps;
+        added->cycles = (float)tile_cycles(map, &loops, stretch.rows * part->count[COLUMNS]);
+        done += stretch.rows;
+    }
+}

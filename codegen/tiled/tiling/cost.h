@@ -1,0 +1,22 @@
+// How long a machine takes over each piece of work. The search adds these figures up in closed
+// form, and the timeline plays them out; neither has any of its own.
+#pragma once
+
+#include "codegen/tiled/tiling/tile.h"
+
+// How long a copy keeps its bus channel busy.
+double read_cycles(const machine *on, const strided_copy *copy);
+double write_cycles(const machine *on, const strided_copy *copy);
+
+// How long the engine is busy with a tile, its descriptor included, and with a layer's setup.
+double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels);
+enum { SETUP_CYCLES = 3 };
+
+// From a load's last address, a tile's last step, or a tile's last result, to when others see that
+// the load, the tile or its store has finished. `crowded` says that other loads share the channel.
+double load_latency(const machine *on, bool crowded);
+double tile_latency(const machine *on);
+double store_latency(const machine *on);
+
+// To fetch a segment's first descriptors, and at its end to raise the interrupt.
+int64_t start_cycles(const machine *on);
