@@ -40,6 +40,10 @@ static bool tick(harness *bench) {
     core_pins *pins = &bench->pins;
     bench->shim->cycle(bench->core, pins);
     bench->cycle++;
+    if (pins->assertion) {
+        harness_fail(bench, "cycle %" PRIu64 ": %s", bench->cycle, pins->assertion);
+        return false;
+    }
     if (!bus_check(&bench->checker, &pins->master, &pins->memory)) {
         harness_fail(bench, "cycle %" PRIu64 ": AXI rule broken: %s", bench->cycle,
                      bench->checker.violation);

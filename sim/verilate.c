@@ -28,6 +28,7 @@ static void add_verilator(arena *pool, build_recipe *recipe, const rtl_source *s
                   "--unroll-count", "256", "--output-split", "20000", NULL);
     tool_call_add(pool, call, "-CFLAGS", "-fPIC -fvisibility=hidden -fno-stack-protector -w",
                   "-LDFLAGS", "-shared", NULL);
+    tool_call_add(pool, call, "-CFLAGS", "-DVL_VERILATED_INCLUDE='\"printing.h\"'", NULL);
     if (source->trace)
         tool_call_add(pool, call, "--trace-fst", NULL);
     for (const char *const *parameter = source->parameters; parameter && *parameter; parameter++)
@@ -61,6 +62,7 @@ const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {
         return NULL;
     recipe_add_embedded(pool, &recipe, "shim.cpp", "sim/ship/shim.cpp");
     recipe_add_embedded(pool, &recipe, "pins.h", "sim/ship/pins.h");
+    recipe_add_embedded(pool, &recipe, "printing.h", "sim/ship/printing.h");
     add_verilator(pool, &recipe, source);
     add_make(pool, &recipe, source->job_count);
     return cache_load(pool, log, &recipe, "onnx2rtl_shim");

@@ -49,6 +49,7 @@ typedef struct {
     master_pins master;
     register_pins registers;
     uint8_t irq, activity;
+    const char *assertion; // NULL, or what the first to fail in the RTL has said
 } core_pins;
 
 typedef struct {

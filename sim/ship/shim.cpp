@@ -6,8 +6,11 @@
 #include "verilated_fst_c.h"
 #endif
 
+#include <cstdarg>
+#include <cstdio>
 #include <cstring>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 namespace {
@@ -18,11 +21,15 @@ static_assert(beat_bytes <= PINS_BEAT_BYTES, "the bus is wider than the simulato
 struct Simulation {
     VerilatedContext context;
     std::unique_ptr<Vcore> core;
+    std::string assertion;
 #if VM_TRACE
     VerilatedFstC trace;
     uint64_t time_ps = 0, period_ps = 0;
 #endif
 };
+
+// Holds a failed assertion's line until the clock in which it was printed is over.
+thread_local std::string printed_assertion;
 
 void drive(Vcore &core, const core_pins &pins) {
     core.aresetn = pins.aresetn;
@@ -105,6 +112,12 @@ void cycle(void *handle, core_pins *pins) {
     settle(simulation, 0);
     sample(*simulation.core, *pins);
     settle(simulation, 1);
+    if (simulation.context.gotError() && simulation.assertion.empty()) {
+        simulation.assertion =
+            printed_assertion.empty() ? "the RTL called $stop" : printed_assertion;
+        printed_assertion.clear();
+    }
+    pins->assertion = simulation.assertion.empty() ? nullptr : simulation.assertion.c_str();
 }
 
 void destroy(void *handle) {
@@ -117,6 +130,25 @@ void destroy(void *handle) {
 }
 
 } // namespace
+
+// Keeps the first line from O2R_ASSERT, and drops what follows it. Other text is the user's own.
+int shim_print(const char *format, ...) {
+    static const char mark[] = "Assertion failed";
+    if (!printed_assertion.empty() || Verilated::threadContextp()->gotError())
+        return 0;
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    char line[400];
+    const int length = std::vsnprintf(line, sizeof line, format, arguments);
+    if (std::strncmp(line, mark, sizeof mark - 1) == 0)
+        printed_assertion.assign(line, std::strcspn(line, "\n"));
+    else
+        std::vprintf(format, again);
+    va_end(again);
+    va_end(arguments);
+    return length;
+}
 
 extern "C" __attribute__((visibility("default")))
 const shim_calls onnx2rtl_shim = {beat_bytes, create, cycle, destroy};

@@ -69,8 +69,14 @@ def test_a_stall_seed_decides_the_cycles_whatever_the_jobs(net):
     ("source", "old", "new", "says"),
     [
         # Only the second layer adds a second operand.
-        ("requantizer", "side_q4 * side_multiplier", "0", "first in layer 1 'block': element ["),
+        ("requantizer", "side_q4 * side_multiplier_i", "0", "first in layer 1 'block': element ["),
         ("writer", "m_axi_wlast  <= staged_last", "m_axi_wlast <= 1'b0", "WLAST"),
+        (
+            "writer",
+            ".pop_i  (send)",
+            ".pop_i  (1'b1)",
+            "Assertion failed in o2r_fifo: a word was popped while it was empty (",
+        ),
     ],
 )
 def test_a_broken_core_is_caught(net, package, source, old, new, says):

@@ -16,31 +16,21 @@ module output_lane_bench #(
     reg [63:0] sum, side;
     reg [9:0] pair;
     reg clk = 0, loading = 1;
-    wire [15:0] clamped;
     wire signed [BITS-1:0] result;
 
-    o2r_requantizer #(
+    o2r_output_lane #(
         .ACTIVATION_BITS(BITS),
         .SUM_BITS       (SUM_BITS)
-    ) requantizer (
-        .clk_i    (clk),
-        .setup_i  (setup),
-        .valid_i  ({11{1'b1}}),
-        .sum_i    (sum[SUM_BITS-1:0]),
-        .scaling_i(scaling),
-        .side_i   (side[BITS-1:0]),
-        .result_o (clamped)
-    );
-
-    o2r_table #(BITS) lookup (
+    ) lane (
         .clk_i        (clk),
-        .write_i      (loading),
+        .write_table_i(loading),
         .write_pair_i (pair),
         .write_knots_i(knots[pair[8:0]]),
-        .use_table_i  (setup[`O2R_SETUP_USE_TABLE]),
-        .bank_i       (1'b1),
-        .valid_i      ({5{1'b1}}),
-        .value_i      (clamped),
+        .setup_i      (setup),
+        .valid_i      ({16{1'b1}}),
+        .sum_i        (sum[SUM_BITS-1:0]),
+        .scaling_i    (scaling),
+        .side_i       (side[BITS-1:0]),
         .result_o     (result)
     );
 

@@ -1,5 +1,5 @@
-// o2r_requantizer and o2r_table under Icarus, against ir/layers/requantize.h. Whole layers seldom
-// reach the ends of the fields' ranges, so these stimuli seek them out.
+// o2r_output_lane under Icarus, against ir/layers/requantize.h. Whole layers seldom reach the ends
+// of the fields' ranges, so these stimuli seek them out.
 #include "base/process.h"
 #include "codegen/tiled/choose.h"
 #include "codegen/tiled/emit/rtl.h"
@@ -75,6 +75,7 @@ static int32_t draw(uint64_t *random, int bits, const int16_t *knots, stimulus *
                      channel.negative_multiplier);
     field_set((record){format, out->scaling}, SCALING_SHIFT, channel.shift);
     field_set((record){format, out->setup}, SETUP_SIDE_OP, joins[op]);
+    field_set((record){format, out->setup}, SETUP_TABLE_BANK, 1);
     field_set((record){format, out->setup}, SETUP_USE_TABLE, scaling.table != NULL);
     field_set_signed((record){format, out->setup}, SETUP_SIDE_ZERO_POINT, scaling.side_zero_point);
     field_set_signed((record){format, out->setup}, SETUP_SIDE_MULTIPLIER, scaling.side_multiplier);

@@ -10,29 +10,35 @@
 #define LIBRARY_FOLDER "hw/rtl/"
 #define HEADER "o2r_interface.vh"
 
+static void add_library_files(arena *pool, name_list *files, const char *extension) {
+    for (const embedded_file *file = NULL; (file = embedded_next(LIBRARY_FOLDER, file));)
+        if (strcmp(strrchr(file->path, '.'), extension) == 0)
+            *ARENA_PUSH(pool, files->names, files->count) = path_name(pool, file->path);
+}
+
 static name_list verilog_files(arena *pool) {
     name_list files = {0};
     *ARENA_PUSH(pool, files.names, files.count) = HEADER;
-    for (const embedded_file *file = NULL; (file = embedded_next(LIBRARY_FOLDER, file));)
-        if (strcmp(strrchr(file->path, '.'), ".v") == 0)
-            *ARENA_PUSH(pool, files.names, files.count) = path_name(pool, file->path);
+    add_library_files(pool, &files, ".vh");
+    add_library_files(pool, &files, ".v");
     *ARENA_PUSH(pool, files.names, files.count) = RTL_TOP_MODULE ".v";
     return files;
 }
 
-// Tools disagree on where to look for an included file. The header leads the file list, so with
-// this guard they need not look.
+// Tools disagree on where to look for an included file. The headers lead the file list, so with a
+// guard round each directive they need not look.
 static void print_library_file(text *out, const char *name) {
-    static const char directive[] = "`include \"" HEADER "\"";
+    static const char directive[] = "`include \"";
     const embedded_file *file = embedded_next(LIBRARY_FOLDER, NULL);
     while (strcmp(path_name(out->pool, file->path), name) != 0)
         file = embedded_next(LIBRARY_FOLDER, file);
     const char *source = file->bytes;
-    const char *found = strstr(source, directive);
-    if (found) {
-        text_print(out, "%.*s`ifndef O2R_INTERFACE_VH\n%s\n`endif", (int)(found - source), source,
-                   directive);
-        source = found + strlen(directive);
+    for (const char *found; (found = strstr(source, directive));) {
+        const char *header = found + strlen(directive);
+        const char *stem = arena_format(out->pool, "%.*s", (int)strcspn(header, "."), header);
+        text_print(out, "%.*s`ifndef %s_VH\n%s%s.vh\"\n`endif", (int)(found - source), source,
+                   upper_case(out->pool, stem), directive, stem);
+        source = strchr(header, '\n');
     }
     text_print(out, "%s", source);
 }

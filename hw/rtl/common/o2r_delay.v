@@ -1,4 +1,6 @@
 // Delays a word by CYCLES clocks, which may be 0. It has no reset, so it maps to shift registers.
+`include "o2r_checks.vh"
+
 module o2r_delay #(
     parameter integer WIDTH  = 1,
     parameter integer CYCLES = 1
@@ -7,6 +9,8 @@ module o2r_delay #(
     input  wire [WIDTH-1:0] data_i,
     output wire [WIDTH-1:0] data_o
 );
+    `O2R_REQUIRE(WIDTH > 0 && CYCLES >= 0, WIDTH_must_be_positive_and_CYCLES_not_negative)
+
     genvar i;
     generate
         if (CYCLES == 0) begin : direct

@@ -4,6 +4,8 @@
 // different banks. With TAPS = 3 there are four banks, and an aligned read can also fetch the rows
 // tap_rows_i and twice that further on, provided that tap_rows_i is odd. An unaligned read needs
 // tap_rows_i = 1. Data follows its address by 4 clocks, and sees writes made a clock before it.
+`include "o2r_checks.vh"
+
 module o2r_element_ram #(
     parameter integer WIDTH       = 16,
     parameter integer LANES       = 8,
@@ -12,6 +14,7 @@ module o2r_element_ram #(
     parameter integer TAPS        = 1
 ) (
     input  wire                              clk_i,
+    input  wire                              clear_i,          // only silences the assertions
     input  wire                              write_i,
     input  wire [      $clog2(ELEMENTS)-1:0] write_address_i,
     input  wire [           WRITE_LANES-1:0] write_mask_i,
@@ -28,6 +31,14 @@ module o2r_element_ram #(
     localparam integer DEPTH_BITS = ROW_BITS - BANK_BITS;
     localparam integer ROW_WIDTH = LANES * WIDTH;
     localparam integer WRITE_WIDTH = WRITE_LANES * WIDTH;
+
+    `O2R_REQUIRE(WIDTH > 0, WIDTH_must_be_positive)
+    `O2R_REQUIRE(TAPS == 1 || TAPS == 3, TAPS_must_be_1_or_3)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(LANES), LANES_must_be_a_power_of_two)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(WRITE_LANES) && `O2R_WITHIN(WRITE_LANES, 2, LANES),
+                 WRITE_LANES_must_be_a_power_of_two_from_2_to_LANES)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(ELEMENTS) && DEPTH_BITS > 0,
+                 ELEMENTS_must_be_a_power_of_two_that_gives_each_bank_two_rows)
 
     wire [ROW_BITS-1:0] write_row = write_address_i[LANE_BITS+:ROW_BITS];
     wire [ROW_BITS-1:0] write_row_after = write_row + 1'b1;
@@ -139,4 +150,11 @@ module o2r_element_ram #(
             assign read_data_o[ROW_WIDTH+:2*ROW_WIDTH] = {third_q4, second_q4};
         end
     endgenerate
+
+    `O2R_ASSERTIONS("o2r_element_ram", clear_i)
+    `O2R_ASSERT(!read_i || tap_rows_i[0], "a read's taps are an even number of rows apart")
+    `O2R_ASSERT(!read_i || tap_rows_i == 1 || read_address_i[LANE_BITS-1:0] == 0,
+                "an unaligned read's taps are not one row apart")
+
+    wire unused = clear_i;
 endmodule

@@ -1,5 +1,7 @@
 // A block RAM with one write port and one registered read port. Its users never need the word that
 // is being written, so what a read of it gives is left to the device.
+`include "o2r_checks.vh"
+
 module o2r_ram #(
     parameter integer WIDTH = 16,
     parameter integer DEPTH = 512
@@ -12,6 +14,10 @@ module o2r_ram #(
     input  wire [$clog2(DEPTH)-1:0] read_address_i,
     output reg  [        WIDTH-1:0] read_data_o
 );
+    `O2R_REQUIRE(WIDTH > 0, WIDTH_must_be_positive)
+    // With such a depth, no address is out of bounds.
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(DEPTH) && DEPTH >= 2, DEPTH_must_be_a_power_of_two_from_2)
+
     (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
 
     always @(posedge clk_i) begin

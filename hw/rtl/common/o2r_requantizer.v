@@ -1,80 +1,111 @@
 // One lane of requantize() in ir/layers/requantize.h, up to the table. The result follows the sum by
 // eleven clocks. valid_i[n] says that stage n holds a sum; it only saves switching.
-`include "o2r_interface.vh"
+`include "o2r_checks.vh"
+`include "o2r_numbers.vh"
 
 module o2r_requantizer #(
-    parameter integer ACTIVATION_BITS = 16,
-    parameter integer SUM_BITS        = 48,
-    parameter integer HAS_SIDE        = 1
+    parameter integer ACTIVATION_BITS      = 16,
+    parameter integer SUM_BITS             = 48,
+    parameter integer RESULT_BITS          = 16,
+    parameter integer MULTIPLIER_BITS      = 18,
+    parameter integer SUM_SHIFT_BITS       = 6,
+    parameter integer SIDE_MULTIPLIER_BITS = 25,
+    parameter integer OFFSET_BITS          = 44,
+    parameter integer SHIFT_BITS           = 5
 ) (
-    input wire clk_i,
+    input wire        clk_i,
+    input wire [10:0] valid_i,
 
-    input wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
-    input wire [                        10:0] valid_i,
-    input wire [                SUM_BITS-1:0] sum_i,
-    input wire [`O2R_FORMAT_SCALING_BITS-1:0] scaling_i,
-    input wire [         ACTIVATION_BITS-1:0] side_i,     // two clocks after the sum
+    // These come with the sum.
+    input wire [       SUM_BITS-1:0] sum_i,
+    input wire [       SUM_BITS-1:0] bias_i,
+    input wire [ SUM_SHIFT_BITS-1:0] sum_shift_i,
+    input wire [MULTIPLIER_BITS-1:0] multiplier_i,
+    input wire [MULTIPLIER_BITS-1:0] negative_multiplier_i,
+    input wire [ACTIVATION_BITS-1:0] side_i,                 // two clocks after the sum
 
-    output reg [15:0] result_o
+    // These hold through a layer. At most one of the first four joins the second operand.
+    input wire                                   add_i,
+    input wire                                   multiply_i,
+    input wire                                   maximum_i,
+    input wire                                   minimum_i,
+    input wire signed [         RESULT_BITS-1:0] side_zero_point_i,
+    input wire signed [SIDE_MULTIPLIER_BITS-1:0] side_multiplier_i,
+    input wire signed [         OFFSET_BITS-1:0] offset_i,
+    input wire        [          SHIFT_BITS-1:0] shift_i,
+    input wire signed [         RESULT_BITS-1:0] low_i,
+    input wire signed [         RESULT_BITS-1:0] high_i,
+
+    output reg [RESULT_BITS-1:0] result_o
 );
-    wire [2:0] op = HAS_SIDE != 0 ? setup_i[`O2R_SETUP_SIDE_OP] : `O2R_JOIN_NONE;
-    wire signed [15:0] side_zero_point = setup_i[`O2R_SETUP_SIDE_ZERO_POINT];
-    wire signed [24:0] side_multiplier = setup_i[`O2R_SETUP_SIDE_MULTIPLIER];
-    wire signed [43:0] offset = setup_i[`O2R_SETUP_OFFSET];
-    wire signed [15:0] low = setup_i[`O2R_SETUP_LOW], high = setup_i[`O2R_SETUP_HIGH];
-    wire choose = op == `O2R_JOIN_MAX || op == `O2R_JOIN_MIN;
+    localparam integer NARROW_BITS = 25;  // the wide operand of one DSP block
+    localparam integer SIDE_BITS = RESULT_BITS + 1;
+    localparam integer PRODUCT_BITS = NARROW_BITS + MULTIPLIER_BITS;
+    localparam integer OTHER_BITS = SIDE_BITS + SIDE_MULTIPLIER_BITS;
+    localparam integer JOINED_BITS = `O2R_MAX(PRODUCT_BITS, OTHER_BITS) + 1;
+    localparam integer TOTAL_BITS = `O2R_MAX(JOINED_BITS, OFFSET_BITS) + 1;
+
+    `O2R_REQUIRE(`O2R_WITHIN(ACTIVATION_BITS, 2, RESULT_BITS), ACTIVATION_BITS_must_be_from_2_to_RESULT_BITS)
+    `O2R_REQUIRE(MULTIPLIER_BITS >= SIDE_BITS, MULTIPLIER_BITS_must_exceed_RESULT_BITS)
+
+    wire choose = maximum_i || minimum_i;
 
     reg [SUM_BITS-1:0] biased_q1;
-    reg [5:0] shift_q1;
-    reg [17:0] positive_q1, negative_q1, multiplier_q2, multiplier_q3;
-    reg signed [16:0] side_q3, side_q4;
-    reg signed [24:0] narrowed_q4;
-    reg signed [17:0] multiplier_q4;
-    reg signed [42:0] product_q5, product_q6;
-    reg signed [41:0] other_q5, other_q6;
-    reg [43:0] joined_q7;
-    reg [44:0] offset_q8;
-    wire [24:0] narrowed;
-    wire signed [15:0] shifted;
+    reg [SUM_SHIFT_BITS-1:0] shift_q1;
+    reg [MULTIPLIER_BITS-1:0] positive_q1, negative_q1, multiplier_q2, multiplier_q3;
+    reg signed [SIDE_BITS-1:0] side_q3, side_q4;
+    reg signed [NARROW_BITS-1:0] narrowed_q4;
+    reg signed [MULTIPLIER_BITS-1:0] multiplier_q4;
+    reg signed [PRODUCT_BITS-1:0] product_q5, product_q6;
+    reg signed [OTHER_BITS-1:0] other_q5, other_q6;
+    reg [JOINED_BITS-1:0] joined_q7;
+    reg [TOTAL_BITS-1:0] offset_q8;
+    wire [NARROW_BITS-1:0] narrowed;
+    wire signed [RESULT_BITS-1:0] shifted;
 
-    wire other_wins = ($signed({other_q5[41], other_q5}) > product_q5) == (op == `O2R_JOIN_MAX);
+    wire other_wins = ($signed(`O2R_SIGN_EXTEND(other_q5, OTHER_BITS, JOINED_BITS)) >
+                       $signed(`O2R_SIGN_EXTEND(product_q5, PRODUCT_BITS, JOINED_BITS))) == maximum_i;
 
     always @(posedge clk_i) begin
         if (valid_i[0]) begin
-            biased_q1   <= sum_i + scaling_i[`O2R_SCALING_BIAS_AT+:SUM_BITS];
-            shift_q1    <= scaling_i[`O2R_SCALING_SHIFT];
-            positive_q1 <= scaling_i[`O2R_SCALING_MULTIPLIER];
-            negative_q1 <= scaling_i[`O2R_SCALING_NEGATIVE_MULTIPLIER];
+            biased_q1   <= sum_i + bias_i;
+            shift_q1    <= sum_shift_i;
+            positive_q1 <= multiplier_i;
+            negative_q1 <= negative_multiplier_i;
         end
         if (valid_i[1]) multiplier_q2 <= biased_q1[SUM_BITS-1] ? negative_q1 : positive_q1;
         if (valid_i[2]) begin
             multiplier_q3 <= multiplier_q2;
-            side_q3 <= {{(17 - ACTIVATION_BITS) {side_i[ACTIVATION_BITS-1]}}, side_i} -
-                       {side_zero_point[15], side_zero_point};
+            side_q3 <= `O2R_SIGN_EXTEND(side_i, ACTIVATION_BITS, SIDE_BITS) -
+                       `O2R_SIGN_EXTEND(side_zero_point_i, RESULT_BITS, SIDE_BITS);
         end
         if (valid_i[3]) begin
             narrowed_q4   <= narrowed;
-            multiplier_q4 <= op == `O2R_JOIN_MUL ? {side_q3[16], side_q3} : multiplier_q3;
+            multiplier_q4 <= multiply_i ? `O2R_SIGN_EXTEND(side_q3, SIDE_BITS, MULTIPLIER_BITS) : multiplier_q3;
             side_q4       <= side_q3;
         end
         if (valid_i[4]) begin
             product_q5 <= narrowed_q4 * multiplier_q4;
-            other_q5   <= side_q4 * side_multiplier;
+            other_q5   <= side_q4 * side_multiplier_i;
         end
         // For a maximum or a minimum the loser is zeroed, so one adder serves all.
         if (valid_i[5]) begin
             product_q6 <= choose && other_wins ? 0 : product_q5;
-            other_q6   <= op == `O2R_JOIN_ADD || choose && other_wins ? other_q5 : 0;
+            other_q6   <= add_i || choose && other_wins ? other_q5 : 0;
         end
-        if (valid_i[6]) joined_q7 <= {product_q6[42], product_q6} + {{2{other_q6[41]}}, other_q6};
-        if (valid_i[7]) offset_q8 <= {joined_q7[43], joined_q7} + {offset[43], offset};
-        if (valid_i[10]) result_o <= shifted > high ? high : shifted < low ? low : shifted;
+        if (valid_i[6])
+            joined_q7 <= `O2R_SIGN_EXTEND(product_q6, PRODUCT_BITS, JOINED_BITS) +
+                         `O2R_SIGN_EXTEND(other_q6, OTHER_BITS, JOINED_BITS);
+        if (valid_i[7])
+            offset_q8 <= `O2R_SIGN_EXTEND(joined_q7, JOINED_BITS, TOTAL_BITS) +
+                         `O2R_SIGN_EXTEND(offset_i, OFFSET_BITS, TOTAL_BITS);
+        if (valid_i[10]) result_o <= shifted > high_i ? high_i : shifted < low_i ? low_i : shifted;
     end
 
     o2r_shift_saturate #(
         .IN_BITS   (SUM_BITS),
-        .OUT_BITS  (25),
-        .SHIFT_BITS(6)
+        .OUT_BITS  (NARROW_BITS),
+        .SHIFT_BITS(SUM_SHIFT_BITS)
     ) narrow (
         .clk_i   (clk_i),
         .enable_i(valid_i[2:1]),
@@ -84,16 +115,14 @@ module o2r_requantizer #(
     );
 
     o2r_shift_saturate #(
-        .IN_BITS   (45),
-        .OUT_BITS  (16),
-        .SHIFT_BITS(5)
+        .IN_BITS   (TOTAL_BITS),
+        .OUT_BITS  (RESULT_BITS),
+        .SHIFT_BITS(SHIFT_BITS)
     ) finish (
         .clk_i   (clk_i),
         .enable_i(valid_i[9:8]),
         .value_i (offset_q8),
-        .shift_i (setup_i[`O2R_SETUP_SHIFT]),
+        .shift_i (shift_i),
         .value_o (shifted)
     );
-
-    wire unused = &{setup_i, scaling_i};
 endmodule

@@ -1,4 +1,6 @@
 // An arithmetic shift right, saturated to OUT_BITS, over two clocks.
+`include "o2r_checks.vh"
+
 module o2r_shift_saturate #(
     parameter integer IN_BITS    = 48,
     parameter integer OUT_BITS   = 25,
@@ -12,6 +14,9 @@ module o2r_shift_saturate #(
 );
     localparam integer KEPT_BITS = OUT_BITS + 2;
     localparam integer TOP_BITS = IN_BITS - OUT_BITS;
+
+    `O2R_REQUIRE(OUT_BITS >= 2 && IN_BITS >= KEPT_BITS, OUT_BITS_must_be_from_2_to_IN_BITS_less_2)
+    `O2R_REQUIRE(SHIFT_BITS >= 3, SHIFT_BITS_must_be_at_least_3)
 
     wire negative = value_i[IN_BITS-1];
     wire [IN_BITS-1:0] coarse = $signed(value_i) >>> {shift_i[SHIFT_BITS-1:2], 2'b0};

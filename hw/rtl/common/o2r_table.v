@@ -1,12 +1,14 @@
 // One lane of table_lookup() in ir/layers/requantize.h, in five clocks. Even and odd knots have a RAM
 // each, so both ends of a segment are read at once. One bank loads while the other is in use.
+`include "o2r_checks.vh"
+
 module o2r_table #(
     parameter integer ACTIVATION_BITS = 16
 ) (
     input wire clk_i,
 
     input wire        write_i,
-    input wire [ 9:0] write_pair_i,  // bank, then pair
+    input wire [ 9:0] write_pair_i,   // bank, then pair
     input wire [31:0] write_knots_i,
 
     input wire        use_table_i,  // otherwise the value passes through
@@ -17,6 +19,8 @@ module o2r_table #(
     output reg [ACTIVATION_BITS-1:0] result_o
 );
     localparam integer SHIFT = 22 - ACTIVATION_BITS;
+
+    `O2R_REQUIRE(`O2R_WITHIN(ACTIVATION_BITS, 2, 16), ACTIVATION_BITS_must_be_from_2_to_16)
 
     wire [9:0] index = {!value_i[15], value_i[14:6]};
     wire [15:0] even_knot, odd_knot;

@@ -1,7 +1,7 @@
 // Adds up each window, then hands its sums on REQUANT_LANES at a time. A reduction too long for the
 // buffers is cut into tiles, whose sums wait in the partial-sum RAM. A window's first word comes
 // out five clocks after its last step goes in.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_accumulators #(
     parameter integer SUM_BITS      = 48,
@@ -13,42 +13,48 @@ module o2r_accumulators #(
     input wire clk_i,
     input wire clear_i,
 
-    input wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
-    input wire                                step_i,
-    input wire [         OUTPUT_LANES*64-1:0] sums_i,
-    input wire                                window_last_i,
-    input wire                                tile_last_i,
-    input wire                                add_partial_i,
-    input wire                                keep_partial_i,
-    input wire [                         7:0] lanes_i,
-    input wire [                         9:0] scaling_word_i,
+    input wire [   `O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
+    input wire                                   step_i,
+    input wire [            OUTPUT_LANES*64-1:0] sums_i,
+    input wire                                   window_last_i,
+    input wire                                   tile_last_i,
+    input wire                                   add_partial_i,
+    input wire                                   keep_partial_i,
+    input wire [            `O2R_LANES_BITS-1:0] lanes_i,
+    input wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_i,
 
     // These describe the word whose sums follow two clocks later.
-    output wire       word_valid_o,
-    output wire       tile_ends_o,
-    output wire [7:0] word_lanes_o,
-    output wire [9:0] scaling_word_o,
+    output wire                                   word_valid_o,
+    output wire                                   tile_ends_o,
+    output wire [            `O2R_LANES_BITS-1:0] word_lanes_o,
+    output wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_o,
 
     output wire [REQUANT_LANES*SUM_BITS-1:0] totals_o
 );
     localparam integer WORDS = OUTPUT_LANES / REQUANT_LANES;
     localparam integer WORD_BITS = WORDS > 1 ? $clog2(WORDS) : 1;
     localparam integer PARTIAL_BITS = $clog2(PARTIAL_WORDS);
+    localparam [`O2R_LANES_BITS-1:0] WORD_LANES = REQUANT_LANES[`O2R_LANES_BITS-1:0];
+
+    `O2R_REQUIRE(`O2R_WITHIN(SUM_BITS, 16, 64), SUM_BITS_must_be_from_16_to_64)
+    `O2R_REQUIRE(REQUANT_LANES > 0 && `O2R_POWER_OF_TWO(WORDS) && WORDS * REQUANT_LANES == OUTPUT_LANES,
+                 OUTPUT_LANES_must_be_REQUANT_LANES_times_a_power_of_two)
+    `O2R_REQUIRE(PARTIAL_WORDS >= WORDS, PARTIAL_WORDS_must_hold_a_window)
 
     wire window_ends = step_i && window_last_i;
 
     reg valid_q, tile_last_q, add_q, keep_q;
-    reg [7:0] left_q;
-    reg [9:0] scaling_word_q;
+    reg [`O2R_LANES_BITS-1:0] left_q;
+    reg [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_q;
     reg [WORD_BITS-1:0] word_q;
     reg [PARTIAL_BITS-1:0] partial_word_q;
-    wire last_word = left_q <= REQUANT_LANES[7:0];
+    wire last_word = left_q <= WORD_LANES;
     wire tile_ends = valid_q && last_word && tile_last_q;
 
     always @(posedge clk_i) begin
         if (valid_q) begin
             valid_q        <= !last_word;
-            left_q         <= left_q - REQUANT_LANES[7:0];
+            left_q         <= left_q - WORD_LANES;
             word_q         <= word_q + 1'b1;
             partial_word_q <= tile_ends ? 0 : partial_word_q + 1'b1;
             if (!setup_i[`O2R_SETUP_SHARED_SCALING]) scaling_word_q <= scaling_word_q + 1'b1;
@@ -77,9 +83,9 @@ module o2r_accumulators #(
         .valid_i(tile_ends),
         .valid_o(ending)
     );
-    o2r_delay #(20, 2) word_facts (
+    o2r_delay #(2 + `O2R_LANES_BITS + `O2R_TILE_SCALING_WORD_BITS, 2) word_facts (
         .clk_i (clk_i),
-        .data_i({add_q, keep_q, last_word ? left_q : REQUANT_LANES[7:0], scaling_word_q}),
+        .data_i({add_q, keep_q, last_word ? left_q : WORD_LANES, scaling_word_q}),
         .data_o({add_2, keep_2, word_lanes_o, scaling_word_o})
     );
     o2r_delay #(PARTIAL_BITS + 1, 4) write_back (
@@ -140,6 +146,11 @@ module o2r_accumulators #(
             assign totals_o[n*SUM_BITS+:SUM_BITS] = total_q;
         end
     endgenerate
+
+    `O2R_ASSERTIONS("o2r_accumulators", clear_i)
+    `O2R_ASSERT(!window_ends || !valid_q || last_word, "a window ended before the last one was handed on")
+    `O2R_ASSERT(!valid_q || !(add_q || keep_q) || tile_ends || !(&partial_word_q),
+                "a tile's partial sums do not fit their RAM")
 
     wire unused = &{setup_i, sums_i, ending};
 endmodule

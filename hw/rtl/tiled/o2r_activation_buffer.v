@@ -1,6 +1,6 @@
 // Holds input tiles, and gives each step its activations six clocks later: padding where the
 // window leaves the tile, and zero in the lanes past the end of a run.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_activation_buffer #(
     parameter integer ACTIVATION_BITS = 16,
@@ -10,18 +10,19 @@ module o2r_activation_buffer #(
     parameter integer ELEMENTS        = 65536
 ) (
     input wire clk_i,
+    input wire clear_i,
 
     input wire                                write_i,
-    input wire [                        19:0] write_place_i,
+    input wire [         `O2R_PLACE_BITS-1:0] write_place_i,
     input wire [BUS_BITS/ACTIVATION_BITS-1:0] write_mask_i,
     input wire [                BUS_BITS-1:0] write_data_i,
 
     input wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
     input wire [`O2R_FORMAT_COMPUTE_BITS-1:0] tile_i,
     input wire                                step_i,
-    input wire [                        20:0] x_i,
-    input wire [                        20:0] y_i,
-    input wire [                         7:0] lanes_i,
+    input wire [    `O2R_COORDINATE_BITS-1:0] x_i,
+    input wire [    `O2R_COORDINATE_BITS-1:0] y_i,
+    input wire [         `O2R_LANES_BITS-1:0] lanes_i,
 
     output reg [TAPS*INPUT_LANES*ACTIVATION_BITS-1:0] taps_o
 );
@@ -32,24 +33,35 @@ module o2r_activation_buffer #(
     localparam integer LANE_BITS = $clog2(INPUT_LANES);
     localparam integer RAM_LANE_BITS = $clog2(RAM_LANES);
     localparam integer ROW_BITS = ADDRESS_BITS - RAM_LANE_BITS;
+    localparam integer SIGN = `O2R_COORDINATE_BITS - 1;
     localparam [INPUT_LANES-1:0] ALL = {INPUT_LANES{1'b1}};
 
-    wire [20:0] tap_stride = setup_i[`O2R_SETUP_TAP_STRIDE];
+    `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(INPUT_LANES) && INPUT_LANES >= 2, INPUT_LANES_must_be_a_power_of_two_from_2)
+    `O2R_REQUIRE(TAPS == 1 || BEAT_LANES <= INPUT_LANES, three_taps_need_INPUT_LANES_to_hold_a_beat)
+    `O2R_REQUIRE(ADDRESS_BITS <= `O2R_TILE_BASE_BITS && ADDRESS_BITS <= `O2R_PLACE_BITS && ADDRESS_BITS < SIGN,
+                 ELEMENTS_must_be_within_reach_of_BASE_PLACE_and_X)
+    `O2R_REQUIRE(`O2R_TILE_X_LIMIT_BITS == `O2R_COORDINATE_BITS && `O2R_TILE_Y_LIMIT_BITS == `O2R_COORDINATE_BITS &&
+                 `O2R_SETUP_TAP_STRIDE_BITS == `O2R_COORDINATE_BITS,
+                 the_LIMIT_fields_and_TAP_STRIDE_must_be_as_wide_as_X)
+    `O2R_REQUIRE(WIDTH <= `O2R_SETUP_PAD_VALUE_BITS, PAD_VALUE_must_hold_an_activation)
+
+    wire [SIGN:0] tap_stride = setup_i[`O2R_SETUP_TAP_STRIDE];
     wire [WIDTH-1:0] pad = setup_i[`O2R_SETUP_PAD_VALUE_AT+:WIDTH];
     wire [ROW_BITS-1:0] tap_rows = TAPS > 1 ? tap_stride[RAM_LANE_BITS+:ROW_BITS] : 1;
 
     reg step_q, row_inside_q;
     reg [ADDRESS_BITS-1:0] address_q;
-    reg [20:0] x_q;
-    reg [21:0] to_limit_q;
-    reg [7:0] lanes_q;
+    reg [SIGN:0] x_q;
+    reg [SIGN+1:0] to_limit_q;
+    reg [`O2R_LANES_BITS-1:0] lanes_q;
 
     // A negative coordinate, read as unsigned, is past any limit.
     always @(posedge clk_i) begin
         step_q       <= step_i;
         address_q    <= tile_i[`O2R_TILE_BASE_AT+:ADDRESS_BITS] + y_i[ADDRESS_BITS-1:0] + x_i[ADDRESS_BITS-1:0];
         row_inside_q <= y_i < tile_i[`O2R_TILE_Y_LIMIT];
-        to_limit_q   <= {1'b0, tile_i[`O2R_TILE_X_LIMIT]} - {x_i[20], x_i};
+        to_limit_q   <= {1'b0, tile_i[`O2R_TILE_X_LIMIT]} - {x_i[SIGN], x_i};
         x_q          <= x_i;
         lanes_q      <= lanes_i;
     end
@@ -64,6 +76,7 @@ module o2r_activation_buffer #(
         .TAPS       (TAPS)
     ) elements (
         .clk_i          (clk_i),
+        .clear_i        (clear_i),
         .write_i        (write_i),
         .write_address_i(write_place_i[ADDRESS_BITS-1:0]),
         .write_mask_i   (write_mask_i),
@@ -74,9 +87,10 @@ module o2r_activation_buffer #(
         .read_data_o    (data)
     );
 
-    wire [INPUT_LANES-1:0] from_start = !x_q[20] ? ALL : &x_q[20:LANE_BITS] ? ~(ALL >> x_q[LANE_BITS-1:0]) : 0;
+    wire [INPUT_LANES-1:0] from_start =
+        !x_q[SIGN] ? ALL : &x_q[SIGN:LANE_BITS] ? ~(ALL >> x_q[LANE_BITS-1:0]) : 0;
     wire [INPUT_LANES-1:0] before_limit =
-        to_limit_q[21] ? 0 : |to_limit_q[20:LANE_BITS] ? ALL : ~(ALL << to_limit_q[LANE_BITS-1:0]);
+        to_limit_q[SIGN+1] ? 0 : |to_limit_q[SIGN:LANE_BITS] ? ALL : ~(ALL << to_limit_q[LANE_BITS-1:0]);
     wire [INPUT_LANES-1:0] in_tile, in_run;
 
     o2r_delay #(2 * INPUT_LANES, 4) masks (
@@ -94,18 +108,18 @@ module o2r_activation_buffer #(
     generate
         for (tap = 1; tap < TAPS; tap = tap + 1) begin : further
             localparam integer AT = tap * INPUT_LANES * WIDTH;
-            wire [21:0] distance = {1'b0, tap_stride} << (tap - 1);
-            wire [21:0] x = {x_q[20], x_q} + distance;
+            wire [SIGN+1:0] distance = {1'b0, tap_stride} << (tap - 1);
+            wire [SIGN+1:0] x = {x_q[SIGN], x_q} + distance;
             wire tap_inside;
 
             o2r_delay #(1, 4) mask (
                 .clk_i (clk_i),
-                .data_i(row_inside_q && !x[21] && $signed(to_limit_q) > $signed(distance)),
+                .data_i(row_inside_q && !x[SIGN+1] && $signed(to_limit_q) > $signed(distance)),
                 .data_o(tap_inside)
             );
             always @(posedge clk_i)
                 taps_o[AT+:INPUT_LANES*WIDTH] <= tap_inside ? data[AT+:INPUT_LANES*WIDTH] : {INPUT_LANES{pad}};
-            wire unused = &x;
+            wire unused_x = &x;
         end
     endgenerate
 

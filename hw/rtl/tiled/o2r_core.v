@@ -1,7 +1,7 @@
 // The accelerator. Five descriptor queues run side by side, each waiting on the others' progress:
 // three load through the one AXI read port, one drives the engine, and one stores its results.
-// codegen/target/core.h gives each parameter's range. Hold aresetn low for at least two clocks.
-`include "o2r_interface.vh"
+// hw/core.def gives each parameter's range. Hold aresetn low for at least two clocks.
+`include "o2r_widths.vh"
 
 module o2r_core #(
     parameter integer ACTIVATION_BITS     = 16,
@@ -90,7 +90,14 @@ module o2r_core #(
     // Read requesters, most urgent first: each queue's descriptor fetches, then the three loads.
     localparam integer LOADS = 3, SOURCES = QUEUES + LOADS;
     localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
+    localparam integer PROGRESS_BITS = `O2R_PROGRESS_BITS;
     localparam integer BEAT_SIZE = $clog2(BUS_BITS / 8);
+
+    `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(BUS_BITS) && `O2R_WITHIN(BUS_BITS, 32, 256),
+                 BUS_BITS_must_be_a_power_of_two_from_32_to_256)
+    `O2R_REQUIRE(`O2R_WITHIN(ADDRESS_BITS, 32, 64), ADDRESS_BITS_must_be_from_32_to_64)
+    `O2R_REQUIRE(STREAM_ELEMENTS >= 4 * BURST_BEATS * BEAT_LANES, STREAM_ELEMENTS_must_hold_four_bursts)
 
     // Incrementing bursts; normal, bufferable memory; unprivileged, non-secure data.
     localparam [17:0] BURST_KIND = {1'b0, BEAT_SIZE[2:0], 2'b01, 1'b0, 4'b0011, 3'b010, 4'b0};
@@ -103,7 +110,7 @@ module o2r_core #(
     wire [ADDRESS_BITS-1:12] image_base, work_base;
     wire [31:0] image_bytes, work_bytes, setting;
     wire [QUEUES-1:0] set_offset, set_progress, set_end, valid, take, retire, drained, exhausted, corrupt;
-    wire [QUEUES*22-1:0] progress;
+    wire [QUEUES*PROGRESS_BITS-1:0] progress;
     wire [2:0] engine_activity;
 
     wire [2:0] fault = read_error ? `O2R_FAULT_READ :
@@ -158,28 +165,21 @@ module o2r_core #(
     wire [SOURCES*32-1:0] read_address, read_count, read_place;
     wire [BUS_BITS-1:0] arrival_data;
     wire [BEAT_LANES-1:0] arrival_mask;
-    wire [19:0] arrival_place, arrival_end_place, side_used;
-    wire [1:0] arrival_target;
+    wire [`O2R_PLACE_BITS-1:0] arrival_place, arrival_end_place, side_used;
+    wire [`O2R_TRANSFER_TARGET_BITS-1:0] arrival_target;
     wire arrival_last;
-
-    // Of activations and weights, whichever the engine needs sooner has the bus.
-    wire [LOADS-1:0] load_valid;
-    wire [`O2R_TRANSFER_NEEDED_BY_BITS-1:0] weight_slack =
-        queue[WEIGHT].descriptor[`O2R_TRANSFER_NEEDED_BY] - queue[ACTIVATION].descriptor[`O2R_TRANSFER_NEEDED_BY];
-    reg weights_first_q;
-    always @(posedge aclk) weights_first_q <= valid[WEIGHT] && valid[ACTIVATION] && $signed(weight_slack) < 0;
 
     genvar q;
     generate
         for (q = 0; q < QUEUES; q = q + 1) begin : queue
             localparam integer BITS = q == COMPUTE ? `O2R_FORMAT_COMPUTE_BITS : `O2R_FORMAT_TRANSFER_BITS;
             wire [BITS-1:0] descriptor;
-            wire [30:0] address;
-            wire [11:0] count;
+            wire [`O2R_OFFSET_BITS-1:0] address;
+            wire [`O2R_BURST_COUNT_BITS-1:0] count;
 
             assign {read_in_image[q], read_last[q]} = 2'b10;
-            assign read_address[q*32+:32] = {1'b0, address};
-            assign read_count[q*32+:32] = {20'b0, count};
+            assign read_address[q*32+:32] = `O2R_ZERO_EXTEND(address, `O2R_OFFSET_BITS, 32);
+            assign read_count[q*32+:32] = `O2R_ZERO_EXTEND(count, `O2R_BURST_COUNT_BITS, 32);
             assign read_place[q*32+:32] = 0;
 
             o2r_queue #(
@@ -204,27 +204,36 @@ module o2r_core #(
                 .descriptor_o   (descriptor),
                 .take_i         (take[q]),
                 .retire_i       (retire[q]),
-                .progress_o     (progress[q*22+:22]),
+                .progress_o     (progress[q*PROGRESS_BITS+:PROGRESS_BITS]),
                 .drained_o      (drained[q]),
                 .exhausted_o    (exhausted[q]),
                 .corrupt_o      (corrupt[q])
             );
         end
+    endgenerate
 
+    // Of activations and weights, whichever the engine needs sooner has the bus.
+    wire [LOADS-1:0] load_valid;
+    wire [`O2R_TRANSFER_NEEDED_BY_BITS-1:0] weight_slack =
+        queue[WEIGHT].descriptor[`O2R_TRANSFER_NEEDED_BY] - queue[ACTIVATION].descriptor[`O2R_TRANSFER_NEEDED_BY];
+    reg weights_first_q;
+    always @(posedge aclk) weights_first_q <= valid[WEIGHT] && valid[ACTIVATION] && $signed(weight_slack) < 0;
+
+    generate
         for (q = 0; q < LOADS; q = q + 1) begin : load
             localparam integer SOURCE = QUEUES + q;
-            wire [30:0] address;
-            wire [11:0] count;
-            wire [19:0] place;
+            wire [`O2R_OFFSET_BITS-1:0] address;
+            wire [`O2R_BURST_COUNT_BITS-1:0] count;
+            wire [`O2R_PLACE_BITS-1:0] place;
 
             assign read_in_image[SOURCE] = queue[q].descriptor[`O2R_TRANSFER_IN_IMAGE];
-            assign read_address[SOURCE*32+:32] = {1'b0, address};
-            assign read_count[SOURCE*32+:32] = {20'b0, count};
-            assign read_place[SOURCE*32+:32] = {12'b0, place};
+            assign read_address[SOURCE*32+:32] = `O2R_ZERO_EXTEND(address, `O2R_OFFSET_BITS, 32);
+            assign read_count[SOURCE*32+:32] = `O2R_ZERO_EXTEND(count, `O2R_BURST_COUNT_BITS, 32);
+            assign read_place[SOURCE*32+:32] = `O2R_ZERO_EXTEND(place, `O2R_PLACE_BITS, 32);
             assign read_valid[SOURCE] = load_valid[q] && !(q == ACTIVATION && weights_first_q && load_valid[WEIGHT]);
             assign retire[q] = arrival[SOURCE] && arrival_last;
 
-            o2r_burst_walker #(
+            o2r_transfer_walker #(
                 .BURST_ELEMENTS (BURST_BEATS * BEAT_LANES),
                 .STREAM_ELEMENTS(q == SIDE ? STREAM_ELEMENTS : 0)
             ) walker (
@@ -233,9 +242,9 @@ module o2r_core #(
                 .valid_i        (valid[q]),
                 .descriptor_i   (queue[q].descriptor),
                 .take_o         (take[q]),
-                .computed_i     (progress[COMPUTE*22+:22]),
-                .stored_i       (progress[STORE*22+:22]),
-                .stream_limit_i (side_used + STREAM_ELEMENTS[19:0]),
+                .computed_i     (progress[COMPUTE*PROGRESS_BITS+:PROGRESS_BITS]),
+                .stored_i       (progress[STORE*PROGRESS_BITS+:PROGRESS_BITS]),
+                .stream_limit_i (side_used + STREAM_ELEMENTS[`O2R_PLACE_BITS-1:0]),
                 .burst_valid_o  (load_valid[q]),
                 .burst_taken_i  (read_taken[SOURCE]),
                 .burst_address_o(address),
@@ -288,9 +297,9 @@ module o2r_core #(
     );
 
     wire result_valid;
-    wire [7:0] result_count;
+    wire [`O2R_LANES_BITS-1:0] result_count;
     wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result;
-    wire [19:0] results_sent;
+    wire [`O2R_PLACE_BITS-1:0] results_sent;
 
     o2r_engine #(
         .ACTIVATION_BITS    (ACTIVATION_BITS),
@@ -315,8 +324,8 @@ module o2r_core #(
         .retire_o            (retire[COMPUTE]),
         .drained_i           (drained[COMPUTE]),
         .exhausted_i         (exhausted[COMPUTE]),
-        .activations_loaded_i(progress[ACTIVATION*22+:22]),
-        .weights_loaded_i    (progress[WEIGHT*22+:22]),
+        .activations_loaded_i(progress[ACTIVATION*PROGRESS_BITS+:PROGRESS_BITS]),
+        .weights_loaded_i    (progress[WEIGHT*PROGRESS_BITS+:PROGRESS_BITS]),
         .activity_o          (engine_activity),
         .side_arrival_i      (arrival[QUEUES+SIDE]),
         .activation_arrival_i(arrival[QUEUES+ACTIVATION]),

@@ -1,6 +1,6 @@
 // The arithmetic pipeline, from a COMPUTE descriptor to a stream of results:
 // window walker -> activation buffer -> array and vector unit -> accumulators -> output stage.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_engine #(
     parameter integer ACTIVATION_BITS     = 16,
@@ -26,24 +26,24 @@ module o2r_engine #(
     output wire                                retire_o,
     input  wire                                drained_i,
     input  wire                                exhausted_i,
-    input  wire [                        21:0] activations_loaded_i,
-    input  wire [                        21:0] weights_loaded_i,
+    input  wire [      `O2R_PROGRESS_BITS-1:0] activations_loaded_i,
+    input  wire [      `O2R_PROGRESS_BITS-1:0] weights_loaded_i,
     output wire [                         2:0] activity_o,
 
-    input  wire                                side_arrival_i,
-    input  wire                                activation_arrival_i,
-    input  wire                                weight_arrival_i,
-    input  wire [                         1:0] arrival_target_i,
-    input  wire [                        19:0] arrival_place_i,
-    input  wire [                        19:0] arrival_end_place_i,
-    input  wire [BUS_BITS/ACTIVATION_BITS-1:0] arrival_mask_i,
-    input  wire [                BUS_BITS-1:0] arrival_data_i,
-    output wire [                        19:0] side_used_o,
+    input  wire                                 side_arrival_i,
+    input  wire                                 activation_arrival_i,
+    input  wire                                 weight_arrival_i,
+    input  wire [`O2R_TRANSFER_TARGET_BITS-1:0] arrival_target_i,
+    input  wire [          `O2R_PLACE_BITS-1:0] arrival_place_i,
+    input  wire [          `O2R_PLACE_BITS-1:0] arrival_end_place_i,
+    input  wire [ BUS_BITS/ACTIVATION_BITS-1:0] arrival_mask_i,
+    input  wire [                 BUS_BITS-1:0] arrival_data_i,
+    output wire [          `O2R_PLACE_BITS-1:0] side_used_o,
 
     output wire                                     result_valid_o,
-    output wire [                              7:0] result_count_o,
+    output wire [              `O2R_LANES_BITS-1:0] result_count_o,
     output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
-    input  wire [                             19:0] results_sent_i
+    input  wire [              `O2R_PLACE_BITS-1:0] results_sent_i
 );
     function integer has(input integer unit);
         has = (UNITS & unit) != 0 ? 1 : 0;
@@ -56,17 +56,24 @@ module o2r_engine #(
     localparam integer TAPS_STAGE = 6;
     localparam integer SUMS_STAGE = TAPS_STAGE + (PAIRED != 0 ? INPUT_LANES / 2 + 5 : INPUT_LANES + 3);
 
-    reg [19:0] side_received_q;
+    `O2R_REQUIRE(DEPTHWISE_TAPS == 1 || DEPTHWISE_TAPS == 3, DEPTHWISE_TAPS_must_be_1_or_3)
+    `O2R_REQUIRE(REQUANT_LANES <= INPUT_LANES, REQUANT_LANES_must_be_at_most_INPUT_LANES)
+    `O2R_REQUIRE(has(`O2R_UNIT_INDEX) <= has(`O2R_UNIT_EXTREMUM) && has(`O2R_UNIT_EXTREMUM) <= has(`O2R_UNIT_VECTOR),
+                 UNITS_must_have_extremum_for_index_and_vector_for_extremum)
+    `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_WEIGHT_WORD_BITS, WEIGHT_WORDS_must_be_within_reach_of_WEIGHT_WORD)
+    `O2R_REQUIRE(`O2R_TILE_OTHER_WEIGHT_BITS == `O2R_TAP_WEIGHT_BITS, FIRST_WEIGHT_and_OTHER_WEIGHT_must_be_equally_wide)
+
+    reg [`O2R_PLACE_BITS-1:0] side_received_q;
     always @(posedge clk_i)
         if (clear_i) side_received_q <= 0;
         else if (side_arrival_i) side_received_q <= arrival_end_place_i;
 
     wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup;
     wire setup_taken, tile_done, step, window_first, window_last, tile_last;
-    wire [20:0] x, y;
-    wire [7:0] input_lanes, output_lanes;
-    wire [11:0] weight_word;
-    wire [9:0] scaling_word;
+    wire [`O2R_COORDINATE_BITS-1:0] x, y;
+    wire [`O2R_LANES_BITS-1:0] input_lanes, output_lanes;
+    wire [`O2R_TILE_WEIGHT_WORD_BITS-1:0] weight_word;
+    wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word;
 
     assign retire_o = setup_taken || tile_done;
 
@@ -105,10 +112,10 @@ module o2r_engine #(
 
     wire [SUMS_STAGE:0] stepping;
     wire [WORD_BITS-1:0] taps_weight_word;
-    wire [17:0] taps_weight;
+    wire [`O2R_TAP_WEIGHT_BITS-1:0] taps_weight;
     wire taps_first, taps_last, sums_last, sums_tile_last, sums_add_partial, sums_keep_partial;
-    wire [7:0] sums_lanes;
-    wire [9:0] sums_scaling_word;
+    wire [`O2R_LANES_BITS-1:0] sums_lanes;
+    wire [`O2R_TILE_SCALING_WORD_BITS-1:0] sums_scaling_word;
 
     o2r_valid_delay #(SUMS_STAGE) step_valid (
         .clk_i  (clk_i),
@@ -116,7 +123,7 @@ module o2r_engine #(
         .valid_i(step),
         .valid_o(stepping)
     );
-    o2r_delay #(WORD_BITS + 20, TAPS_STAGE) to_taps (
+    o2r_delay #(WORD_BITS + `O2R_TAP_WEIGHT_BITS + 2, TAPS_STAGE) to_taps (
         .clk_i(clk_i),
         .data_i({
             weight_word[WORD_BITS-1:0],
@@ -126,7 +133,7 @@ module o2r_engine #(
         }),
         .data_o({taps_weight_word, taps_weight, taps_first, taps_last})
     );
-    o2r_delay #(22, SUMS_STAGE) to_sums (
+    o2r_delay #(4 + `O2R_LANES_BITS + `O2R_TILE_SCALING_WORD_BITS, SUMS_STAGE) to_sums (
         .clk_i(clk_i),
         .data_i({
             window_last,
@@ -149,6 +156,7 @@ module o2r_engine #(
         .ELEMENTS       (ACTIVATION_ELEMENTS)
     ) activations (
         .clk_i        (clk_i),
+        .clear_i      (clear_i),
         .write_i      (activation_arrival_i),
         .write_place_i(arrival_place_i),
         .write_mask_i (arrival_mask_i),
@@ -227,8 +235,8 @@ module o2r_engine #(
     );
 
     wire word_valid, tile_ends;
-    wire [7:0] word_lanes;
-    wire [9:0] word_scaling;
+    wire [`O2R_LANES_BITS-1:0] word_lanes;
+    wire [`O2R_TILE_SCALING_WORD_BITS-1:0] word_scaling;
     wire [REQUANT_LANES*SUM_BITS-1:0] totals;
 
     o2r_accumulators #(
@@ -286,6 +294,10 @@ module o2r_engine #(
         .result_count_o (result_count_o),
         .result_o       (result_o)
     );
+
+    `O2R_ASSERTIONS("o2r_engine", clear_i)
+    `O2R_ASSERT(!setup_taken || !tile_done, "two descriptors finished on one clock")
+    `O2R_ASSERT(!setup_taken || stepping == 0, "a setup changed under steps in flight")
 
     wire unused = &{stepping, weight_word, taps_weight, taps_first, taps_last};
 endmodule

@@ -8,6 +8,8 @@
 // such products can be added before the halves run into each other, so rows chain in twos.
 //
 // Sums follow the taps by INPUT_LANES + 3 clocks, or INPUT_LANES / 2 + 5 when paired.
+`include "o2r_widths.vh"
+
 module o2r_mac_array #(
     parameter integer WIDTH         = 16,
     parameter integer INPUT_LANES   = 16,
@@ -30,11 +32,17 @@ module o2r_mac_array #(
     localparam integer WEIGHT_BITS = PAIRED != 0 ? 25 : WIDTH;
     localparam integer PRODUCT_BITS = WEIGHT_BITS + WIDTH;
     localparam integer DOT_BITS = 2 * WIDTH + $clog2(INPUT_LANES);
-    localparam integer TERM_BITS = WIDTH + 18;
+    localparam integer TERM_BITS = WIDTH + `O2R_TAP_WEIGHT_BITS;
     localparam integer SUM_BITS = DOT_BITS > TERM_BITS ? DOT_BITS : TERM_BITS;
     localparam integer CHAIN_BITS = PAIRED != 0 ? PRODUCT_BITS : SUM_BITS;
     // Keeps the low half of a pair's sum within 0 .. 65535, so that it never borrows from the high.
     localparam signed [CHAIN_BITS-1:0] LOW_HALF_BIAS = 32767;
+
+    `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
+    `O2R_REQUIRE(INPUT_LANES >= TAPS && INPUT_LANES % 2 == 0, INPUT_LANES_must_be_even_and_at_least_TAPS)
+    `O2R_REQUIRE(COLUMNS >= INPUT_LANES, OUTPUT_LANES_must_be_at_least_INPUT_LANES_and_twice_that_if_PAIRED)
+    `O2R_REQUIRE(PAIRED == 0 || WIDTH == 8, PAIRED_needs_a_WIDTH_of_8)
+    `O2R_REQUIRE(SUM_BITS < 64, a_sum_must_fit_in_63_bits)
 
     genvar r, c;
     generate
@@ -58,12 +66,12 @@ module o2r_mac_array #(
                 reg signed [CHAIN_BITS-1:0] sum_q;
 
                 if (HAS_DEPTHWISE != 0 && r < TAPS && c < INPUT_LANES) begin : selected
-                    o2r_delay #(WIDTH, SKEW + 2) skew (
+                    o2r_delay #(WIDTH, SKEW + 2) tap_skew (
                         .clk_i (clk_i),
                         .data_i(depthwise_i ? taps_i[(r*INPUT_LANES+c)*WIDTH+:WIDTH] : own_lane),
                         .data_o(activation)
                     );
-                    wire unused = &shared;
+                    wire unused_shared = &shared;
                 end else begin : broadcast
                     assign activation = shared;
                 end

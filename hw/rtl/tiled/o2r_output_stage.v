@@ -1,6 +1,6 @@
 // Turns sums into activations, REQUANT_LANES a clock: per-channel scaling, the second operand,
 // clamping and the table. It holds the RAMs that those read.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_output_stage #(
     parameter integer ACTIVATION_BITS = 16,
@@ -18,32 +18,38 @@ module o2r_output_stage #(
     input wire                                write_scaling_i,
     input wire                                write_table_i,
     input wire                                write_side_i,
-    input wire [                        19:0] write_place_i,
+    input wire [         `O2R_PLACE_BITS-1:0] write_place_i,
     input wire [BUS_BITS/ACTIVATION_BITS-1:0] write_mask_i,
     input wire [                BUS_BITS-1:0] write_data_i,
 
-    input wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
-    input wire                                word_valid_i,
-    input wire                                tile_ends_i,
-    input wire [                         7:0] word_lanes_i,
-    input wire [                         9:0] scaling_word_i,
-    input wire [  REQUANT_LANES*SUM_BITS-1:0] totals_i,        // two clocks after the others
+    input wire [   `O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
+    input wire                                   word_valid_i,
+    input wire                                   tile_ends_i,
+    input wire [            `O2R_LANES_BITS-1:0] word_lanes_i,
+    input wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_i,
+    input wire [     REQUANT_LANES*SUM_BITS-1:0] totals_i,        // two clocks after the others
 
-    output wire [                             19:0] side_used_o,
+    output wire [              `O2R_PLACE_BITS-1:0] side_used_o,
     output wire                                     tile_done_o,
     output wire                                     result_valid_o,
-    output wire [                              7:0] result_count_o,
+    output wire [              `O2R_LANES_BITS-1:0] result_count_o,
     output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o
 );
     localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
-    localparam integer SUM_STAGE = 2, TABLE_STAGE = SUM_STAGE + 11;
-    localparam integer LATENCY = TABLE_STAGE + (HAS_TABLE != 0 ? 5 : 0);
+    localparam integer SUM_STAGE = 2;
+    localparam integer LATENCY = SUM_STAGE + (HAS_TABLE != 0 ? 16 : 11);
     localparam integer SCALING_BITS = REQUANT_LANES * `O2R_FORMAT_SCALING_BITS;
     localparam integer SLICES = (SCALING_BITS + BUS_BITS - 1) / BUS_BITS;
     localparam integer SLICE_BITS = $clog2(SLICES);
     localparam integer WORD_BITS = $clog2(SCALING_WORDS);
+    localparam [`O2R_PLACE_BITS-1:0] SLICE_MASK = (1 << SLICE_BITS) - 1;
 
-    wire [19:0] write_beat = write_place_i >> $clog2(BEAT_LANES);
+    `O2R_REQUIRE(`O2R_WITHIN(REQUANT_LANES, 2, BEAT_LANES), REQUANT_LANES_must_be_from_2_to_the_elements_of_a_beat)
+    `O2R_REQUIRE(BUS_BITS >= 32, BUS_BITS_must_hold_two_knots)
+    `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_SCALING_WORD_BITS && SLICE_BITS + WORD_BITS <= `O2R_PLACE_BITS,
+                 SCALING_WORDS_must_be_within_reach_of_SCALING_WORD_and_PLACE)
+
+    wire [`O2R_PLACE_BITS-1:0] write_beat = write_place_i >> $clog2(BEAT_LANES);
     wire [LATENCY:0] valid, ending;
 
     o2r_valid_delay #(LATENCY) word_valid (
@@ -58,7 +64,7 @@ module o2r_output_stage #(
         .valid_i(tile_ends_i),
         .valid_o(ending)
     );
-    o2r_delay #(8, LATENCY) word_lanes (
+    o2r_delay #(`O2R_LANES_BITS, LATENCY) word_lanes (
         .clk_i (clk_i),
         .data_i(word_lanes_i),
         .data_o(result_count_o)
@@ -80,7 +86,7 @@ module o2r_output_stage #(
                 .DEPTH(SCALING_WORDS)
             ) ram (
                 .clk_i          (clk_i),
-                .write_i        (write_scaling_i && (write_beat & ~(20'hfffff << SLICE_BITS)) == n),
+                .write_i        (write_scaling_i && (write_beat & SLICE_MASK) == n),
                 .write_address_i(write_beat[SLICE_BITS+:WORD_BITS]),
                 .write_data_i   (write_data_i),
                 .read_i         (valid[0]),
@@ -92,11 +98,11 @@ module o2r_output_stage #(
         if (HAS_SIDE != 0) begin : with_side
             localparam integer PLACE_BITS = $clog2(STREAM_ELEMENTS);
             wire read = word_valid_i && setup_i[`O2R_SETUP_SIDE_OP] != `O2R_JOIN_NONE;
-            reg [19:0] used_q;
+            reg [`O2R_PLACE_BITS-1:0] used_q;
 
             always @(posedge clk_i)
                 if (clear_i) used_q <= 0;
-                else if (read) used_q <= used_q + {12'b0, word_lanes_i};
+                else if (read) used_q <= used_q + `O2R_ZERO_EXTEND(word_lanes_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
             assign side_used_o = used_q;
 
             o2r_element_ram #(
@@ -107,6 +113,7 @@ module o2r_output_stage #(
                 .TAPS       (1)
             ) operands (
                 .clk_i          (clk_i),
+                .clear_i        (clear_i),
                 .write_i        (write_side_i),
                 .write_address_i(write_place_i[PLACE_BITS-1:0]),
                 .write_mask_i   (write_mask_i),
@@ -121,42 +128,29 @@ module o2r_output_stage #(
         end
 
         for (n = 0; n < REQUANT_LANES; n = n + 1) begin : lane
-            wire [15:0] clamped;
-
-            o2r_requantizer #(
+            o2r_output_lane #(
                 .ACTIVATION_BITS(ACTIVATION_BITS),
                 .SUM_BITS       (SUM_BITS),
-                .HAS_SIDE       (HAS_SIDE)
-            ) requantizer (
-                .clk_i    (clk_i),
-                .setup_i  (setup_i),
-                .valid_i  (valid[SUM_STAGE+:11]),
-                .sum_i    (totals_i[n*SUM_BITS+:SUM_BITS]),
-                .scaling_i(scaling_q[n*`O2R_FORMAT_SCALING_BITS+:`O2R_FORMAT_SCALING_BITS]),
-                .side_i   (side[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
-                .result_o (clamped)
+                .HAS_SIDE       (HAS_SIDE),
+                .HAS_TABLE      (HAS_TABLE)
+            ) arithmetic (
+                .clk_i        (clk_i),
+                .write_table_i(write_table_i),
+                .write_pair_i (write_beat[9:0]),
+                .write_knots_i(write_data_i[31:0]),
+                .setup_i      (setup_i),
+                .valid_i      (valid[LATENCY-1:SUM_STAGE]),
+                .sum_i        (totals_i[n*SUM_BITS+:SUM_BITS]),
+                .scaling_i    (scaling_q[n*`O2R_FORMAT_SCALING_BITS+:`O2R_FORMAT_SCALING_BITS]),
+                .side_i       (side[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
+                .result_o     (result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS])
             );
-
-            if (HAS_TABLE != 0) begin : with_table
-                o2r_table #(
-                    .ACTIVATION_BITS(ACTIVATION_BITS)
-                ) lookup (
-                    .clk_i        (clk_i),
-                    .write_i      (write_table_i),
-                    .write_pair_i (write_beat[9:0]),
-                    .write_knots_i(write_data_i[31:0]),
-                    .use_table_i  (setup_i[`O2R_SETUP_USE_TABLE]),
-                    .bank_i       (setup_i[`O2R_SETUP_TABLE_BANK]),
-                    .valid_i      (valid[TABLE_STAGE+:5]),
-                    .value_i      (clamped),
-                    .result_o     (result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS])
-                );
-            end else begin : without_table
-                assign result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS] = clamped[ACTIVATION_BITS-1:0];
-                wire unused = &clamped;
-            end
         end
     endgenerate
 
-    wire unused = &{write_table_i, write_side_i, write_mask_i, scaling_word_i, scaling, side, ending};
+    `O2R_ASSERTIONS("o2r_output_stage", clear_i)
+    `O2R_ASSERT(!word_valid_i || `O2R_WITHIN(word_lanes_i, 1, REQUANT_LANES[`O2R_LANES_BITS-1:0]),
+                "a word has no lanes, or more than the requantizer")
+
+    wire unused = &{write_side_i, write_mask_i, scaling_word_i, scaling, side, ending};
 endmodule

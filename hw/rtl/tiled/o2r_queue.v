@@ -1,6 +1,6 @@
 // One descriptor queue: prefetches from the image, assembles and checks each descriptor, and
 // counts those that have finished. The descriptor holds from valid_o until take_i.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_queue #(
     parameter integer BITS            = 256,
@@ -16,35 +16,42 @@ module o2r_queue #(
     input wire        set_end_i,
     input wire [31:0] setting_i,
 
-    output wire        fetch_valid_o,
-    input  wire        fetch_taken_i,
-    output wire [30:0] fetch_address_o,
-    output wire [11:0] fetch_count_o,
+    output wire                             fetch_valid_o,
+    input  wire                             fetch_taken_i,
+    output wire [     `O2R_OFFSET_BITS-1:0] fetch_address_o,
+    output wire [`O2R_BURST_COUNT_BITS-1:0] fetch_count_o,
 
     input wire                arrival_i,
     input wire [BUS_BITS-1:0] arrival_data_i,
 
-    output reg             valid_o,
-    output reg  [BITS-1:0] descriptor_o,
-    input  wire            take_i,
-    input  wire            retire_i,
-    output reg  [    21:0] progress_o,
-    output wire            drained_o,    // all that was taken has retired
-    output wire            exhausted_o,  // nothing is left to take
-    output reg             corrupt_o
+    output reg                           valid_o,
+    output reg  [              BITS-1:0] descriptor_o,
+    input  wire                          take_i,
+    input  wire                          retire_i,
+    output reg  [`O2R_PROGRESS_BITS-1:0] progress_o,
+    output wire                          drained_o,     // all that was taken has retired
+    output wire                          exhausted_o,   // nothing is left to take
+    output reg                           corrupt_o
 );
     localparam integer DEPTH = `O2R_FORMAT_PREFETCH_BEATS;
     localparam integer ROOM_BITS = $clog2(DEPTH) + 1;
     localparam integer CHUNK = BURST_BEATS < 8 ? BURST_BEATS : 8;
     localparam integer CHUNK_BITS = $clog2(CHUNK);
     localparam integer LANE_BITS = $clog2(BUS_BITS / ACTIVATION_BITS);
-    localparam integer BEAT_BITS = 31 - LANE_BITS;
+    localparam integer BEAT_BITS = `O2R_OFFSET_BITS - LANE_BITS;
     localparam integer BEATS = BITS / BUS_BITS;
+    localparam integer ASSEMBLED_BITS = $clog2(BEATS + 1);
+
+    `O2R_REQUIRE(BEATS > 0 && BEATS * BUS_BITS == BITS, BITS_must_be_whole_beats)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(BURST_BEATS) && BURST_BEATS >= 2, BURST_BEATS_must_be_a_power_of_two_from_2)
+    `O2R_REQUIRE(DEPTH >= CHUNK, PREFETCH_BEATS_must_hold_a_fetch)
+    `O2R_REQUIRE(`O2R_PROGRESS_BITS <= 32, a_count_of_descriptors_must_fit_a_register)
+    `O2R_REQUIRE(`O2R_TRANSFER_CHECK_BITS == 8 && `O2R_TILE_CHECK_BITS == 8, CHECK_must_be_a_byte)
 
     reg [BEAT_BITS-1:0] beat_q;
     reg [ROOM_BITS-1:0] room_q;
-    reg [21:0] taken_q, end_q;
-    reg [4:0] assembled_q;
+    reg [`O2R_PROGRESS_BITS-1:0] taken_q, end_q;
+    reg [ASSEMBLED_BITS-1:0] assembled_q;
     reg [7:0] check_q;
     reg wanted_q;
 
@@ -53,13 +60,13 @@ module o2r_queue #(
         CHUNK[ROOM_BITS-1:0] - {{(ROOM_BITS - CHUNK_BITS) {1'b0}}, beat_q[CHUNK_BITS-1:0]};
     assign fetch_valid_o   = wanted_q;
     assign fetch_address_o = {beat_q, {LANE_BITS{1'b0}}};
-    assign fetch_count_o   = {{(12 - ROOM_BITS) {1'b0}}, fetch_beats} << LANE_BITS;
+    assign fetch_count_o   = `O2R_ZERO_EXTEND(fetch_beats, ROOM_BITS, `O2R_BURST_COUNT_BITS) << LANE_BITS;
     assign drained_o       = taken_q == progress_o;
     assign exhausted_o     = taken_q == end_q;
 
     wire buffered, unused_full;
     wire [BUS_BITS-1:0] beat;
-    wire complete = assembled_q == BEATS[4:0];
+    wire complete = assembled_q == BEATS[ASSEMBLED_BITS-1:0];
     wire shift = buffered && !complete;
 
     o2r_fifo #(
@@ -112,8 +119,8 @@ module o2r_queue #(
         if (take_i && !clear_i) taken_q <= taken_q + 1'b1;
         if (retire_i && !clear_i) progress_o <= progress_o + 1'b1;
         if (set_offset_i) beat_q <= setting_i[$clog2(BUS_BITS/8)+:BEAT_BITS];
-        if (set_progress_i) {taken_q, progress_o} <= {2{setting_i[21:0]}};
-        if (set_end_i) end_q <= setting_i[21:0];
+        if (set_progress_i) {taken_q, progress_o} <= {2{setting_i[`O2R_PROGRESS_BITS-1:0]}};
+        if (set_end_i) end_q <= setting_i[`O2R_PROGRESS_BITS-1:0];
         if (clear_i) begin
             wanted_q  <= 1'b0;
             corrupt_o <= 1'b0;
@@ -121,5 +128,13 @@ module o2r_queue #(
         end
     end
 
-    wire unused_setting = setting_i[31];
+    `O2R_ASSERTIONS("o2r_queue", clear_i)
+    `O2R_ASSERT(!take_i || valid_o, "a descriptor was taken that was not offered")
+    `O2R_ASSERT(!valid_o || !shift, "a descriptor changed before it was taken")
+    `O2R_ASSERT(!retire_i || take_i || !drained_o, "a descriptor finished that had not been taken")
+    `O2R_ASSERT(!fetch_taken_i || fetch_beats <= room_q, "more was fetched than there is room for")
+    `O2R_ASSERT(!(set_offset_i || set_progress_i || set_end_i), "the queue was set up during a run")
+    `O2R_ASSERT_HELD(offer, valid_o, take_i, 1, 1'b0, "a descriptor was withdrawn before it was taken")
+
+    wire unused = &setting_i;
 endmodule

@@ -1,6 +1,8 @@
 // The AXI read channels, shared by SOURCES requesters; the lowest number has priority. Requesters
 // ask only for what they have room for, so data is never refused. It comes out a clock later.
 // A request is taken the clock after it wins, and must keep its fields until then.
+`include "o2r_widths.vh"
+
 module o2r_reader #(
     parameter integer ACTIVATION_BITS = 16,
     parameter integer BUS_BITS        = 128,
@@ -17,22 +19,22 @@ module o2r_reader #(
     input wire [             31:0] image_bytes_i,
     input wire [             31:0] work_bytes_i,
 
-    input  wire [   SOURCES-1:0] valid_i,
-    output reg  [   SOURCES-1:0] taken_o,
-    input  wire [   SOURCES-1:0] in_image_i,
-    input  wire [   SOURCES-1:0] last_i,
-    input  wire [SOURCES*32-1:0] address_i,   // 32 bits apart, as are the next two
-    input  wire [SOURCES*32-1:0] count_i,
-    input  wire [SOURCES*32-1:0] place_i,
-    input  wire [           1:0] target_i,    // passed through to arrival_target_o
+    input  wire [                  SOURCES-1:0] valid_i,
+    output reg  [                  SOURCES-1:0] taken_o,
+    input  wire [                  SOURCES-1:0] in_image_i,
+    input  wire [                  SOURCES-1:0] last_i,
+    input  wire [               SOURCES*32-1:0] address_i,   // 32 bits apart, as are the next two
+    input  wire [               SOURCES*32-1:0] count_i,
+    input  wire [               SOURCES*32-1:0] place_i,
+    input  wire [`O2R_TRANSFER_TARGET_BITS-1:0] target_i,    // passed through to arrival_target_o
 
-    output reg [                 SOURCES-1:0] arrival_o,
-    output reg [                BUS_BITS-1:0] arrival_data_o,
-    output reg [BUS_BITS/ACTIVATION_BITS-1:0] arrival_mask_o,
-    output reg [                        19:0] arrival_place_o,
-    output reg [                        19:0] arrival_end_place_o,
-    output reg [                         1:0] arrival_target_o,
-    output reg                                arrival_last_o,       // of its descriptor
+    output reg [                  SOURCES-1:0] arrival_o,
+    output reg [                 BUS_BITS-1:0] arrival_data_o,
+    output reg [ BUS_BITS/ACTIVATION_BITS-1:0] arrival_mask_o,
+    output reg [          `O2R_PLACE_BITS-1:0] arrival_place_o,
+    output reg [          `O2R_PLACE_BITS-1:0] arrival_end_place_o,
+    output reg [`O2R_TRANSFER_TARGET_BITS-1:0] arrival_target_o,
+    output reg                                 arrival_last_o,       // of its descriptor
 
     output wire quiet_o,
     output reg  bus_error_o,
@@ -46,21 +48,24 @@ module o2r_reader #(
     input  wire [    BUS_BITS-1:0] m_axi_rdata,
     input  wire [             1:0] m_axi_rresp
 );
-    localparam integer TAG_BITS = SOURCES + 4;
+    localparam integer TAG_BITS = SOURCES + `O2R_TRANSFER_TARGET_BITS + 2;
+
+    `O2R_REQUIRE(SOURCES >= 2, SOURCES_must_be_at_least_2)
+    `O2R_REQUIRE(`O2R_PLACE_BITS <= 32, a_place_must_fit_in_32_bits)
 
     reg [SOURCES-1:0] winner;
-    reg [30:0] address;
-    reg [11:0] count;
-    reg [19:0] place;
+    reg [`O2R_OFFSET_BITS-1:0] address;
+    reg [`O2R_BURST_COUNT_BITS-1:0] count;
+    reg [`O2R_PLACE_BITS-1:0] place;
     integer i;
 
     always @* begin
         {winner, address, count, place} = 0;
         for (i = SOURCES - 1; i >= 0; i = i - 1) begin
             if (valid_i[i]) winner = {{(SOURCES - 1) {1'b0}}, 1'b1} << i;
-            address = address | address_i[i*32+:31] & {31{taken_o[i]}};
-            count   = count | count_i[i*32+:12] & {12{taken_o[i]}};
-            place   = place | place_i[i*32+:20] & {20{taken_o[i]}};
+            address = address | address_i[i*32+:`O2R_OFFSET_BITS] & {`O2R_OFFSET_BITS{taken_o[i]}};
+            count   = count | count_i[i*32+:`O2R_BURST_COUNT_BITS] & {`O2R_BURST_COUNT_BITS{taken_o[i]}};
+            place   = place | place_i[i*32+:`O2R_PLACE_BITS] & {`O2R_PLACE_BITS{taken_o[i]}};
         end
     end
 
@@ -68,8 +73,8 @@ module o2r_reader #(
     wire [TAG_BITS-1:0] pending_tag, unused_tag;
     wire [SOURCES-1:0] source;
     wire [BUS_BITS/ACTIVATION_BITS-1:0] mask;
-    wire [19:0] beat_place, beat_end_place;
-    wire [1:0] target;
+    wire [`O2R_PLACE_BITS-1:0] beat_place, beat_end_place;
+    wire [`O2R_TRANSFER_TARGET_BITS-1:0] target;
     wire in_image = pending_tag[0];
     wire arriving = m_axi_rvalid && outstanding;
 
@@ -80,6 +85,9 @@ module o2r_reader #(
         .BUS_BITS       (BUS_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
         .BURST_BEATS    (BURST_BEATS),
+        .OFFSET_BITS    (`O2R_OFFSET_BITS),
+        .PLACE_BITS     (`O2R_PLACE_BITS),
+        .COUNT_BITS     (`O2R_BURST_COUNT_BITS),
         .TAG_BITS       (TAG_BITS)
     ) port (
         .clk_i           (clk_i),
@@ -123,6 +131,10 @@ module o2r_reader #(
             arrival_last_o      <= burst_ends && descriptor_ends;
         end
     end
+
+    `O2R_ASSERTIONS("o2r_reader", clear_i)
+    `O2R_ASSERT((taken_o & (taken_o - 1'b1)) == 0, "two requests were taken at once")
+    `O2R_ASSERT(taken_o == 0 || ready, "a request was taken while the port was busy")
 
     wire unused = &{address_i, count_i, place_i, pending_tag, m_axi_rresp};
 endmodule

@@ -1,6 +1,6 @@
 // The AXI4-Lite registers of hw/registers.def, and the life of a run: start, fault, drain, done.
 // Writes replace whole registers; byte strobes are not looked at.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_registers #(
     parameter integer ADDRESS_BITS = 32,
@@ -30,11 +30,11 @@ module o2r_registers #(
     output reg  [             31:0] image_bytes_o,
     output reg  [             31:0] work_bytes_o,
 
-    output wire [   `O2R_QUEUE_COUNT-1:0] set_offset_o,
-    output wire [   `O2R_QUEUE_COUNT-1:0] set_progress_o,
-    output wire [   `O2R_QUEUE_COUNT-1:0] set_end_o,
-    output reg  [                   31:0] setting_o,
-    input  wire [`O2R_QUEUE_COUNT*22-1:0] progress_i,
+    output wire [                   `O2R_QUEUE_COUNT-1:0] set_offset_o,
+    output wire [                   `O2R_QUEUE_COUNT-1:0] set_progress_o,
+    output wire [                   `O2R_QUEUE_COUNT-1:0] set_end_o,
+    output reg  [                                   31:0] setting_o,
+    input  wire [`O2R_QUEUE_COUNT*`O2R_PROGRESS_BITS-1:0] progress_i,
 
     output wire       clear_o,     // holds the rest of the core in reset between runs
     output reg        halt_o,      // no more bursts may start
@@ -46,6 +46,10 @@ module o2r_registers #(
     output reg        irq_o
 );
     localparam [63:0] BASE_MASK = {64{1'b1}} >> (64 - ADDRESS_BITS) & ~64'hfff;
+
+    `O2R_REQUIRE(`O2R_WITHIN(ADDRESS_BITS, 13, 64), ADDRESS_BITS_must_be_from_13_to_64)
+    `O2R_REQUIRE(`O2R_QUEUE_BLOCK + `O2R_QUEUE_COUNT * `O2R_QUEUE_BLOCK_BYTES <= 256,
+                 the_registers_must_fit_in_256_bytes)
 
     reg accept_q, write_q, busy_q, done_q, interrupt_enable_q;
     reg [7:0] write_address_q;
@@ -158,11 +162,22 @@ module o2r_registers #(
                 `O2R_REG_STORE_WAIT_CYCLES:      s_axi_rdata <= store_wait_q;
                 default:
                 for (i = 0; i < `O2R_QUEUE_COUNT; i = i + 1)
-                    if (read_progress[i]) s_axi_rdata[21:0] <= progress_i[i*22+:22];
+                    if (read_progress[i])
+                        s_axi_rdata[`O2R_PROGRESS_BITS-1:0] <= progress_i[i*`O2R_PROGRESS_BITS+:`O2R_PROGRESS_BITS];
             endcase
         end
         if (reset_i) {s_axi_rvalid, s_axi_rdata} <= 0;
     end
+
+    `O2R_ASSERTIONS("o2r_registers", reset_i)
+    `O2R_ASSERT_HELD(write_address, s_axi_awvalid, s_axi_awready, 8, s_axi_awaddr,
+                     "the host changed a write address before it was taken")
+    `O2R_ASSERT_HELD(write_data, s_axi_wvalid, s_axi_wready, 32, s_axi_wdata,
+                     "the host changed write data before it was taken")
+    `O2R_ASSERT_HELD(write_response, s_axi_bvalid, s_axi_bready, 1, 1'b0,
+                     "a write response was withdrawn before it was taken")
+    `O2R_ASSERT_HELD(read_data, s_axi_rvalid, s_axi_rready, 32, s_axi_rdata, "read data changed before it was taken")
+    `O2R_ASSERT(busy_q || quiet_i, "a run ended with bursts outstanding")
 
     wire unused = &{s_axi_awaddr[1:0], s_axi_araddr[1:0]};
 endmodule

@@ -1,7 +1,7 @@
 // The work that needs no weight buffer, one channel a lane: weighted sums, maxima, minima and their
 // positions. Each step yields a term, three clocks later, for the accumulators to add up. An
 // extremum is the term of its window's last step; the other steps give zero.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_vector_unit #(
     parameter integer WIDTH        = 16,
@@ -15,14 +15,19 @@ module o2r_vector_unit #(
     input wire                                step_i,
     input wire                                window_first_i,
     input wire                                window_last_i,
-    input wire [                        17:0] weight_i,
+    input wire [    `O2R_TAP_WEIGHT_BITS-1:0] weight_i,
     input wire [             LANES*WIDTH-1:0] elements_i,
 
     output wire [LANES*64-1:0] terms_o  // sign-extended
 );
     localparam integer INDEX_BITS = WIDTH == 8 ? 8 : 15;
+    localparam integer TERM_BITS = 16 + `O2R_TAP_WEIGHT_BITS;
 
-    wire [2:0] mode = setup_i[`O2R_SETUP_MODE];
+    `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
+    `O2R_REQUIRE(LANES > 0, LANES_must_be_positive)
+    `O2R_REQUIRE(HAS_INDEX == 0 || HAS_EXTREMUM != 0, HAS_INDEX_needs_HAS_EXTREMUM)
+
+    wire [`O2R_SETUP_MODE_BITS-1:0] mode = setup_i[`O2R_SETUP_MODE];
     wire finds_index = HAS_INDEX != 0 && mode == `O2R_MODE_INDEX;
     wire spread = setup_i[`O2R_SETUP_SPREAD];
     // Inverting every bit reverses the order.
@@ -38,7 +43,7 @@ module o2r_vector_unit #(
         active_q     <= mode != `O2R_MODE_DENSE && mode != `O2R_MODE_DEPTHWISE;
     end
 
-    reg signed [17:0] weight_q1, weight_q2;
+    reg signed [`O2R_TAP_WEIGHT_BITS-1:0] weight_q1, weight_q2;
     reg [INDEX_BITS-1:0] next_index_q;
     wire [INDEX_BITS-1:0] index = window_first_i ? 0 : next_index_q;
 
@@ -55,7 +60,7 @@ module o2r_vector_unit #(
             reg [WIDTH-1:0] best_q;
             reg [INDEX_BITS-1:0] best_index_q;
             reg signed [15:0] value_q;
-            reg signed [33:0] term_q;
+            reg signed [TERM_BITS-1:0] term_q;
             wire [WIDTH-1:0] best = best_q ^ invert;
 
             always @(posedge clk_i)
@@ -67,7 +72,7 @@ module o2r_vector_unit #(
                     term_q <= value_q * weight_q2;
                 end else term_q <= 0;
 
-            assign terms_o[n*64+:64] = {{30{term_q[33]}}, term_q};
+            assign terms_o[n*64+:64] = `O2R_SIGN_EXTEND(term_q, TERM_BITS, 64);
         end
     endgenerate
 

@@ -3,6 +3,8 @@
 // The array works on each row later than on the one before, so each row is read that much later:
 // delaying an address is far cheaper than delaying the weights. Row r appears 1 + its skew clocks
 // after the address.
+`include "o2r_widths.vh"
+
 module o2r_weight_buffer #(
     parameter integer WIDTH        = 16,
     parameter integer INPUT_LANES  = 16,
@@ -14,12 +16,12 @@ module o2r_weight_buffer #(
 ) (
     input wire clk_i,
 
-    input wire                write_i,
-    input wire                write_narrow_i,  // the beat holds bytes, and fills two slices
-    input wire [        19:0] write_place_i,
-    input wire [BUS_BITS-1:0] write_data_i,
+    input wire                       write_i,
+    input wire                       write_narrow_i,  // the beat holds bytes, and fills two slices
+    input wire [`O2R_PLACE_BITS-1:0] write_place_i,
+    input wire [       BUS_BITS-1:0] write_data_i,
 
-    input  wire [                $clog2(WORDS)-1:0] word_i,
+    input  wire [                 $clog2(WORDS)-1:0] word_i,
     output wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_o
 );
     localparam integer WORD_BITS = $clog2(WORDS);
@@ -27,12 +29,22 @@ module o2r_weight_buffer #(
     localparam integer SLICES = INPUT_LANES * ROW_SLICES;
     localparam integer SLICE_BITS = $clog2(SLICES);
 
+    `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
+    `O2R_REQUIRE(ROW_SLICES > 0 && `O2R_POWER_OF_TWO(SLICES) && SLICES >= 4,
+                 a_row_must_fill_a_beat_and_a_word_a_power_of_two_of_beats_from_4)
+    `O2R_REQUIRE($clog2(WORDS * INPUT_LANES * OUTPUT_LANES) <= `O2R_PLACE_BITS,
+                 the_weights_must_be_within_reach_of_PLACE)
+
     wire narrow = HAS_NARROW != 0 && WIDTH == 16 && write_narrow_i;
-    wire [20:0] slice = (narrow ? {write_place_i, 1'b0} : {1'b0, write_place_i}) >> $clog2(BUS_BITS / WIDTH);
+    wire [`O2R_PLACE_BITS:0] slice =
+        (narrow ? {write_place_i, 1'b0} : {1'b0, write_place_i}) >> $clog2(BUS_BITS / WIDTH);
 
     function [BUS_BITS-1:0] widened(input [BUS_BITS/2-1:0] bytes);
         integer i;
-        for (i = 0; i < BUS_BITS / 16; i = i + 1) widened[i*16+:16] = {{8{bytes[i*8+7]}}, bytes[i*8+:8]};
+        begin
+            widened = 0;
+            for (i = 0; i < BUS_BITS / 16; i = i + 1) widened[i*16+:16] = {{8{bytes[i*8+7]}}, bytes[i*8+:8]};
+        end
     endfunction
 
     reg [SLICES-1:0] write_q;

@@ -1,7 +1,7 @@
 // The output queue and the AXI write channels. Results arrive as a dense stream of elements, and
 // store descriptors say where they go. A burst starts only once all its data is here, so a fault or
 // an abort can always let it finish.
-`include "o2r_interface.vh"
+`include "o2r_widths.vh"
 
 module o2r_writer #(
     parameter integer ACTIVATION_BITS = 16,
@@ -24,9 +24,9 @@ module o2r_writer #(
     output reg                                  retire_o,
 
     input  wire                                     result_valid_i,
-    input  wire [                              7:0] result_count_i,
+    input  wire [              `O2R_LANES_BITS-1:0] result_count_i,
     input  wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_i,
-    output reg  [                             19:0] sent_o,          // elements that have left the queue
+    output reg  [              `O2R_PLACE_BITS-1:0] sent_o,          // elements that have left the queue
 
     output wire quiet_o,
     output reg  bus_error_o,
@@ -50,13 +50,15 @@ module o2r_writer #(
     localparam integer READ_CYCLES = 4;
     localparam integer STAGED_BEATS = 8;
 
-    reg [19:0] received_q;
-    wire burst_valid, burst_ready, burst_last;
-    wire [30:0] burst_address;
-    wire [11:0] burst_count;
-    wire [19:0] burst_place;
+    `O2R_REQUIRE(STREAM_ELEMENTS >= 2 * BURST_BEATS * LANES, STREAM_ELEMENTS_must_hold_two_bursts)
 
-    o2r_burst_walker #(
+    reg [`O2R_PLACE_BITS-1:0] received_q;
+    wire burst_valid, burst_ready, burst_last;
+    wire [`O2R_OFFSET_BITS-1:0] burst_address;
+    wire [`O2R_BURST_COUNT_BITS-1:0] burst_count;
+    wire [`O2R_PLACE_BITS-1:0] burst_place;
+
+    o2r_transfer_walker #(
         .BURST_ELEMENTS (BURST_BEATS * LANES),
         .STREAM_ELEMENTS(STREAM_ELEMENTS)
     ) walker (
@@ -65,8 +67,8 @@ module o2r_writer #(
         .valid_i        (valid_i),
         .descriptor_i   (descriptor_i),
         .take_o         (take_o),
-        .computed_i     ({22{1'b1}}),     // a store waits for its data alone
-        .stored_i       ({22{1'b1}}),
+        .computed_i     ({`O2R_PROGRESS_BITS{1'b1}}),  // a store waits for its data alone
+        .stored_i       ({`O2R_PROGRESS_BITS{1'b1}}),
         .stream_limit_i (received_q),
         .burst_valid_o  (burst_valid),
         .burst_taken_i  (burst_valid && burst_ready),
@@ -80,7 +82,7 @@ module o2r_writer #(
     wire issue, issued_last, unanswered, unanswered_full, answer_is_last;
     wire beat_valid, beat_last, unused_tag, unused_pending_tag;
     wire [LANES-1:0] beat_mask;
-    wire [19:0] beat_place, beat_end_place;
+    wire [`O2R_PLACE_BITS-1:0] beat_place, beat_end_place;
     wire read = beat_valid && room_q != 0;
     wire answered = m_axi_bvalid && unanswered;
 
@@ -89,6 +91,9 @@ module o2r_writer #(
         .BUS_BITS       (BUS_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
         .BURST_BEATS    (BURST_BEATS),
+        .OFFSET_BITS    (`O2R_OFFSET_BITS),
+        .PLACE_BITS     (`O2R_PLACE_BITS),
+        .COUNT_BITS     (`O2R_BURST_COUNT_BITS),
         .TAG_BITS       (1)
     ) port (
         .clk_i           (clk_i),
@@ -148,6 +153,7 @@ module o2r_writer #(
         .TAPS       (1)
     ) results (
         .clk_i          (clk_i),
+        .clear_i        (clear_i),
         .write_i        (result_valid_i),
         .write_address_i(received_q[PLACE_BITS-1:0]),
         .write_mask_i   (~({REQUANT_LANES{1'b1}} << result_count_i)),
@@ -187,7 +193,7 @@ module o2r_writer #(
 
     integer lane;
     always @(posedge clk_i) begin
-        if (result_valid_i) received_q <= received_q + {12'b0, result_count_i};
+        if (result_valid_i) received_q <= received_q + `O2R_ZERO_EXTEND(result_count_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
         if (read) sent_o <= beat_end_place;
         room_q      <= room_q - {3'b0, read} + {3'b0, send};
         retire_o    <= answered && answer_is_last;
@@ -208,6 +214,13 @@ module o2r_writer #(
             room_q <= STAGED_BEATS[3:0];
         end
     end
+
+    `O2R_ASSERTIONS("o2r_writer", clear_i)
+    `O2R_ASSERT(received_q - sent_o <= STREAM_ELEMENTS[`O2R_PLACE_BITS-1:0],
+                "the output queue overflowed, or sent what it did not hold")
+    `O2R_ASSERT_HELD(beat, m_axi_wvalid, m_axi_wready, BUS_BITS + BUS_BITS / 8 + 1,
+                     {m_axi_wdata, m_axi_wstrb, m_axi_wlast},
+                     "AXI write data changed before it was taken")
 
     wire unused = &{beat_place, reading, m_axi_bresp};
 endmodule

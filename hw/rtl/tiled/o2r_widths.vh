@@ -1,0 +1,21 @@
+// The widths of the values that pass between the tiled core's modules. Each follows from the
+// descriptor table. Where several fields meet in one register, the module that reads them requires
+// that they agree.
+`include "o2r_interface.vh"
+`include "o2r_checks.vh"
+`include "o2r_numbers.vh"
+
+`ifndef O2R_WIDTHS_VH
+`define O2R_WIDTHS_VH
+
+`define O2R_PROGRESS_BITS `O2R_TRANSFER_AFTER_COMPUTE_BITS  // a count of descriptors
+`define O2R_OFFSET_BITS `O2R_TRANSFER_ADDRESS_BITS  // an element of the image or the work area
+`define O2R_PLACE_BITS `O2R_TRANSFER_PLACE_BITS  // an element of an on-chip buffer
+`define O2R_COORDINATE_BITS `O2R_TILE_X_BITS  // X or Y within a tile
+`define O2R_LANES_BITS `O2R_TILE_BLOCK_LANES_BITS  // a number of lanes
+`define O2R_TAP_WEIGHT_BITS `O2R_TILE_FIRST_WEIGHT_BITS  // the vector unit's weight
+
+// The elements of a burst, which no descriptor states: up to 64 beats of 32.
+`define O2R_BURST_COUNT_BITS 12
+
+`endif
