@@ -1,6 +1,6 @@
 #include "frontend/mismatch.h"
 
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/geometry.h"
 
 #include <inttypes.h>
 

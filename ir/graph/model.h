@@ -52,7 +52,7 @@ int graph_add_value(arena *pool, rt_graph *graph, const char *name, rt_tensor te
 rt_node *graph_add_node(arena *pool, rt_graph *graph, const rt_node *node);
 
 // A node with copies of its operands' tensors, for rt_infer, rt_execute and
-// runtime/graph/geometry.h.
+// runtime/kernels/geometry.h.
 rt_call graph_call(arena *pool, const rt_graph *graph, const rt_node *node);
 
 // For each value, the number of the node that makes it, or -1.

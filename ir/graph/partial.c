@@ -2,6 +2,7 @@
 
 #include "ir/graph/fold.h"
 #include "ir/graph/model.h"
+#include "runtime/kernels/dispatch.h"
 
 enum { MOST_ELEMENTS = 64 };
 

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ir/graph/model.h"
+#include "runtime/kernels/dispatch.h"
 
 typedef struct {
     const rt_graph *graph;

@@ -367,7 +367,7 @@ static bool graph_fits(const layer_program *program, const rt_graph *graph) {
 // The one place that knows of versions. When the layout changes, FORMAT grows by one, and the case
 // for each older version reads that layout and fills in what it lacks, so that the checks and every
 // later pass see only today's structures.
-static void read_body(codec *file, uint64_t format, layer_program *program) {
+static void read_body(codec *file, int format, layer_program *program) {
     switch (format) {
     case 1:
         code_program(file, program);
@@ -375,11 +375,6 @@ static void read_body(codec *file, uint64_t format, layer_program *program) {
     default:
         require(file, false);
     }
-}
-
-// Of a file whose seal is good: the word after the magic.
-static uint64_t stored_format(const uint8_t *bytes) {
-    return rt_next_word(&(rt_words){.next = bytes + RT_WORD_BYTES, .end = bytes + RT_SEAL_BYTES});
 }
 
 layer_program *program_read(arena *pool, diag *log, const char *path, const void *bytes,
@@ -394,7 +389,7 @@ layer_program *program_read(arena *pool, diag *log, const char *path, const void
     layer_program *program = ARENA_NEW(pool, layer_program, 1);
     const char *problem = "its header or checksum is wrong";
     if (seal == RT_SEAL_GOOD) {
-        read_body(&file, stored_format(bytes), program);
+        read_body(&file, rt_sealed_format(bytes), program);
         problem = file.in.failed || file.in.next != file.in.end ? "a field is out of range"
                                                                 : program_verify(pool, program);
     }

@@ -2,6 +2,7 @@
 
 #include "ir/lower/storage.h"
 #include "ir/partition/support.h"
+#include "runtime/kernels/dispatch.h"
 
 enum { MOST_NODES_DEEP = 64 };
 

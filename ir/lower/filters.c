@@ -3,7 +3,7 @@
 #include "ir/lower/draft.h"
 #include "ir/lower/fuse.h"
 #include "ir/lower/storage.h"
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/geometry.h"
 
 static bool mixes_rows(const filter_row *rows, int64_t count) {
     for (int64_t i = 0; i < count; i++)

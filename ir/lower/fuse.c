@@ -3,6 +3,7 @@
 #include "ir/lower/draft.h"
 #include "ir/lower/storage.h"
 #include "ir/lower/tables.h"
+#include "runtime/kernels/dispatch.h"
 
 #include <math.h>
 

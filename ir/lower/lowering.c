@@ -10,6 +10,7 @@
 #include "ir/lower/views.h"
 #include "ir/lower/windows.h"
 #include "ir/partition/support.h"
+#include "runtime/kernels/dispatch.h"
 
 static void lower_node(lowering *work) {
     const rt_node *node = work->node;

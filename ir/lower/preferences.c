@@ -1,6 +1,7 @@
 #include "ir/lower/preferences.h"
 
 #include "ir/partition/support.h"
+#include "runtime/kernels/dispatch.h"
 
 // The axis of a reshaped tensor's input that is the same as one of its output's, or NO_AXIS.
 static int same_axis(const rt_tensor *input, const rt_tensor *output, int axis) {

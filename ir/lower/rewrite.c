@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "ir/partition/support.h"
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/geometry.h"
 
 #include <math.h>
 

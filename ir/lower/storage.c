@@ -2,6 +2,7 @@
 
 #include "ir/lower/draft.h"
 #include "ir/partition/support.h"
+#include "runtime/kernels/dispatch.h"
 
 #include <assert.h>
 

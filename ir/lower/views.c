@@ -2,7 +2,7 @@
 
 #include "ir/lower/filters.h"
 #include "ir/lower/storage.h"
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/geometry.h"
 
 #include <assert.h>
 

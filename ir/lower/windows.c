@@ -3,7 +3,7 @@
 #include "ir/lower/draft.h"
 #include "ir/lower/fuse.h"
 #include "ir/lower/storage.h"
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/geometry.h"
 
 #include <math.h>
 

@@ -1,6 +1,7 @@
 #include "ir/partition/precision.h"
 
 #include "ir/partition/support.h"
+#include "runtime/kernels/dispatch.h"
 
 #include <math.h>
 

@@ -1,6 +1,7 @@
 #include "ir/partition/support.h"
 
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/dispatch.h"
+#include "runtime/kernels/geometry.h"
 
 #include <inttypes.h>
 #include <math.h>

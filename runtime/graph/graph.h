@@ -49,9 +49,3 @@ typedef struct {
 static inline const rt_tensor *rt_input(const rt_call *call, int index) {
     return index < call->node->input_count ? call->inputs[index] : NULL;
 }
-
-// Checks the number of inputs and outputs, the attributes, the types and the shapes, and sets each
-// output's type, rank and dimensions as far as they can be known; `data` becomes NULL. Inputs have
-// known types, and may have unknown ranks, dimensions and values. For IF and LOOP it reads the
-// types and shapes recorded in the bodies' values, so infer those first.
-bool rt_infer(const rt_call *call);

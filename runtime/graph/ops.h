@@ -99,5 +99,3 @@ typedef struct {
 } rt_attributes;
 
 const char *rt_op_name(rt_op op); // "conv_transpose"; NULL for a number that is no operator
-bool rt_op_keeps_order(rt_op op);
-bool rt_op_is_view(rt_op op);

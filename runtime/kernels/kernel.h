@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/graph/context.h"
-#include "runtime/graph/geometry.h"
+#include "runtime/kernels/geometry.h"
 
 #include <math.h>
 #include <string.h>

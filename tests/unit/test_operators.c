@@ -1,6 +1,7 @@
 // Shape rules and kernels, on the table of cases and on seeded variations of it.
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
+#include "runtime/kernels/dispatch.h"
 #include "runtime/kernels/gemm.h"
 #include "tests/unit/operator_cases.h"
 #include "tests/unit/unit.h"
