@@ -9,10 +9,12 @@ from PIL import Image
 
 from boards.driver import Driver, api, make, platform_of
 from boards.network import SAMPLES, answers, network, seal
-from boards.rtl import REGISTERS, Board, queue_offset_register
+from boards.rtl import QUEUES, REGISTERS, Board, queue_offset_register
 from harness import WIDE, assert_identical, onnx2rtl, read_json, read_outputs
 
 pytestmark = pytest.mark.no_sanitizer
+
+UNITS_WORD, QUEUE_COUNT_WORD = 6, 11  # of the image
 
 
 @pytest.fixture
@@ -63,6 +65,47 @@ def test_a_newer_image_is_refused(driver):
     assert driver.init() == "IMAGE_NEWER"
 
 
+def with_longer_records(image):
+    """As a later writer might make it: with one more field in the header and in every record."""
+    words, grown, at = image.tolist(), image[:4].tolist(), 4
+    for part in range(5):
+        count = 1
+        if part > 0:  # a table, and not the header
+            count, at = words[at], at + 1
+            grown.append(count)
+        size = words[at] // 8 // count
+        grown.append(8 * count * (size + 1))
+        for start in range(at + 1, at + 1 + count * size, size):
+            grown += [*words[start : start + size], 12345]
+        at += 1 + count * size
+    grown += words[at:]
+    grown[2] = 8 * len(grown)
+    return seal(np.array(grown, np.uint64))
+
+
+def test_records_may_gain_fields(net, driver):
+    driver.use_image(with_longer_records(driver.image))
+    assert (driver.init(), driver.run(SAMPLES[1])) == ("OK", "OK")
+    assert_identical(driver.outputs, [net.answers[1]])
+
+
+def test_only_the_image_s_own_queues_are_written(board, driver):
+    """The image is rewritten for a core with one queue less."""
+    words, queues = driver.image.tolist(), int(driver.image[QUEUE_COUNT_WORD])
+    at = QUEUE_COUNT_WORD + 1
+    for _ in ("ports", "segments", "transfers"):
+        at += 2 + words[at + 1] // 8
+    layers, size = words[at], words[at + 1] // 8 // words[at]
+    for start in range(at + 2, at + 2 + layers * size, size):
+        last_queue = start + 2 + 3 * (queues - 1)
+        driver.image[last_queue : start + size - 3] = words[last_queue + 3 : start + size]
+    driver.image[QUEUE_COUNT_WORD] -= 1
+    seal(driver.image)
+    assert (driver.init(), driver.start(SAMPLES[0])) == ("OK", "OK")
+    written = [queue_offset_register(queue) in board.written for queue in QUEUES]
+    assert written == [True] * (queues - 1) + [False]
+
+
 def test_an_image_of_another_model_is_refused(driver, tmp_path):
     driver.use_image(image_of(network(tmp_path, outputs=5)))
     assert driver.init() == "OTHER_MODEL"
@@ -75,7 +118,7 @@ def test_an_image_for_another_core_is_refused(driver, tmp_path):
 
 def test_an_image_that_needs_a_missing_unit_is_refused(board, driver):
     units = board.read(REGISTERS["UNITS"])
-    driver.image[6] |= np.uint64(units + 1)
+    driver.image[UNITS_WORD] |= np.uint64(units + 1)
     seal(driver.image)
     assert driver.init() == "MISSING_UNIT"
 
@@ -212,7 +255,7 @@ def test_the_self_test_names_the_first_layer_that_differs(net, board, driver, la
 
 
 def damage_weights(board, image, descriptor):
-    """Flips a high bit in each of the first elements that a transfer reads (hw/descriptors/format1.def)."""
+    """Flips a high bit of the first elements that a transfer reads (hw/descriptors/format1.def)."""
     fields = int.from_bytes(board.memory(image + descriptor, 32).tobytes(), "little")
     place = image + 2 * (fields >> 65 & (1 << 31) - 1)
     board.store(place, board.memory(place, 16) ^ 0x20)

@@ -1,15 +1,17 @@
-"""What users stored with an earlier release still works. tests/packages/README.md has the rules."""
+"""The first package ever stored still works, and no format is left without a stored package."""
 
+import re
 import tarfile
 from pathlib import Path
 
 import pytest
 
+import releases
 from harness import ROOT, assert_close, onnx2rtl, read_json, read_outputs
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
-ARCHIVES = sorted((ROOT / "tests/packages").glob("*.tar.xz"))
+ARCHIVES = sorted((ROOT / "tests/packages").glob("format-*.tar.xz"))
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
@@ -19,10 +21,10 @@ def expected(request):
     return read_outputs("expected")
 
 
-def test_today_s_format_is_stored(net):
-    assert f"format-{read_json(net.package / 'package.json')['format']}.tar.xz" in [
-        path.name for path in ARCHIVES
-    ]
+def test_every_released_format_is_stored(net):
+    """A format's number rises once between releases, so all before today's have been released."""
+    stored = {int(re.search(r"format-(\d+)", path.name)[1]) for path in releases.ARCHIVES}
+    assert stored >= set(range(1, read_json(net.package / "package.json")["format"]))
 
 
 @pytest.mark.parametrize("command", ["run", "sim"])
