@@ -43,6 +43,18 @@ static const char *cells(arena *pool, int count, int64_t value) {
                       : arena_format(pool, "0x%x 0x%x", (unsigned)(value >> 32), low);
 }
 
+// A ZynqMP's port widths are set by software, and a bitstream loaded under Linux would be left with
+// those of the boot image. These are the widths that vivado.tcl chooses.
+static void print_port_widths(text *out) {
+    text_print(out,
+               "    onnx2rtl-ports {\n"
+               "        compatible = \"xlnx,afi-fpga\";\n"
+               "        // 128 bits: reads and writes of S_AXI_HP0_FPD, then both M_AXI_HPM*_FPD.\n"
+               "        config-afi = <4 0>, <5 0>, <14 0xa00>;\n"
+               "        resets = <&zynqmp_reset 116>; // pl_resetn0\n"
+               "    };\n\n");
+}
+
 void print_device_tree(text *out, const target *where, const core_config *core,
                        int64_t dram_bytes) {
     // The first fabric clock and interrupt of each processor, as Xilinx's kernels name them.
@@ -54,14 +66,16 @@ void print_device_tree(text *out, const target *where, const core_config *core,
     int kind = where->processor;
     int count = systems[kind].cells;
     int64_t buffer_bytes = round_up(max64(dram_bytes, 1), PAGE_BYTES);
-    text_print(out,
-               "// Compile with: dtc -@ -O dtb -o onnx2rtl.dtbo onnx2rtl.dts\n"
-               "// The kernel's command line needs uio_pdrv_genirq.of_id=generic-uio.\n"
-               "/dts-v1/;\n/plugin/;\n\n"
-               "&amba {\n"
-               "    #address-cells = <%d>;\n"
-               "    #size-cells = <%d>;\n\n",
-               count, count);
+    text_print(
+        out,
+        "// Compile with: dtc -@ -O dtb -o onnx2rtl.dtbo onnx2rtl.dts\n"
+        "// The drivers of the xlnx,* nodes are in AMD's kernels, and not in mainline Linux.\n"
+        "// The kernel's command line needs uio_pdrv_genirq.of_id=generic-uio.\n"
+        "/dts-v1/;\n/plugin/;\n\n"
+        "&amba {\n"
+        "    #address-cells = <%d>;\n"
+        "    #size-cells = <%d>;\n\n",
+        count, count);
     text_print(out,
                "    onnx2rtl-clock {\n"
                "        compatible = \"xlnx,fclk\";\n"
@@ -70,6 +84,8 @@ void print_device_tree(text *out, const target *where, const core_config *core,
                "        assigned-clock-rates = <%.0f>;\n"
                "    };\n\n",
                systems[kind].clock, systems[kind].clock, where->clock_mhz * 1e6);
+    if (where->processor == PROCESSOR_ZYNQMP)
+        print_port_widths(out);
     text_print(out,
                "    onnx2rtl@%llx {\n"
                "        compatible = \"generic-uio\";\n"

@@ -2,7 +2,7 @@ description: AMD Kria KV260 (K26)
 family: xcup
 processor: zynqmp
 part: xck26-sfvc784-2LV-c
-board: xilinx.com:kv260_som:part0:1.4
+board: xilinx.com:kv260_som:part0
 device: {luts: 117120, flip_flops: 234240, dsps: 1248, block_rams: 144}
 clock_mhz: 200
 contiguous_bytes: 536_870_912

@@ -2,7 +2,7 @@ description: TUL PYNQ-Z2 (Zynq-7020)
 family: xc7
 processor: zynq7
 part: xc7z020clg400-1
-board: tul.com.tw:pynq-z2:part0:1.0
+board: tul.com.tw:pynq-z2:part0
 device: {luts: 53200, flip_flops: 106400, dsps: 220, block_rams: 140}
 clock_mhz: 100
 contiguous_bytes: 134_217_728

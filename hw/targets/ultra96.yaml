@@ -2,7 +2,7 @@ description: Avnet Ultra96-V2 (Zynq UltraScale+ ZU3EG)
 family: xcup
 processor: zynqmp
 part: xczu3eg-sbva484-1-i
-board: avnet.com:ultra96v2:part0:1.2
+board: avnet.com:ultra96v2:part0
 device: {luts: 70560, flip_flops: 141120, dsps: 360, block_rams: 216}
 clock_mhz: 150
 contiguous_bytes: 134_217_728

@@ -130,6 +130,7 @@ static bool find_uio(o2r_linux *board, char found[NAME_BYTES]) {
     if (!list)
         return false;
     int matches = 0;
+    char rival[NAME_BYTES] = "";
     for (const struct dirent *entry; (entry = readdir(list));) {
         char path[PATH_BYTES], name[NAME_BYTES];
         snprintf(path, sizeof path, "%s/name", entry->d_name);
@@ -137,9 +138,18 @@ static bool find_uio(o2r_linux *board, char found[NAME_BYTES]) {
         name[strcspn(name, "@")] = 0;
         if (strcmp(name, "onnx2rtl") == 0 && ++matches == 1)
             snprintf(found, NAME_BYTES, "%.63s", entry->d_name);
+        if (strcmp(name, "fabric") == 0)
+            snprintf(rival, sizeof rival, "%.63s", entry->d_name);
     }
     closedir(list);
-    if (matches != 1)
+    // An interrupt has one UIO device, and on PYNQ's image that of the core is taken at boot.
+    if (matches == 0 && rival[0])
+        snprintf(board->message, sizeof board->message,
+                 "no UIO device is named onnx2rtl, and PYNQ's device 'fabric' holds the core's "
+                 "interrupt; as root, run `cd /sys/class/uio/%s/device && basename $(pwd -P) "
+                 ">driver/unbind`, and then load the overlay",
+                 rival);
+    else if (matches != 1)
         snprintf(board->message, sizeof board->message, "%d UIO devices are named onnx2rtl; %s",
                  matches, matches ? "choose one with the field `uio`" : hint);
     return matches == 1;

@@ -181,7 +181,9 @@ class Model:
         self._image = np.fromfile(self._path, np.uint64)
         self._host = np.empty(host_bytes or self._driver.host_bytes, np.uint8)
         size = max(self._driver.device_bytes, 1)
-        self._buffer = importlib.import_module("pynq").allocate(shape=(size,), dtype=np.uint8)
+        # PYNQ's default is uncached, where the driver's copies would be many times slower.
+        pynq = importlib.import_module("pynq")
+        self._buffer = pynq.allocate(shape=(size,), dtype=np.uint8, cacheable=True)
         core.buffers[self._buffer.ctypes.data] = self._buffer
         self._inputs: list[Any] = []
         self._handle = Pointer()

@@ -111,6 +111,7 @@ def test_linux_self_test(programs, root, flags, interrupts):
     [
         ("sys/class/uio/uio1/name", "dma", "0 UIO devices are named onnx2rtl; load the overlay"),
         ("sys/class/uio/uio0/name", "onnx2rtl", "2 UIO devices are named onnx2rtl; choose one"),
+        ("sys/class/uio/uio1/name", "fabric", "interrupt; as root, run `cd /sys/class/uio/uio1/"),
         ("sys/class/uio", None, "uio_pdrv_genirq"),
         ("dev/uio1", None, "dev/uio1: No such file or directory"),
         ("sys/class/uio/uio1/maps/map0/size", None, "must be the core's registers"),

@@ -8,7 +8,7 @@ from ipyxact.ipyxact import Component, Wire
 
 from harness import FASHION_CNN, execute, onnx2rtl, read_json, tool
 
-pytestmark = pytest.mark.no_sanitizer
+pytestmark = [pytest.mark.no_sanitizer, pytest.mark.usefixtures("in_tmp_path")]
 
 STAND_INS = Path(__file__).parent / "vivado_stand_ins.tcl"
 
@@ -133,11 +133,40 @@ def test_vivado_script_connects_every_interface(package_for, target, zynq, clock
     assert actions[-1][0] == "write_hw_platform"
 
 
+def test_vivado_script_leaves_what_pynq_loads_and_runs_again(package_for):
+    script = package_for("pynq-z2") / "integration/vivado.tcl"
+    for _ in range(2):
+        actions = tcl_actions(script, "bitstream")
+    assert {path.name: path.read_text() for path in Path().glob("design.*")} == {
+        "design.bit": "bitstream",
+        "design.hwh": "handoff",
+    }
+    assert actions[-1][-1] == "onnx2rtl.xsa"
+
+
+@pytest.mark.parametrize(
+    ("setting", "version"), [("", "1.10"), ("board: xilinx.com:kv260_som:part0:1.9", "1.9")]
+)
+def test_vivado_script_takes_the_newest_board_unless_told(package_for, setting, version):
+    Path("mine.yaml").write_text(f"extends: kv260\n{setting}")
+    actions = tcl_actions(package_for("mine.yaml") / "integration/vivado.tcl")
+    assert operands(actions, "set_param") == [["board.repoPaths", "/my/boards {/the store}"]]
+    board = ["board_part", f"xilinx.com:kv260_som:part0:{version}", ""]
+    assert board in operands(actions, "set_property")
+
+
+@pytest.mark.parametrize(("target", "made"), [("pynq-z2", "166.6"), ("ultra96", "176.4")])
+def test_vivado_script_stops_at_a_clock_that_cannot_be_made(package_for, target, made):
+    Path("mine.yaml").write_text(f"extends: {target}\nclock_mhz: 180")
+    script = package_for("mine.yaml") / "integration/vivado.tcl"
+    assert f"gives {made}" in execute(tool("tclsh"), STAND_INS, script, status=1).stderr
+
+
 def test_vivado_script_without_a_processor(package_for, tmp_path):
     (tmp_path / "artix.yaml").write_text("part: xc7a200tsbg484-1")
     package = package_for(tmp_path / "artix.yaml")
     actions = tcl_actions(package / "integration/vivado.tcl")
-    assert actions[0][-2:] == ["-part", "xc7a200tsbg484-1"]
+    assert operands(actions, "create_project")[0][-2:] == ["-part", "xc7a200tsbg484-1"]
     external = " ".join(words[1] for words in actions if words[0].endswith("_external"))
     buses = read_component(package).busInterfaces.busInterface
     assert set(external.split()) == {f"onnx2rtl_0/{bus.name}" for bus in buses}
@@ -163,13 +192,14 @@ def test_clock_constraints(package_for):
 
 
 @pytest.mark.parametrize(("target", "zynq", "clock_mhz"), ZYNQ_BOARDS)
-def test_overlay_applies(package_for, in_tmp_path, target, zynq, clock_mhz):
+def test_overlay_applies(package_for, target, zynq, clock_mhz):
     package = package_for(target)
     Path("base.dts").write_text(f"""/dts-v1/;
         / {{
             amba: axi {{ #address-cells = <{zynq.cells}>; #size-cells = <{zynq.cells}>; }};
             {zynq.interrupt_controller}: interrupts {{ phandle = <7>; }};
             {zynq.clock_controller}: clocks {{ phandle = <8>; }};
+            zynqmp_reset: resets {{ phandle = <9>; }};
         }};""")
     execute(tool("dtc"), "-@", "-o", "base.dtb", "base.dts")
     overlay = package / "integration/onnx2rtl.dts"
@@ -186,5 +216,9 @@ def test_overlay_applies(package_for, in_tmp_path, target, zynq, clock_mhz):
     assert numbers(core, "interrupts") == [0, zynq.interrupt, 4]
     assert numbers("onnx2rtl-clock", "assigned-clocks") == [8, zynq.clock]
     assert numbers("onnx2rtl-clock", "assigned-clock-rates") == [clock_mhz * 10**6]
+    if zynq == ZYNQMP:
+        # AFIFM2 serves HP0, and 0 there means 128 bits; in the masters' register, 2 does.
+        assert numbers("onnx2rtl-ports", "config-afi") == [4, 0, 5, 0, 14, 2 << 10 | 2 << 8]
+        assert numbers("onnx2rtl-ports", "resets") == [9, 116]
     (size,) = numbers("onnx2rtl-memory", "size")
     assert 0 <= size - read_json(package / "report.json")["dram_bytes"] < 4096

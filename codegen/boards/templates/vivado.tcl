@@ -29,6 +29,39 @@ proc bridge {name master slave clock} {
     connect reset/peripheral_aresetn $name/aresetn
 }
 
+# The processor makes the fabric's clock by dividing, and silently takes the nearest that it can.
+proc check_clock {property clock_mhz} {
+    set actual [get_property CONFIG.$property [get_bd_cells ps]]
+    if {abs($actual - $clock_mhz) > 0.001 * $clock_mhz} {
+        error "the processor gives $actual MHz, not $clock_mhz: set clock_mhz to one that it can make"
+    }
+}
+
+# A name without a version stands for the newest that is installed.
+proc find_board {board} {
+    set installed [concat [get_board_parts -quiet $board] [get_board_parts -quiet $board:*]]
+    if {$installed eq ""} {
+        error "Vivado has no board files for $board: install them from the Vivado Store"
+    }
+    lindex [lsort -dictionary $installed] end
+}
+
+# In batch mode, Vivado does not look where its Store installs boards. Without a Store, it has none.
+proc use_board_store {} {
+    if {![catch {get_property LOCAL_ROOT_DIR [xhub::get_xstores xilinx_board_store]} store]} {
+        set_param board.repoPaths [concat [get_param board.repoPaths] [list $store]]
+    }
+}
+
+# PYNQ wants two files of one name. It would read a design.xsa in place of design.hwh, and fail.
+proc export_design {} {
+    set project onnx2rtl_project/onnx2rtl
+    file copy -force $project.runs/impl_1/system_wrapper.bit design.bit
+    set handoffs [glob $project.{gen,srcs}/sources_1/bd/system/hw_handoff/system.hwh]
+    file copy -force [lindex $handoffs 0] design.hwh
+    write_hw_platform -fixed -include_bit -force onnx2rtl.xsa
+}
+
 # Each of these adds a processing system, and returns the names of its pins.
 proc add_zynq7 {clock_mhz} {
     add_block processing_system7 ps
@@ -36,6 +69,7 @@ proc add_zynq7 {clock_mhz} {
         -config {make_external "FIXED_IO, DDR" apply_board_preset 1} [get_bd_cells ps]
     configure ps [list PCW_USE_M_AXI_GP0 1 PCW_USE_S_AXI_HP0 1 PCW_S_AXI_HP0_DATA_WIDTH 64 \
         PCW_USE_FABRIC_INTERRUPT 1 PCW_IRQ_F2P_INTR 1 PCW_FPGA0_PERIPHERAL_FREQMHZ $clock_mhz]
+    check_clock PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ $clock_mhz
     return {clock FCLK_CLK0 reset FCLK_RESET0_N interrupt IRQ_F2P master M_AXI_GP0
         slave S_AXI_HP0 bus_clocks {M_AXI_GP0_ACLK S_AXI_HP0_ACLK}}
 }
@@ -44,9 +78,14 @@ proc add_zynqmp {clock_mhz} {
     add_block zynq_ultra_ps_e ps
     apply_bd_automation -rule xilinx.com:bd_rule:zynq_ultra_ps_e \
         -config {apply_board_preset 1} [get_bd_cells ps]
-    configure ps [list PSU__USE__M_AXI_GP0 1 PSU__USE__M_AXI_GP1 0 PSU__USE__M_AXI_GP2 0 \
+    # Ultra96's preset fixes every divider, and a frequency that we ask for would be ignored.
+    configure ps {PSU__OVERRIDE__BASIC_CLOCK 0}
+    # The device-tree overlay states the same port widths.
+    configure ps [list PSU__USE__M_AXI_GP0 1 PSU__MAXIGP0__DATA_WIDTH 128 \
+        PSU__USE__M_AXI_GP1 0 PSU__USE__M_AXI_GP2 0 \
         PSU__USE__S_AXI_GP2 1 PSU__SAXIGP2__DATA_WIDTH 128 PSU__USE__IRQ0 1 \
         PSU__FPGA_PL0_ENABLE 1 PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ $clock_mhz]
+    check_clock PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ $clock_mhz
     return {clock pl_clk0 reset pl_resetn0 interrupt pl_ps_irq0 master M_AXI_HPM0_FPD
         slave S_AXI_HP0_FPD bus_clocks {maxihpm0_fpd_aclk saxihp0_fpd_aclk}}
 }
@@ -71,12 +110,10 @@ proc connect_processor {pins register_address register_bytes} {
 if {$part eq ""} {
     error "the target names no device: set part at the top of this script"
 }
-create_project onnx2rtl onnx2rtl_project -part $part
+use_board_store
+create_project -force onnx2rtl onnx2rtl_project -part $part
 if {$board ne ""} {
-    if {[get_board_parts -quiet $board] eq ""} {
-        error "Vivado has no board files for $board: install them from the Vivado Store"
-    }
-    set_property board_part $board [current_project]
+    set_property board_part [find_board $board] [current_project]
 }
 set_property ip_repo_paths [list $package/rtl] [current_project]
 update_ip_catalog
@@ -98,6 +135,5 @@ set_property top system_wrapper [current_fileset]
 if {"bitstream" in $argv} {
     launch_runs impl_1 -to_step write_bitstream
     wait_on_run impl_1
-    # The archive holds the bitstream, and the .hwh file that PYNQ reads.
-    write_hw_platform -fixed -include_bit -force onnx2rtl.xsa
+    export_design
 }

@@ -43,7 +43,8 @@ class Pynq:
     def __init__(self, board):
         self.board, self.buffers = board, set()
 
-    def allocate(self, shape, dtype):
+    def allocate(self, shape, dtype, cacheable=False):
+        assert cacheable, "an uncached buffer slows the host's copies"
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         offset = self.board.allocate(size)
         buffer = self.board.cached[offset : offset + size].view(dtype).view(PynqBuffer)
