@@ -131,6 +131,22 @@ def beside_nngen(bench: Bench, name: str) -> str:
     return markdown([TITLES[name], "onnx2rtl", "NNgen", "NNgen / onnx2rtl"], rows)
 
 
+# The fewest cycles known for NNgen, and the Mbit of RAM that took. docs/benchmarks.md has the method.
+NNGEN_AT_ITS_BEST = {"resnet18": (8_483_188, 11.2), "fashion_cnn": (68_338, 2.0)}
+
+
+def beside_nngens_best(bench: Bench) -> str:
+    rows = []
+    for name, (their_cycles, their_megabits) in NNGEN_AT_ITS_BEST.items():
+        package = bench.compile(name, "bench256")
+        ours = bench.simulate(package)["cycles"]
+        speed = [f"{ours:,}", f"{their_cycles:,}", f"{their_cycles / ours:.2f}"]
+        memory = [f"{package.report['onchip_bits'] / 1e6:.1f}", f"{their_megabits:.1f}"]
+        rows.append([TITLES[name], *speed, *memory])
+    heading = ["Model", "Our cycles", "NNgen's cycles", "NNgen / onnx2rtl"]
+    return markdown([*heading, "Our RAM, Mbit", "NNgen's RAM, Mbit"], rows)
+
+
 def turnaround(bench: Bench) -> str:
     ours = bench.turnaround("resnet18")
     rows = [[label, style.format(ours[key])] for label, key, style, _ in COMPARED[5:]]
@@ -145,6 +161,7 @@ USUAL_PARTS: dict[str, Callable[[Bench], str]] = {
     "area": area,
     "boards": boards,
     "turnaround": turnaround,
+    "nngen-best": beside_nngens_best,
     "nngen": lambda bench: beside_nngen(bench, "fashion_cnn"),
 }
 PARTS = USUAL_PARTS | {
