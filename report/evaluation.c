@@ -82,10 +82,13 @@ static void print_layers(text *out, const evaluation *result) {
     for (int i = 0; i < count; i++)
         add_error_row(&grid, program->buffers[inputs[i]].name, "input",
                       &result->errors.inputs[inputs[i]]);
-    for (int i = 0; i < program->layer_count; i++)
+    for (int i = 0; i < program->layer_count && result->errors.has_layers; i++)
         add_error_row(&grid, program->layers[i].name, layer_kind_name(program->layers[i].kind),
                       &result->errors.layers[i]);
     table_print(out, &grid, STYLE_PLAIN);
+    if (!result->errors.has_layers)
+        text_line(out, "The layers have no figures: %s. Compile the model again to get them.",
+                  result->why_no_layers);
     text_print(out, "\n");
 }
 
@@ -127,11 +130,11 @@ static void print_outputs(text *out, const evaluation *result) {
     table grid = table_start(pool, "lrrl");
     table_row(&grid, "output", "SQNR", "clipped", "agreement");
     for (int i = 0; i < answers->graph->output_count; i++)
-        table_row(&grid, printable(pool, result->output_names[i]),
-                  has_sqnr(result, i) ? decibels_text(pool, result->errors.outputs[i].sqnr_db)
-                                      : "-",
-                  clipped_text(pool, output_clipped_share(result, i)),
-                  agreement_text(pool, &answers->outputs[i]));
+        table_row(
+            &grid, printable(pool, result->output_names[i]),
+            has_sqnr(result, i) ? decibels_text(pool, result->errors.outputs[i].sqnr_db) : "-",
+            clipped_text(pool, result->errors.has_layers ? output_clipped_share(result, i) : -1),
+            agreement_text(pool, &answers->outputs[i]));
     table_print(out, &grid, STYLE_PLAIN);
     text_print(out, "\n");
 
@@ -158,7 +161,8 @@ void evaluation_print(text *out, const evaluation *result) {
     print_advice(out, result);
     print_outputs(out, result);
     text_print(out, "Signal to noise: %s, over %s\n",
-               decibels_text(result->pool, result->errors.headline_db),
+               result->errors.has_headline ? decibels_text(result->pool, result->errors.headline_db)
+                                           : "not measured",
                counted(result->pool, result->errors.samples, "sample"));
 }
 
@@ -166,7 +170,15 @@ static void put_real(json_t *object, const char *key, double value) {
     json_object_set_new(object, key, json_real(value));
 }
 
+static json_t *real_or_null(bool is_known, double value) {
+    return is_known ? json_real(value) : json_null();
+}
+
+// `error` is NULL if it is not known.
 static json_t *error_json(arena *pool, const char *name, const layer_error *error) {
+    if (!error)
+        return json_pack("{s:o, s:n, s:n, s:n, s:n}", "name", json_name(pool, name), "sqnr_db",
+                         "own_sqnr_db", "clipped_share", "error_cause");
     return json_pack("{s:o, s:f, s:f, s:f, s:s}", "name", json_name(pool, name), "sqnr_db",
                      error->sqnr_db, "own_sqnr_db", error->own_sqnr_db, "clipped_share",
                      error->clipped_share, "error_cause", error_cause_name(error->cause));
@@ -179,7 +191,7 @@ static json_t *output_json(const evaluation *result, int index) {
     if (has_sqnr(result, index))
         put_real(row, "sqnr_db", result->errors.outputs[index].sqnr_db);
     if (clipped >= 0)
-        put_real(row, "clipped_share", clipped);
+        json_object_set_new(row, "clipped_share", real_or_null(result->errors.has_layers, clipped));
     if (output->decisions > 0)
         put_real(row, output->kind == OUTPUT_MASK ? "pixel_agreement" : "top1_agreement",
                  share(output->agreed, output->decisions));
@@ -228,12 +240,13 @@ void evaluation_print_json(text *out, const evaluation *result) {
         json_array_append_new(inputs, error_json(pool, program->buffers[buffers[i]].name,
                                                  &result->errors.inputs[buffers[i]]));
     for (int i = 0; i < program->layer_count; i++)
-        json_array_append_new(layers,
-                              error_json(pool, program->layers[i].name, &result->errors.layers[i]));
-    json_t *all =
-        json_pack("{s:I, s:f, s:o, s:o, s:o, s:o, s:o}", "samples",
-                  (json_int_t)result->errors.samples, "sqnr_db", result->errors.headline_db,
-                  "outputs", outputs, "detections", detections_json(&result->answers.detections),
-                  "worst_layers", worst_json(result), "inputs", inputs, "layers", layers);
+        json_array_append_new(
+            layers, error_json(pool, program->layers[i].name,
+                               result->errors.has_layers ? &result->errors.layers[i] : NULL));
+    json_t *all = json_pack(
+        "{s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "samples", (json_int_t)result->errors.samples,
+        "sqnr_db", real_or_null(result->errors.has_headline, result->errors.headline_db), "outputs",
+        outputs, "detections", detections_json(&result->answers.detections), "worst_layers",
+        worst_json(result), "inputs", inputs, "layers", layers);
     text_print(out, "%s", json_text(pool, all));
 }

@@ -10,6 +10,7 @@ typedef struct {
     const layer_program *program;
     const char *const *output_names;
     error_analysis errors;
+    const char *why_no_layers; // a clause, if the errors have no figures for layers
     agreement answers;
 } evaluation;
 

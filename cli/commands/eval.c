@@ -21,6 +21,11 @@ static bool present(const invocation *call, const evaluation *result, double lea
     else
         evaluation_print(&out, result);
     console_print(&out);
+    if (!result->errors.has_headline && flag_given(call, "min-sqnr"))
+        return diag_error(call->log,
+                          "--min-sqnr has no figure to check: no output is real-valued and of "
+                          "fixed shape, and %s",
+                          result->why_no_layers);
     return result->errors.headline_db >= least_db ||
            diag_error(call->log, "the signal-to-noise ratio is %.2f dB, below --min-sqnr %g",
                       result->errors.headline_db, least_db);

@@ -32,7 +32,7 @@ typedef struct {
 // Fills zeroed settings from a config file.
 bool settings_read(arena *pool, diag *log, const char *path, settings *result);
 
-// Writes PACKAGE_SETTINGS, from which compilation_lower gives the package's program again.
+// Writes PACKAGE_SETTINGS, with which the model is imported and placed as it was for the package.
 bool settings_write(staged_folder *folder, const settings *used, const ir_model *model);
 
 // One for each input, or NULL if a rule does not fit the inputs.

@@ -44,9 +44,6 @@ bool stage_quantize(compilation *job);
 bool stage_analyse(compilation *job);
 bool stage_schedule(compilation *job);
 
-// The first three stages. With the settings of a package, this gives its program again.
-bool compilation_lower(compilation *job);
-
 // Writes the package, but for its reports. The caller commits the folder.
 bool compilation_write(compilation *job, staged_folder *out);
 

@@ -24,7 +24,3 @@ bool stage_partition(compilation *job) {
 bool stage_accept(compilation *job) {
     return backend_of(&job->where)->accepts(job->log, &job->where, &job->core, job->parts.program);
 }
-
-bool compilation_lower(compilation *job) {
-    return stage_target(job) && stage_import(job) && stage_partition(job);
-}

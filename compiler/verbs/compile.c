@@ -1,6 +1,7 @@
 // The whole pipeline, from a model file to a package.
 #include "base/numbers.h"
 #include "compiler/stages/compilation.h"
+#include "compiler/verbs/eval/stored_reals.h"
 #include "compiler/verbs/support.h"
 #include "ir/graph/print.h"
 #include "ir/layers/print.h"
@@ -105,7 +106,8 @@ bool compiler_compile(const compiler_context *context, const compile_request *re
     staged_folder out = {0};
     bool ok = choose_name(&job) &&
               staged_begin(&out, job.pool, job.log, request->output, "package") &&
-              run_stages(context, &job, request->dumped_stage) && compilation_write(&job, &out);
+              run_stages(context, &job, request->dumped_stage) && compilation_write(&job, &out) &&
+              stored_reals_write(&out, job.model->graph, job.parts.program);
     if (ok)
         *result = result_of(&job);
     ok = ok && report_write(result, &out) && staged_commit(&out);

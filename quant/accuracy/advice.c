@@ -16,7 +16,7 @@ bool analysis_is_poor(const error_analysis *analysis, const layer_program *progr
 int analysis_worst_layers(const error_analysis *analysis, const layer_program *program, int *layers,
                           int most) {
     int count = 0;
-    for (int i = 0; i < program->layer_count; i++) {
+    for (int i = 0; i < program->layer_count && analysis->has_layers; i++) {
         double own = analysis->layers[i].own_sqnr_db;
         if (own >= EXACT_DB || program->buffers[program->layers[i].output.buffer].holds_indices)
             continue;
@@ -54,8 +54,7 @@ const char *analysis_advice(arena *pool, const error_analysis *analysis,
             100 * error->clipped_share, output->name);
     if (error->cause == CAUSE_TABLE)
         return "its table follows the function loosely, or ends too soon; calibrate on samples "
-               "like "
-               "these, or pin the function to the host";
+               "like these, or pin the function to the host";
     if (error->cause == CAUSE_WEIGHTS && layer->fixed.weight_bits == 8)
         return narrow
                    ? "its weights need more bits; try --precision int16"
@@ -63,8 +62,7 @@ const char *analysis_advice(arena *pool, const error_analysis *analysis,
                      "config file";
     if (error->cause == CAUSE_WEIGHTS)
         return "its terms nearly cancel, which magnifies the rounding of its weights; pin it to "
-               "the "
-               "host if that matters";
+               "the host if that matters";
     return arena_format(
         pool,
         "most of its results are small beside their range; try 'method: percentile' "

@@ -1,5 +1,6 @@
 // Each segment runs three ways at once, a layer at a time: in real numbers, in integers, and in
 // real numbers on the integer model's inputs, which isolates the error that one layer adds.
+// Without real numbers it runs in integers alone, and only what enters and leaves it is compared.
 #include "quant/accuracy/analysis.h"
 
 #include "base/numbers.h"
@@ -10,17 +11,13 @@
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/evaluate/sums.h"
 #include "ir/layers/views.h"
+#include "quant/accuracy/float_model.h"
 
 #include <string.h>
 
 #define QUICK_WORK 4e9 // in multiplications
 
 enum { QUICK_SAMPLES = 32 };
-
-// Sums of squares.
-typedef struct {
-    double signal, noise;
-} energy;
 
 typedef struct {
     energy total, own;
@@ -30,6 +27,7 @@ typedef struct {
 
 typedef struct {
     const layer_program *program;
+    float_model *model; // or NULL
     segment_buffers real, fixed, own;
     layer_tally *layers, *inputs;
     energy *outputs;
@@ -38,18 +36,6 @@ typedef struct {
     arena sample_pool;
     rt_tensor *first_results;
 } comparison;
-
-static double decibels(energy sums) {
-    if (sums.noise == 0)
-        return EXACT_DB;
-    double ratio = 10 * log10(sums.signal / sums.noise);
-    return isnan(ratio) ? -EXACT_DB : interval_clamp(interval_around_zero(EXACT_DB), ratio);
-}
-
-static inline void add_pair(energy *sums, double wanted, double got) {
-    sums->signal += wanted * wanted;
-    sums->noise += (wanted - got) * (wanted - got);
-}
 
 // Afterwards the `own` buffer holds the integer model's values, ready for the next layer.
 static void compare_view(const comparison *run, const layer_view *view, layer_tally *tally) {
@@ -112,6 +98,22 @@ static rt_tensor *blank_outputs(arena *pool, const rt_call *call) {
     return outputs;
 }
 
+static void copy_tensor_data(const rt_tensor *to, const rt_tensor *from, int count) {
+    for (int i = 0; i < count; i++)
+        if (rt_bytes(&to[i]) > 0)
+            memcpy(to[i].data, from[i].data, (size_t)rt_bytes(&to[i]));
+}
+
+static void load_inputs(const comparison *run, const rt_call *call, int64_t chunk) {
+    const layer_segment *segment = segment_of(run->program, call);
+    segment_load(&run->real, call, chunk);
+    segment_load(&run->own, call, chunk);
+    segment_load_from(&run->fixed, &run->real, segment);
+    for (int i = 0; i < segment->input_count; i++)
+        compare_view(run, &segment->inputs[i].device,
+                     &run->inputs[segment->inputs[i].device.buffer]);
+}
+
 // The hook of the real model.
 static bool compare_segment(void *state, const rt_call *call) {
     comparison *run = state;
@@ -121,12 +123,7 @@ static bool compare_segment(void *state, const rt_call *call) {
     if (first)
         kept.outputs = run->first_results = blank_outputs(&run->sample_pool, call);
     for (int64_t chunk = 0; chunk < segment_chunks(segment, call); chunk++) {
-        segment_load(&run->real, call, chunk);
-        segment_load(&run->own, call, chunk);
-        segment_load_from(&run->fixed, &run->real, segment);
-        for (int i = 0; i < segment->input_count; i++)
-            compare_view(run, &segment->inputs[i].device,
-                         &run->inputs[segment->inputs[i].device.buffer]);
+        load_inputs(run, call, chunk);
         for (int i = 0; i < segment->layer_count; i++)
             compare_layer(run, segment->first_layer + i);
         for (int i = 0; i < segment->output_count; i++)
@@ -140,6 +137,25 @@ static bool compare_segment(void *state, const rt_call *call) {
     return true;
 }
 
+// The hook of the real model, if the layers have no real numbers.
+static bool compare_segment_ends(void *state, const rt_call *call) {
+    comparison *run = state;
+    const layer_segment *segment = segment_of(run->program, call);
+    for (int64_t chunk = 0; chunk < segment_chunks(segment, call); chunk++) {
+        load_inputs(run, call, chunk);
+        segment_abandon(&run->real, segment);
+        segment_abandon(&run->own, segment);
+        segment_abandon(&run->fixed, segment);
+    }
+    float_model_compare_segment(run->model, &run->fixed, call);
+    if (!run->first_results) {
+        run->first_results = blank_outputs(&run->sample_pool, call);
+        copy_tensor_data(run->first_results, call->outputs, call->node->output_count);
+    }
+    float_model_correct_segment(run->model, call);
+    return true;
+}
+
 // The hook of the integer model.
 static bool run_fixed_segment(void *state, const rt_call *call) {
     comparison *run = state;
@@ -147,10 +163,7 @@ static bool run_fixed_segment(void *state, const rt_call *call) {
         integer_model_segment(&run->fixed, NULL, call);
         return true;
     }
-    for (int i = 0; i < call->node->output_count; i++)
-        if (rt_bytes(&call->outputs[i]) > 0)
-            memcpy(call->outputs[i].data, run->first_results[i].data,
-                   (size_t)rt_bytes(&call->outputs[i]));
+    copy_tensor_data(call->outputs, run->first_results, call->node->output_count);
     run->first_results = NULL;
     return true;
 }
@@ -169,31 +182,44 @@ static void compare_output(const rt_tensor *real, const rt_tensor *fixed, energy
     }
 }
 
+// `wanted` is NULL where the layers' real numbers are the reference.
+static bool compare_networks(comparison *run, rt_context *context, const analysis_request *request,
+                             const rt_tensor *inputs, const rt_tensor *wanted, int64_t index,
+                             error_analysis *result) {
+    const network *net = &request->net;
+    rt_tensor *real = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
+    rt_tensor *fixed = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
+    run->first_results = NULL;
+    rt_hook compare = result->has_layers ? compare_segment : compare_segment_ends;
+    if (network_run(context, net, compare, run, inputs, real) != RT_OK)
+        return false;
+    bool ok = network_run(context, net, run_fixed_segment, run, inputs, fixed) == RT_OK;
+    if (ok) {
+        wanted = wanted ? wanted : real;
+        for (int i = 0; i < net->graph->output_count; i++)
+            compare_output(&wanted[i], &fixed[i], &run->outputs[i], &result->outputs[i]);
+        if (request->after_sample)
+            request->after_sample(request->state, index, wanted, fixed);
+        network_release_outputs(context, net, fixed);
+    }
+    network_release_outputs(context, net, real);
+    return ok;
+}
+
 static bool compare_sample(comparison *run, diag *log, const analysis_request *request,
                            int64_t index, error_analysis *result) {
     const sample_source *samples = request->samples;
-    const network *net = &request->net;
     const rt_tensor *inputs = samples->read(samples->state, index);
     if (!inputs)
         return false;
-    rt_tensor *real = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
-    rt_tensor *fixed = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
+    const char *label = samples->label(samples->state, &run->sample_pool, index);
+    const rt_tensor *wanted = run->model ? float_model_run(run->model, log, inputs, label) : NULL;
     rt_context context = host_context_exact();
-    run->first_results = NULL;
-    bool real_ran = network_run(&context, net, compare_segment, run, inputs, real) == RT_OK;
-    bool ok =
-        real_ran && network_run(&context, net, run_fixed_segment, run, inputs, fixed) == RT_OK;
-    if (ok) {
-        for (int i = 0; i < net->graph->output_count; i++)
-            compare_output(&real[i], &fixed[i], &run->outputs[i], &result->outputs[i]);
-        ok = !request->after_sample || request->after_sample(request->state, index, real, fixed);
-        network_release_outputs(&context, net, fixed);
-    } else {
-        network_report_failure(log, &context,
-                               samples->label(samples->state, &run->sample_pool, index));
-    }
-    if (real_ran)
-        network_release_outputs(&context, net, real);
+    bool ok = (wanted || !run->model) &&
+              (compare_networks(run, &context, request, inputs, wanted, index, result) ||
+               network_report_failure(log, &context, label));
+    if (wanted)
+        float_model_release_sample(run->model);
     arena_release(&run->sample_pool);
     return ok;
 }
@@ -229,6 +255,7 @@ static layer_error conclude(const layer_tally *tally, const ir_layer *layer) {
 static void choose_headline(const comparison *run, const rt_graph *graph, error_analysis *result) {
     result->headline_db = EXACT_DB;
     result->headline_output = -1;
+    result->has_headline = true;
     for (int i = 0; i < graph->output_count; i++) {
         const rt_tensor *output = &graph->values[graph->outputs[i]].tensor;
         if (rt_type_is_float(output->type) && rt_shape_is_known(output) &&
@@ -239,6 +266,11 @@ static void choose_headline(const comparison *run, const rt_graph *graph, error_
     }
     if (result->headline_output >= 0)
         return;
+    if (!result->has_layers) {
+        result->has_headline = run->program->segment_count == 0 ||
+                               float_model_worst_result(run->model, &result->headline_db);
+        return;
+    }
     // An index that differs is not a larger or a smaller error, so its operand speaks for it.
     const layer_program *program = run->program;
     for (int i = 0; i < program->buffer_count; i++)
@@ -268,6 +300,9 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
     arena scratch = {0};
     comparison run = {
         .program = program,
+        .model = request->model ? float_model_open(&scratch, request->model, &request->net,
+                                                   request->lacks_real_numbers)
+                                : NULL,
         .real = segment_buffers_real(&scratch, program),
         .own = segment_buffers_real(&scratch, program),
         .fixed = segment_buffers_fixed(&scratch, program),
@@ -278,6 +313,7 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
     };
     *result = (error_analysis){
         .samples = request->quick ? quick_sample_count(program, available) : available,
+        .has_layers = !request->lacks_real_numbers,
         .outputs = ARENA_NEW(pool, output_error, graph->output_count),
         .layers = ARENA_NEW(pool, layer_error, program->layer_count),
         .inputs = ARENA_NEW(pool, layer_error, program->buffer_count),

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ir/layers/evaluate/network.h"
+#include "quant/accuracy/energy.h"
 
-#define EXACT_DB 200.0 // stands for no error at all
 #define POOR_16_BIT_DB 40.0
 #define POOR_8_BIT_DB 15.0
 
@@ -28,16 +28,22 @@ typedef struct {
     // results of the segments. `headline_output` is then -1.
     double headline_db;
     int headline_output;
+    bool has_headline;     // false if none of those results could be found in the float model
+    bool has_layers;       // false without real numbers; `layers` then says nothing
     output_error *outputs; // one for each output of the graph
     layer_error *layers;   // one for each layer
     layer_error *inputs;   // one for each buffer: the error in what the host writes there
 } error_analysis;
 
 typedef struct {
-    network net; // its program has both `real` and `fixed` numbers
+    network net;
+    // The float model, with the network's inputs and outputs. If it is NULL, the network is
+    // compared with its own `real` numbers.
+    const rt_graph *model;
+    bool lacks_real_numbers; // needs `model`
     const sample_source *samples;
-    // Or NULL. Sees both models' outputs, and returns false after reporting an error.
-    bool (*after_sample)(void *state, int64_t index, const rt_tensor *real, const rt_tensor *fixed);
+    // Or NULL. Sees both models' outputs.
+    void (*after_sample)(void *state, int64_t index, const rt_tensor *real, const rt_tensor *fixed);
     void *state;
     // For `compile`: use only as many samples as take a moment, spread over the set.
     bool quick;

@@ -1,114 +1,57 @@
-// A package's integer model against the float model that it came from.
+// A package's integer model against the float model that it came from. The model is only imported:
+// all that lowering decided comes from the package, so any later release can judge it.
 #include "compiler/stages/compilation.h"
+#include "compiler/verbs/eval/match.h"
+#include "compiler/verbs/eval/stored_reals.h"
 #include "compiler/verbs/support.h"
-#include "ir/graph/writer.h"
-#include "ir/layers/views.h"
 #include "samples/labels.h"
 #include "sim/custom_code.h"
-
-#include <string.h>
 
 typedef struct {
     const compiler_context *context;
     const eval_request *request;
     const package *contents;
-    compilation job; // the model, lowered again
+    const ir_model *model;
+    network net;
     sample_set *samples;
     evaluation *result;
 } evaluator;
 
-static bool same_view(const layer_view *a, const layer_view *b) {
-    size_t bytes = (size_t)a->rank * sizeof *a->dims;
-    return a->buffer == b->buffer && a->rank == b->rank && a->offset == b->offset &&
-           memcmp(a->dims, b->dims, bytes) == 0 && memcmp(a->strides, b->strides, bytes) == 0;
+static bool import_model(evaluator *run) {
+    arena *pool = run->context->pool;
+    compilation job = {
+        .pool = pool, .log = run->context->log, .model_path = run->request->model_path};
+    const char *path = path_join(pool, run->contents->folder, PACKAGE_SETTINGS);
+    bool ok = settings_read(pool, job.log, path, &job.settings) && stage_import(&job);
+    run->model = job.model;
+    compilation_close(&job);
+    return ok;
 }
 
-static bool same_layer(const ir_layer *a, const ir_layer *b) {
-    if (a->kind != b->kind || a->side_op != b->side_op || a->groups != b->groups ||
-        memcmp(&a->rows, &b->rows, sizeof a->rows) != 0 ||
-        memcmp(&a->columns, &b->columns, sizeof a->columns) != 0)
+// The layers' real numbers serve only if they stand for the model that was given.
+static bool load_network(evaluator *run) {
+    arena *pool = run->context->pool;
+    diag *log = run->context->log;
+    const package *contents = run->contents;
+    run->net = (network){contents->graph, contents->program, rt_call_custom,
+                         custom_code_load(pool, log, &contents->custom)};
+    real_numbers reals;
+    if (!run->net.custom_state || !stored_reals_read(pool, log, contents, &reals))
         return false;
-    const layer_view *ours[LAYER_MAX_VIEWS];
-    const layer_view *theirs[LAYER_MAX_VIEWS];
-    layer_views(b, theirs);
-    for (int v = layer_views(a, ours); v-- > 0;)
-        if (!same_view(ours[v], theirs[v]))
-            return false;
-    return true;
-}
-
-static bool same_graph(const rt_graph *a, const rt_graph *b) {
-    arena pool = {0};
-    text first = {.pool = &pool};
-    text second = {.pool = &pool};
-    graph_write(a, &first);
-    graph_write(b, &second);
-    bool same =
-        first.length == second.length && memcmp(first.bytes, second.bytes, first.length) == 0;
-    arena_release(&pool);
-    return same;
-}
-
-// Gives the lowered program the package's fixed numbers. False if the two differ in structure.
-static bool adopt_fixed_numbers(arena *pool, layer_program *program, const layer_program *stored) {
-    if (program->buffer_count != stored->buffer_count ||
-        program->layer_count != stored->layer_count ||
-        program->segment_count != stored->segment_count)
+    match_request request = {.contents = contents,
+                             .net = &run->net,
+                             .known = reals.program ? &reals.model : NULL,
+                             .model = run->model};
+    bool differs = false;
+    if (!match_model(pool, log, &request, &differs))
         return false;
-    program->activation_bits = stored->activation_bits;
-    for (int i = 0; i < program->buffer_count; i++) {
-        layer_buffer *buffer = &program->buffers[i];
-        const layer_buffer *from = &stored->buffers[i];
-        if (buffer->elements != from->elements || !buffer->constant != !from->fixed_constant)
-            return false;
-        buffer->scale = from->scale;
-        buffer->zero_point = from->zero_point;
-        buffer->fixed_constant = from->fixed_constant;
-        buffer->boosts = from->boosts;
-        buffer->boost_count = from->boost_count;
-    }
-    for (int i = 0; i < program->layer_count; i++) {
-        ir_layer *layer = &program->layers[i];
-        if (!same_layer(layer, &stored->layers[i]))
-            return false;
-        layer->fixed = stored->layers[i].fixed;
-        if (layer->kind != LAYER_FILTER)
-            continue;
-        int64_t rows = view_rows(&layer->output);
-        layer->filter = arena_copy(pool, layer->filter, (size_t)rows, sizeof *layer->filter);
-        for (int64_t row = 0; row < rows; row++) {
-            layer->filter[row].fixed_first_weight =
-                stored->layers[i].filter[row].fixed_first_weight;
-            layer->filter[row].fixed_other_weight =
-                stored->layers[i].filter[row].fixed_other_weight;
-        }
-    }
-    return true;
-}
-
-static bool lower_model(evaluator *run) {
-    const compiler_context *context = run->context;
-    const char *folder = run->contents->folder;
-    compilation *job = &run->job;
-    *job = (compilation){
-        .pool = context->pool, .log = context->log, .model_path = run->request->model_path};
-    if (!settings_read(context->pool, context->log,
-                       path_join(context->pool, folder, PACKAGE_SETTINGS), &job->settings) ||
-        !compilation_lower(job))
-        return false;
-    if (!same_graph(job->parts.host, run->contents->graph) ||
-        !adopt_fixed_numbers(context->pool, job->parts.program, run->contents->program))
-        return diag_error(context->log,
-                          "package '%s' was not compiled from '%s' by this version of onnx2rtl; "
-                          "name the right model, or compile it again",
-                          folder, job->model_path);
-    // No error, since a folded matrix product may round otherwise on another processor.
-    if (strcmp(package_weights_checksum(context->pool, job->parts.program),
-               run->contents->weights_checksum) != 0)
-        diag_warning(context->log,
-                     "'%s' has other weights than package '%s' was compiled from, and the "
-                     "difference will count as error; if it was retrained, compile it again",
-                     job->model_path, folder);
+    if (!reals.program)
+        run->result->why_no_layers =
+            "the package has no " PACKAGE_REALS ", as those of format 1 have not";
+    else if (differs)
+        run->result->why_no_layers = "the model is not the one that the layers were made from";
+    else
+        run->net.program = reals.program;
     return true;
 }
 
@@ -128,28 +71,24 @@ static bool open_samples(evaluator *run) {
                                  samples_count(run->samples)));
 }
 
-static bool after_sample(void *state, int64_t index, const rt_tensor *real,
+static void after_sample(void *state, int64_t index, const rt_tensor *real,
                          const rt_tensor *fixed) {
     evaluator *run = state;
     agreement_add_sample(&run->result->answers, index, real, fixed);
     context_progress(run->context, (double)(index + 1), samples_count(run->samples));
-    return true;
 }
 
 static bool measure(evaluator *run) {
-    const compiler_context *context = run->context;
     sample_source samples = samples_as_source(run->samples);
-    analysis_request request = {
-        .net = {run->job.parts.host, run->job.parts.program, rt_call_custom,
-                custom_code_load(context->pool, context->log, &run->contents->custom)},
-        .samples = &samples,
-        .after_sample = after_sample,
-        .state = run,
-    };
-    run->result->program = run->job.parts.program;
-    run->result->output_names = run->job.model->output_names;
-    return request.net.custom_state &&
-           analyse_errors(context->pool, context->log, &request, &run->result->errors);
+    analysis_request request = {.net = run->net,
+                                .model = run->model->graph,
+                                .lacks_real_numbers = run->result->why_no_layers != NULL,
+                                .samples = &samples,
+                                .after_sample = after_sample,
+                                .state = run};
+    run->result->program = run->net.program;
+    run->result->output_names = run->model->output_names;
+    return analyse_errors(run->context->pool, run->context->log, &request, &run->result->errors);
 }
 
 bool compiler_eval(const compiler_context *context, const package *contents,
@@ -157,8 +96,7 @@ bool compiler_eval(const compiler_context *context, const package *contents,
     *result = (evaluation){.pool = context->pool};
     evaluator run = {
         .context = context, .request = request, .contents = contents, .result = result};
-    bool ok = lower_model(&run) && open_samples(&run) && measure(&run);
+    bool ok = import_model(&run) && load_network(&run) && open_samples(&run) && measure(&run);
     samples_close(run.samples);
-    compilation_close(&run.job);
     return ok;
 }
