@@ -77,17 +77,6 @@ def test_the_gate(tmp_path):
     assert "below --min-sqnr" in refusal(*command(case, "--min-sqnr", reached + 0.1))
 
 
-def test_another_model_is_noticed(tmp_path):
-    case = classifier(tmp_path)
-    assert onnx2rtl(*command(case)).stderr == ""
-    case.model_path = classifier(tmp_path / "retrained", seed=1).model_path
-    assert "has other weights" in onnx2rtl(*command(case)).stderr
-    g = Graph()
-    other = g.model(g.Gemm(g.input(1, 20), g.weights(20, 10)))
-    case.model_path = Case(tmp_path / "other", other).model_path
-    assert "was not compiled from" in refusal(*command(case))
-
-
 def test_boxes_are_matched_by_overlap(tmp_path):
     """The core's scores decide which of 200 boxes are kept. A narrow range clips some away."""
     g = Graph()

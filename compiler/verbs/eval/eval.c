@@ -47,7 +47,7 @@ static bool load_network(evaluator *run) {
         return false;
     if (!reals.program)
         run->result->why_no_layers =
-            "the package has no " PACKAGE_REALS ", as those of format 1 have not";
+            "the package has no " PACKAGE_REALS ", which earlier releases did not write";
     else if (differs)
         run->result->why_no_layers = "the model is not the one that the layers were made from";
     else

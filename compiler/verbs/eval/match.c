@@ -5,6 +5,7 @@
 
 #include "quant/accuracy/analysis.h"
 #include "report/format/json.h"
+#include "report/format/table.h"
 #include "runtime/driver/known_answer.h"
 
 // One sample may fall this far below the figure for all of calibration.
@@ -98,6 +99,20 @@ static const char *structure_difference(const matcher *match) {
     return difference;
 }
 
+// Tells apart models whose nodes have the same names and other sizes.
+static const char *work_difference(const matcher *match) {
+    const ir_model *model = match->request->model;
+    const json_t *recorded = json_object_get(match->report, "macs");
+    int64_t macs = 0;
+    for (int i = 0; i < model->origin_count; i++)
+        macs += model->origins[i].macs;
+    if (!json_is_integer(recorded) || json_integer_value(recorded) == macs)
+        return NULL;
+    return arena_format(match->pool, "the model has %s, and the package %s",
+                        counted(match->pool, macs, "MAC"),
+                        count_text(match->pool, json_integer_value(recorded)));
+}
+
 static const rt_tensor *read_known_sample(void *inputs, int64_t index) {
     (void)index;
     return inputs;
@@ -168,7 +183,9 @@ static bool judge(const matcher *match, bool *differs) {
     const char *structure = structure_difference(match);
     const char *weights = weight_difference(match);
     const char *answers = answer_difference(match);
-    if (structure && answers)
+    if (answers && !structure)
+        structure = work_difference(match);
+    if (answers && structure)
         return refuse(match, structure);
     *differs = weights || answers;
     if (weights)
