@@ -17,6 +17,9 @@
 
 // Past this many tiles the closed form is trusted: the layer's edges hardly count.
 enum { MOST_TILES_REHEARSED = 4096 };
+// A rehearsal stops at the layer's last store, so it cannot see what a tiling leaves the next layer
+// to overlap with. Among tilings that end at about the same time, this favours the leaner one.
+static const double OWN_TIME_WEIGHT = 0.25;
 static const int64_t MOST_AREA_BYTES = (int64_t)1 << 31;
 
 int64_t schedule_rough_cycles(const layer_program *program, const machine *on) {
@@ -63,7 +66,7 @@ static const tiling *rehearse(const draft_schedule *draft, const layer_mapping *
         draft_schedule trial = *draft;
         trial.tasks.graph.pool = &scratch;
         add_layer(&trial, map, &best->plans[i]);
-        double cycles = timeline_run(&trial.tasks.graph, since, NULL) + best->cycles[i] / 4;
+        double cycles = timeline_run(&trial.tasks.graph, since, NULL) + OWN_TIME_WEIGHT * best->cycles[i];
         arena_release(&scratch);
         if (cycles < least) {
             least = cycles;

@@ -3,7 +3,7 @@
 import pytest
 
 from builder import Graph
-from harness import WIDE, Case
+from harness import ROOT, WIDE, Case
 
 MULTIPLIERS = 128
 
@@ -39,3 +39,26 @@ def test_transfers_hide_behind_arithmetic(tmp_path, build, peak, share):
     cycles = case.sim_report()["cycles"]
     assert share <= report["macs"] / peak / cycles <= 1
     assert report["estimated_cycles"] == pytest.approx(cycles, rel=0.05)
+
+
+def test_the_target_s_memory_timing_reaches_the_estimate_and_the_simulation(tmp_path):
+    g = Graph()
+    case = Case(tmp_path, g.model(depthwise(g)))
+    slow = tmp_path / "slow.yaml"
+    timing = "memory: {read_latency: 100, write_latency: 60, outstanding_bursts: 4}\n"
+    slow.write_text(WIDE.read_text() + timing)
+    cycles = []
+    for target in WIDE, slow:
+        report = case.compile(target=target)
+        case.simulate()
+        cycles.append(case.sim_report()["cycles"])
+        assert report["estimated_cycles"] == pytest.approx(cycles[-1], rel=0.1)
+    assert cycles[1] > 1.3 * cycles[0]
+
+
+def test_the_manual_s_convolution_is_tiled_as_it_says(tmp_path):
+    g = Graph()
+    y = g.Relu(g.Conv(g.input(1, 16, 40, 40), g.weights(16, 16, 3, 3), pads=[1] * 4))
+    (layer,) = Case(tmp_path, g.model(y)).compile(target="bench256")["layers"]
+    line = f"{layer['tiling']}; about {layer['estimated_cycles']} cycles"
+    assert line in (ROOT / "docs/architecture.md").read_text()
