@@ -4,6 +4,7 @@
 #include "codegen/tiled/core/area.h"
 #include "codegen/tiled/core/kinds.h"
 #include "codegen/tiled/emit/rtl.h"
+#include "codegen/tiled/emit/top.h"
 #include "codegen/tiled/schedule.h"
 
 static bool core_before_model(diag *log, const target *where, int activation_bits,
@@ -18,7 +19,8 @@ static void limits(const core_config *core, partition_options *options) {
 static bool accepts(diag *log, const target *where, const core_config *core,
                     const layer_program *program) {
     const machine on = machine_of(core, where->memory);
-    return check_fixed_core(log, where, core->activation_bits, units_needed(program)) &&
+    return (!where->package_folder || check_package_top(log, where->package_folder, core)) &&
+           check_fixed_core(log, where, core->activation_bits, units_needed(program)) &&
            schedule_check_work_area(log, program, &on);
 }
 

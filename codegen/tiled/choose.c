@@ -200,12 +200,19 @@ bool check_fixed_core(diag *log, const target *where, int activation_bits, unsig
     return has_all;
 }
 
+// A package's core exists already. So it may be outside today's limits, if its Verilog bears it
+// out.
+static bool check_built_core(diag *log, const target *where) {
+    return (where->shape.descriptor_format <= NEWEST_FORMAT &&
+            core_check(&(diag){0}, "", &where->shape)) ||
+           check_package_top(log, where->package_folder, &where->shape);
+}
+
 // With a program, the fastest core; without, the largest.
 static bool choose(diag *log, search *state, const layer_program *program, core_config *result) {
     const target *where = state->where;
-    // A package's core exists already, so today's limits have no say over it.
     const char *package = where->package_folder;
-    if (!(package ? check_package_top(log, package, &where->shape) : check_shape(log, where)) ||
+    if (!(package ? check_built_core(log, where) : check_shape(log, where)) ||
         !check_fixed_core(log, where, state->activation_bits, state->units))
         return false;
     if (package) {

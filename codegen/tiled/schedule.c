@@ -66,7 +66,8 @@ static const tiling *rehearse(const draft_schedule *draft, const layer_mapping *
         draft_schedule trial = *draft;
         trial.tasks.graph.pool = &scratch;
         add_layer(&trial, map, &best->plans[i]);
-        double cycles = timeline_run(&trial.tasks.graph, since, NULL) + OWN_TIME_WEIGHT * best->cycles[i];
+        double cycles =
+            timeline_run(&trial.tasks.graph, since, NULL) + OWN_TIME_WEIGHT * best->cycles[i];
         arena_release(&scratch);
         if (cycles < least) {
             least = cycles;

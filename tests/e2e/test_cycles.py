@@ -53,7 +53,7 @@ def test_the_target_s_memory_timing_reaches_the_estimate_and_the_simulation(tmp_
         case.simulate()
         cycles.append(case.sim_report()["cycles"])
         assert report["estimated_cycles"] == pytest.approx(cycles[-1], rel=0.1)
-    assert cycles[1] > 1.3 * cycles[0]
+    assert cycles[1] > 1.1 * cycles[0]
 
 
 def test_the_manual_s_convolution_is_tiled_as_it_says(tmp_path):

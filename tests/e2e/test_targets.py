@@ -92,8 +92,10 @@ def test_why_a_model_does_not_fit_a_core(flags, says):
 @pytest.mark.parametrize(
     ("name", "old", "new", "says"),
     [
-        ("rtl/onnx2rtl_top.v", "32'h.{8}", "32'h01234567", "another release of onnx2rtl"),
-        ("target.yaml", "weight_words: 16", "weight_words: 32", "target.yaml was edited"),
+        ("rtl/onnx2rtl_top.v", "32'h.{8}", "32'h01234567", "lacks .SIGNATURE("),
+        ("target.yaml", "weight_words: 16", "weight_words: 32", "lacks .WEIGHT_WORDS(32)"),
+        ("target.yaml", "burst_beats: 4", "burst_beats: 2", "lacks .BURST_BEATS(2)"),
+        ("target.yaml", "descriptor_format: 1", "descriptor_format: 99", "update onnx2rtl"),
         ("target.yaml", "weight_words: 16", "budget: {dsps: 99}", "weight_words"),
     ],
 )
@@ -139,3 +141,20 @@ def test_warnings_about_the_board():
     assert warnings(f"contiguous_bytes: {needed}") == ""
     assert "of contiguous memory" in warnings(f"contiguous_bytes: {needed - 1}")
     assert "DSPs, and the device of board has 100" in warnings("device: {dsps: 100}")
+
+
+def test_a_built_core_is_kept_even_outside_today_s_limits(tmp_path):
+    """It stands for a core of a release with other limits and other Verilog."""
+    g = Graph()
+    case = Case(tmp_path, g.model(g.Conv(g.input(1, 3, 8, 8), g.weights(4, 3, 3, 3))))
+    case.compile()
+    core = case.package.rename(tmp_path / "core")
+    for name, old, new in [
+        ("target.yaml", "stream_elements: 64", "stream_elements: 131072"),
+        ("rtl/onnx2rtl_top.v", "STREAM_ELEMENTS(64)", "STREAM_ELEMENTS(131072)"),
+        ("rtl/o2r_fifo.v", "endmodule", "endmodule // as it was then"),
+    ]:
+        (core / name).write_text((core / name).read_text().replace(old, new))
+    onnx2rtl("compile", case.model_path, "--core", core, "-o", case.package)
+    assert contents(case.package / "rtl") == contents(core / "rtl")
+    assert "stream_elements is 131072" in refusal("targets", core / "target.yaml")
