@@ -61,6 +61,11 @@ static double swing(const layer_plan *plan, const layer_buffer *buffer) {
     return ldexp(1, plan->q->bits - 1) + fabs((double)buffer->zero_point);
 }
 
+// A model that arrives quantized saturates such a tensor itself, often in place of a ReLU.
+static bool has_given_scale(const layer_buffer *buffer) {
+    return buffer->scale == buffer->given_scale;
+}
+
 static void fit_table(layer_plan *plan) {
     const layer_facts *facts = &plan->q->layers[plan->index];
     const layer_buffer *output = plan->output;
@@ -72,11 +77,13 @@ static void fit_table(layer_plan *plan) {
         .least_scale = fmax(ldexp(interval_magnitude(facts->table_domain), -22), 1e-30),
         .output = {output->scale, output->zero_point},
         .output_limits = signed_range(plan->q->bits),
+        .model_saturates = has_given_scale(output),
+        .possible = {plan->layer->real.low, plan->layer->real.high},
         .activation_bits = plan->q->bits,
     };
     if (isfinite(facts->extent.peak) && plan->layer->side_op != SIDE_MUL)
         request.least_scale = fmax(request.least_scale, ldexp(facts->extent.peak, -30));
-    if (output->scale == output->given_scale) {
+    if (request.model_saturates) {
         interval given = signed_range(output->given_bits);
         double moved = output->zero_point - output->given_zero_point;
         request.output_limits = (interval){given.low + moved, given.high + moved};
@@ -84,6 +91,8 @@ static void fit_table(layer_plan *plan) {
     fitted_table table = table_fit(plan->q->pool, &request);
     plan->line = table.input;
     plan->layer->fixed.scaling.table = table.knots;
+    plan->layer->fixed.scaling.low_clips = !table.flat_below;
+    plan->layer->fixed.scaling.high_clips = !table.flat_above;
     if (table.error > TABLE_ERROR_WARNING && plan->q->origin != SCALES_FROM_MODEL)
         diag_warning(plan->q->log,
                      "%s: its function changes too sharply near %.3g for a table, which is off "
@@ -96,14 +105,19 @@ static void plan_result(layer_plan *plan) {
     layer_scaling *scaling = &layer->fixed.scaling;
     interval limits = signed_range(plan->q->bits);
     plan->line = (number_line){plan->output->scale, plan->output->zero_point};
+    scaling->low_clips = scaling->high_clips = !has_given_scale(plan->output);
     if (layer->real.function) {
         fit_table(plan);
         limits = (interval){INT16_MIN, TABLE_INPUT_MAX};
     }
     number_line line = plan->line;
-    scaling->low = (int32_t)lrint(interval_clamp(limits, layer->real.low / line.scale + line.zero));
-    scaling->high =
-        (int32_t)lrint(interval_clamp(limits, layer->real.high / line.scale + line.zero));
+    interval own = {layer->real.low / line.scale + line.zero,
+                    layer->real.high / line.scale + line.zero};
+    scaling->low = (int32_t)lrint(interval_clamp(limits, own.low));
+    scaling->high = (int32_t)lrint(interval_clamp(limits, own.high));
+    // Rounding the zero point may have moved the layer's own bound just past the limit.
+    scaling->low_clips &= own.low < limits.low - 1;
+    scaling->high_clips &= own.high > limits.high + 1;
     plan->reach = 1 + fmax(fabs(scaling->low - line.zero), fabs(scaling->high - line.zero));
     if (layer->side_op == SIDE_NONE)
         return;

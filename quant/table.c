@@ -143,9 +143,30 @@ static void measure_error(const table_request *request, fitted_table *table) {
     }
 }
 
+static double true_result(const table_request *request, double x) {
+    return request->model_saturates
+               ? wanted_result(request, x)
+               : pointwise_evaluate(request->function, x) / request->output.scale +
+                     request->output.zero;
+}
+
+// Whether the function stays within a level of the result at `end`, from near it to far beyond.
+static bool is_flat_beyond(const table_request *request, double end, double other_end) {
+    double level = wanted_result(request, end);
+    for (int power = -6; power <= 4; power++) {
+        double x = interval_clamp(request->possible, end + ldexp(end - other_end, power));
+        if (fabs(true_result(request, x) - level) > 1)
+            return false;
+    }
+    return true;
+}
+
 fitted_table table_fit(arena *pool, const table_request *request) {
     fitted_table table = {.input = place_knots(trim_domain(request), request->least_scale)};
     table.knots = make_knots(pool, request, table.input);
     measure_error(request, &table);
+    double first = input_at(table.input, 0), last = input_at(table.input, TABLE_KNOTS - 1);
+    table.flat_below = is_flat_beyond(request, first, last);
+    table.flat_above = is_flat_beyond(request, last, first);
     return table;
 }

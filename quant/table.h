@@ -23,6 +23,8 @@ typedef struct {
     double least_scale; // of the input; a finer one could not be reached
     number_line output;
     interval output_limits; // in stored integers
+    bool model_saturates;   // the model itself cuts the function off at those limits
+    interval possible;      // the inputs that the layer's own bounds let through
     int activation_bits;
 } table_request;
 
@@ -31,6 +33,7 @@ typedef struct {
     number_line input;
     // The largest interpolation error among the inputs seen, as a share of the output's range.
     double error, error_at;
+    bool flat_below, flat_above; // inputs past that end of the table lose nothing
 } fitted_table;
 
 fitted_table table_fit(arena *pool, const table_request *request);

@@ -186,6 +186,17 @@ static void add_segment(arena *pool, json_t *segments, json_t *layers, const sim
     }
 }
 
+static json_t *count_or_null(int64_t count) {
+    return count == O2R_UNKNOWN ? json_null() : json_integer(count);
+}
+
+static json_t *clipping_json(const o2r_clipping *counts) {
+    return json_pack("{s:o, s:o, s:o, s:o}", "host_clipped", count_or_null(counts->host_clipped),
+                     "host_values", count_or_null(counts->host_values), "core_clipped",
+                     count_or_null(counts->core_clipped), "core_values",
+                     count_or_null(counts->core_values));
+}
+
 const char *sim_report_json(arena *pool, const sim_summary *summary) {
     const layer_program *program = summary->contents->program;
     const simulation_totals *totals = &summary->totals;
@@ -207,6 +218,7 @@ const char *sim_report_json(arena *pool, const sim_summary *summary) {
                           ratio((double)totals->cycles, summary->seconds), "samples",
                           (json_int_t)summary->sample_count, "sample_cycles", samples, "segments",
                           segments, "layers", layers));
+    json_object_set_new(report, "clipping", clipping_json(&totals->clipping));
     return json_text(pool, report);
 }
 

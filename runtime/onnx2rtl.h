@@ -191,3 +191,16 @@ typedef struct {
 } o2r_linux;
 
 #endif
+
+#ifndef ONNX2RTL_CLIPPING
+#define ONNX2RTL_CLIPPING
+
+enum { O2R_UNKNOWN = -1 };
+
+// The values of one run that did not fit their number range, and how many were looked at.
+typedef struct {
+    int64_t host_clipped, host_values; // inputs and other tensors that the driver gave to the core
+    int64_t core_clipped, core_values; // layers' results; both O2R_UNKNOWN if the core cannot count
+} o2r_clipping;
+
+#endif

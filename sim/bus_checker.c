@@ -35,6 +35,8 @@ static const char *request_fault(const bus_limits *limits, const axi_request *re
         return "crosses a 4 KiB boundary";
     if (!(request->cache & CACHE_MODIFIABLE))
         return "does not set AxCACHE[1]";
+    if (request->protection != limits->protection)
+        return "has another AxPROT than the target's axi_protection";
     if (contains(&limits->work, request->address, bytes, beat))
         return NULL;
     if (write)

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     int beat_bytes, burst_beats;
+    int protection;        // the AxPROT that the target states
     bus_range image, work; // the core may read both, and write the second
 } bus_limits;
 

@@ -254,13 +254,21 @@ const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
     return done ? product : NULL;
 }
 
-void *cache_load(arena *pool, diag *log, const build_recipe *recipe, const char *symbol) {
+void *cache_open(arena *pool, diag *log, const build_recipe *recipe) {
     const char *path = cache_build(pool, log, recipe);
-    if (!path)
-        return NULL;
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    if (path && !library)
+        diag_report(log, DIAG_ERROR, "cannot load a build: %s", dlerror());
+    return library;
+}
+
+void *cache_symbol(diag *log, void *library, const char *symbol) {
     void *address = library ? dlsym(library, symbol) : NULL;
-    if (!address)
+    if (library && !address)
         diag_report(log, DIAG_ERROR, "cannot load a build: %s", dlerror());
     return address;
+}
+
+void *cache_load(arena *pool, diag *log, const build_recipe *recipe, const char *symbol) {
+    return cache_symbol(log, cache_open(pool, log, recipe), symbol);
 }

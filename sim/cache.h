@@ -48,5 +48,11 @@ void tool_call_add_c_files(arena *pool, tool_call *call, const build_recipe *rec
 // The product's path, or NULL.
 const char *cache_build(arena *pool, diag *log, const build_recipe *recipe);
 
-// Builds a shared object, loads it for the rest of the program, and gives the address of `symbol`.
+// Builds a shared object and loads it for the rest of the program. The handle is for dlsym.
+void *cache_open(arena *pool, diag *log, const build_recipe *recipe);
+
+// The address of a symbol that the library must have. NULL if it lacks it, or is itself NULL.
+void *cache_symbol(diag *log, void *library, const char *symbol);
+
+// Both of those.
 void *cache_load(arena *pool, diag *log, const build_recipe *recipe, const char *symbol);

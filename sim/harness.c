@@ -211,6 +211,7 @@ static void place_memory(harness *bench, const harness_options *options, uint64_
     bench->checker.limits = (bus_limits){
         .beat_bytes = bench->shim->beat_bytes,
         .burst_beats = options->burst_beats,
+        .protection = options->protection,
         .image = {bench->image_address, (uint64_t)options->image_bytes},
         .work = {bench->work_address, (uint64_t)options->work_bytes},
     };

@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     int address_bits, burst_beats, queue_count;
+    int protection; // the AxPROT that every burst must have
     int64_t image_bytes, work_bytes;
     memory_timing timing;
     uint64_t stall_seed;    // 0 for no stalls on top of that

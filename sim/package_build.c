@@ -4,6 +4,8 @@
 #include "sim/cache.h"
 #include "sim/verilate.h"
 
+#include <dlfcn.h>
+
 const shim_calls *package_build_core(arena *pool, diag *log, const package *contents, bool trace,
                                      int job_count) {
     return verilate(pool, log,
@@ -44,7 +46,7 @@ static const char *build_runtime(arena *pool, diag *log, const char *driver) {
     return cache_build(pool, log, &recipe);
 }
 
-const o2r_driver *package_build_driver(arena *pool, diag *log, const package *contents) {
+bool package_build_driver(arena *pool, diag *log, const package *contents, built_driver *result) {
     const char *driver = path_join(pool, contents->folder, "driver");
     const char *source = arena_format(pool, "%s.c", contents->name);
     const char *runtime = build_runtime(pool, log, driver);
@@ -55,7 +57,7 @@ const o2r_driver *package_build_driver(arena *pool, diag *log, const package *co
         !add_shipped_file(pool, log, &recipe, driver, arena_format(pool, "%s.h", contents->name)) ||
         (contents->custom.sources.count > 0 &&
          !add_shipped_folder(pool, log, &recipe, driver, "custom/")))
-        return NULL;
+        return false;
     tool_call *call = recipe_add_c_compiler(pool, &recipe);
     tool_call_add(pool, call, "-shared", "-Wl,-z,defs,-Bsymbolic", "-o", recipe.product, source,
                   NULL);
@@ -64,5 +66,10 @@ const o2r_driver *package_build_driver(arena *pool, diag *log, const package *co
         tool_call_add_c_files(pool, call, &recipe, path_join(pool, "custom", name));
     }
     tool_call_add(pool, call, "runtime.o", "-lm", NULL);
-    return cache_load(pool, log, &recipe, arena_format(pool, "%s_driver", contents->name));
+    void *library = cache_open(pool, log, &recipe);
+    result->calls = cache_symbol(log, library, arena_format(pool, "%s_driver", contents->name));
+    if (!result->calls)
+        return false;
+    *(void **)&result->clipping = dlsym(library, arena_format(pool, "%s_clipping", contents->name));
+    return true;
 }

@@ -11,4 +11,10 @@
 // NULL on failure.
 const shim_calls *package_build_core(arena *pool, diag *log, const package *contents, bool trace,
                                      int job_count);
-const o2r_driver *package_build_driver(arena *pool, diag *log, const package *contents);
+
+typedef struct {
+    const o2r_driver *calls;
+    o2r_clipping (*clipping)(const void *model); // NULL for a driver from before NAME_clipping
+} built_driver;
+
+bool package_build_driver(arena *pool, diag *log, const package *contents, built_driver *result);

@@ -88,6 +88,7 @@ bool sim_platform_open(sim_platform *board, diag *log, const package *contents,
                        const shim_calls *shim, harness_options options, size_t host_bytes) {
     options.address_bits = contents->image.address_bits;
     options.queue_count = contents->image.queue_count;
+    options.protection = contents->where.shape.axi_protection;
     options.burst_beats = contents->core.burst_beats;
     if (options.work_bytes == 0) {
         options.image_bytes = (int64_t)contents->image.core.length;

@@ -41,6 +41,10 @@ static void add_counts(harness_counts *sum, const harness_counts *to, const harn
         sum->activity[code] += to->activity[code] - from->activity[code];
 }
 
+static void add_if_known(int64_t *sum, int64_t part) {
+    *sum = *sum == O2R_UNKNOWN || part == O2R_UNKNOWN ? O2R_UNKNOWN : *sum + part;
+}
+
 void simulation_totals_add(simulation_totals *sum, const simulation_totals *part,
                            const layer_program *program) {
     for (int i = 0; i < program->layer_count; i++) {
@@ -52,6 +56,10 @@ void simulation_totals_add(simulation_totals *sum, const simulation_totals *part
     sum->cycles += part->cycles;
     sum->read_bytes += part->read_bytes;
     sum->write_bytes += part->write_bytes;
+    add_if_known(&sum->clipping.host_clipped, part->clipping.host_clipped);
+    add_if_known(&sum->clipping.host_values, part->clipping.host_values);
+    add_if_known(&sum->clipping.core_clipped, part->clipping.core_clipped);
+    add_if_known(&sum->clipping.core_values, part->clipping.core_values);
 }
 
 static rt_transfer work_view(const sample_run *run, int layer) {
@@ -238,7 +246,7 @@ static uint32_t timeout_ms(const sample_run *run) {
 }
 
 static o2r_status call_driver(sample_run *run, void **model, o2r_output *outputs) {
-    const o2r_driver *driver = run->job->driver;
+    const o2r_driver *driver = run->job->driver.calls;
     const rt_graph *graph = run->job->contents->graph;
     sim_platform *board = &run->board;
     board->before_start = begin_segment;
@@ -286,12 +294,15 @@ static bool run_on_core(sample_run *run, size_t host_bytes, bool *wants_memory) 
     if (fault)
         harness_fail(bench, "%s", fault);
     if (status != O2R_OK || bench->failure[0])
-        return report_failure(run, model ? job->driver->message(model)
-                                         : job->driver->status_text(status));
+        return report_failure(run, model ? job->driver.calls->message(model)
+                                         : job->driver.calls->status_text(status));
     charge_cycles(run);
     run->totals.cycles = bench->busy.cycles;
     run->totals.read_bytes = bench->memory.read_bytes;
     run->totals.write_bytes = bench->memory.write_bytes;
+    run->totals.clipping = job->driver.clipping
+                               ? job->driver.clipping(model)
+                               : (o2r_clipping){O2R_UNKNOWN, O2R_UNKNOWN, O2R_UNKNOWN, O2R_UNKNOWN};
     for (int i = 0; i < output_count; i++)
         if (!reference_check_output(&run->model, i, &outputs[i].result, &run->outputs[i]))
             return false;
@@ -313,7 +324,7 @@ bool simulate(arena *pool, diag *log, const simulation *job, const rt_tensor *in
     if (!reference_run(&run.model, job->functions, inputs))
         return false;
     for (int doublings = 0;; doublings++) {
-        size_t host_bytes = (size_t)job->driver->host_bytes << doublings;
+        size_t host_bytes = (size_t)job->driver.calls->host_bytes << doublings;
         bool wants_memory = false;
         bool done =
             run_on_core(&run, host_bytes, doublings < HOST_MEMORY_DOUBLINGS ? &wants_memory : NULL);

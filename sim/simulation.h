@@ -2,6 +2,7 @@
 // against the integer model (sim/reference.h). Several threads may each run one at the same time.
 #pragma once
 
+#include "sim/package_build.h"
 #include "sim/platform.h"
 
 typedef struct {
@@ -15,11 +16,12 @@ typedef struct {
     // The host's time before each segment, its copies included; a last item is the time after all.
     double *host_seconds;
     uint64_t cycles, read_bytes, write_bytes;
+    o2r_clipping clipping; // as the driver gives it; O2R_UNKNOWN for what it does not
 } simulation_totals;
 
 typedef struct {
     const package *contents;
-    const o2r_driver *driver;
+    built_driver driver;
     const rt_custom_function *functions; // for the integer model
     const shim_calls *shim;
     harness_options options;                            // the seeds and the trace

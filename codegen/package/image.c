@@ -1,5 +1,6 @@
 #include "codegen/package/image.h"
 
+#include "hw/registers.h"
 #include "ir/graph/word_writer.h"
 #include "ir/layers/transfer.h"
 
@@ -122,6 +123,9 @@ static void put_layer(text *out, text *names, const layer_program *program,
         words_put(out, scheduled->end[queue]);
     }
     put_view(out, program, plan, &(layer_transfer){.device = layer->output});
+    const layer_scaling *scaling = &layer->fixed.scaling;
+    words_put(out, (scaling->low_clips ? CLIP_LIMITS_LOW : 0) |
+                       (scaling->high_clips ? CLIP_LIMITS_HIGH : 0));
 }
 
 static void put_header(text *out, const layer_program *program, const hardware_plan *plan,

@@ -242,6 +242,19 @@ bool target_load_package(arena *pool, diag *log, const char *package_folder, tar
            diag_error(log, "%s: address_bits must be from 32 to 64", path);
 }
 
+void target_warn_of_built_core(diag *log, const target *where) {
+    enum { NON_SECURE = 2 };
+    bool zynq7 = where->processor == PROCESSOR_ZYNQ7 || strncmp(where->part, "xc7z", 4) == 0;
+    if (zynq7 && where->shape.axi_protection & NON_SECURE)
+        diag_warning(log,
+                     "the core of %s marks its accesses as non-secure (AxPROT[1] is set). A "
+                     "Zynq-7000's memory is secure after reset, so on a board every run is likely "
+                     "to end in a bus error. Tie AWPROT and ARPROT to 0 in the block design, or "
+                     "compile with a --target that leaves axi_protection at 0 and build a new "
+                     "bitstream",
+                     where->package_folder);
+}
+
 static void print_quoted(text *out, const char *key, const char *value) {
     text_line(out, "%s: %s", key, yaml_quoted(out->pool, value));
 }

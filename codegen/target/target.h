@@ -57,6 +57,9 @@ bool target_load(arena *pool, diag *log, const char *name, target *result);
 // `compile --core` gets its target; shape.activation_bits is then the precision to default to.
 bool target_load_package(arena *pool, diag *log, const char *package_folder, target *result);
 
+// For a package's target: warns if its core, as built, is likely to be refused by the memory.
+void target_warn_of_built_core(diag *log, const target *where);
+
 // The names of the built-in targets, in order.
 const char **target_builtin_names(arena *pool, int *count);
 

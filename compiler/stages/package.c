@@ -7,6 +7,8 @@ bool stage_schedule(compilation *job) {
     if (!backend_of(&job->where)
              ->plan(job->pool, job->log, &job->where, job->parts.program, &job->core, &job->plan))
         return false;
+    if (job->where.package_folder)
+        target_warn_of_built_core(job->log, &job->where);
     warn_if_over_target(job->log, &job->where, &job->core, package_device_bytes(&job->plan));
     return true;
 }

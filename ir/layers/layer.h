@@ -97,6 +97,10 @@ typedef struct {
     int32_t shift;           // 0 to 31
     int32_t low, high;       // 16 bits, signed
     const int16_t *table;    // TABLE_KNOTS values, or NULL
+    // Whether a result that `low` or `high` changes has been clipped. It has not if the model
+    // itself has that bound, or if the table's function is flat from there on. The quantizer sets
+    // these, and a package keeps them in its image alone, since they change no result.
+    bool low_clips, high_clips;
 } layer_scaling;
 
 // Sums are taken over stored integers, zero points and all; the bias takes the zero point out.

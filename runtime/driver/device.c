@@ -9,6 +9,7 @@ enum {
     // The default time-out is this, plus a microsecond for each estimated cycle.
     BASE_TIMEOUT_US = 1000000,
     CACHE_SPAN_BYTES = 256, // a multiple of any processor's cache line
+    LAYERS_IN_A_WORD = 16,  // of CLIP_LIMITS
 };
 
 static uint32_t get(const rt_device *device, uint32_t offset) {
@@ -115,6 +116,28 @@ static void set_address(const rt_device *device, uint32_t low, uint32_t high, ui
     set(device, high, (uint32_t)(address >> 32));
 }
 
+// Tells the core which of the layers' limits clip, as far as it has room. Yields the layers'
+// estimated cycles, so that each record is decoded once.
+static uint64_t describe_layers(rt_device *device, int first_layer, int layer_count) {
+    int64_t room = device->image->has_clip_limits ? get(device, REG_CLIP_LAYERS) : 0;
+    uint64_t cycles = 0;
+    uint32_t word = 0;
+    device->watched_values = room ? 0 : O2R_UNKNOWN;
+    for (int i = 0; i < layer_count; i++) {
+        rt_image_layer layer = rt_image_layer_at(device->image, first_layer + i);
+        cycles += (uint64_t)layer.estimated_cycles;
+        if (i >= room)
+            continue;
+        device->watched_values += rt_transfer_elements(&layer.output);
+        word |= layer.clip_limits << 2 * (i % LAYERS_IN_A_WORD);
+        if ((i + 1) % LAYERS_IN_A_WORD == 0 || i + 1 == layer_count) {
+            set(device, REG_CLIP_LIMITS, word);
+            word = 0;
+        }
+    }
+    return cycles;
+}
+
 void rt_device_start(rt_device *device, int first_layer, int layer_count) {
     const rt_image *image = device->image;
     uint64_t base = device->memory.bus_address;
@@ -127,17 +150,14 @@ void rt_device_start(rt_device *device, int first_layer, int layer_count) {
     set(device, REG_WORK_BYTES, (uint32_t)image->work_bytes);
     set(device, REG_INTERRUPT_ENABLE, device->platform->wait_for_interrupt != NULL);
 
-    rt_image_layer first = rt_image_layer_at(image, first_layer), last = first;
-    uint64_t patience_us = BASE_TIMEOUT_US + (uint64_t)first.estimated_cycles;
-    for (int i = 1; i < layer_count; i++) {
-        last = rt_image_layer_at(image, first_layer + i);
-        patience_us += (uint64_t)last.estimated_cycles;
-    }
+    rt_image_layer first = rt_image_layer_at(image, first_layer);
+    rt_image_layer last = rt_image_layer_at(image, first_layer + layer_count - 1);
     for (int queue = 0; queue < image->queue_count; queue++) {
         set(device, rt_queue_register(queue, QUEUE_REG_OFFSET), first.queues[queue].offset_bytes);
         set(device, rt_queue_register(queue, QUEUE_REG_PROGRESS), first.queues[queue].first);
         set(device, rt_queue_register(queue, QUEUE_REG_END), last.queues[queue].end);
     }
+    uint64_t patience_us = BASE_TIMEOUT_US + describe_layers(device, first_layer, layer_count);
     device->platform->user = device;
     set(device, REG_CONTROL, CONTROL_START);
     device->deadline_us =
@@ -172,6 +192,14 @@ static void add_counters(rt_device *device) {
     sums->activation_wait_cycles += get(device, REG_ACTIVATION_WAIT_CYCLES);
     sums->weight_wait_cycles += get(device, REG_WEIGHT_WAIT_CYCLES);
     sums->store_wait_cycles += get(device, REG_STORE_WAIT_CYCLES);
+
+    o2r_clipping *clipping = &device->clipping;
+    if (device->watched_values == O2R_UNKNOWN || clipping->core_values == O2R_UNKNOWN) {
+        clipping->core_clipped = clipping->core_values = O2R_UNKNOWN;
+        return;
+    }
+    clipping->core_clipped += get(device, REG_CLIPPED);
+    clipping->core_values += device->watched_values;
 }
 
 o2r_status rt_device_finish(rt_device *device, bool block) {

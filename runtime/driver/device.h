@@ -10,8 +10,10 @@ typedef struct {
     uint8_t *work;
     uint32_t timeout_ms;
     uint64_t deadline_us;
-    o2r_counters counters; // each start that ends well adds to them
-    bool hung;             // the last attempt to stop the core failed
+    o2r_counters counters;  // each start that ends well adds to them
+    o2r_clipping clipping;  // and to the core's part of this
+    int64_t watched_values; // the results that the core checks in this start, or O2R_UNKNOWN
+    bool hung;              // the last attempt to stop the core failed
 } rt_device;
 
 // Checks that the core can run the image, and copies the core image to device memory.

@@ -119,7 +119,10 @@ static o2r_status start_chunk(rt_driver *driver) {
             host.type = fixed_type(driver);
             input.copy = rt_transfer_unscaled(input.copy);
         }
-        rt_transfer_in(&input.copy, &host, chunk_start(driver, &host), driver->device.work);
+        o2r_clipping *clipping = &driver->device.clipping;
+        clipping->host_clipped +=
+            rt_transfer_in(&input.copy, &host, chunk_start(driver, &host), driver->device.work);
+        clipping->host_values += rt_transfer_elements(&input.copy);
         status = rt_device_flush(&driver->device, &input.copy);
     }
     if (status == O2R_OK && segment->layer_count > 0)
@@ -225,6 +228,7 @@ static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs) {
         .hooks = {.custom = rt_call_custom, .state = (void *)driver->functions},
     };
     driver->device.counters = (o2r_counters){0};
+    driver->device.clipping = (o2r_clipping){0};
     driver->message[0] = 0;
     driver->row = driver->rows = 0;
     int ports = graph->input_count + graph->output_count;
@@ -336,6 +340,10 @@ void rt_driver_output(const void *model, int index, o2r_port *port) {
 
 void rt_driver_counters(const void *model, o2r_counters *counters) {
     *counters = model ? ((const rt_driver *)model)->device.counters : (o2r_counters){0};
+}
+
+void rt_driver_clipping(const void *model, o2r_clipping *clipping) {
+    *clipping = model ? ((const rt_driver *)model)->device.clipping : (o2r_clipping){0};
 }
 
 const char *rt_driver_message(const void *model) {

@@ -43,6 +43,7 @@ o2r_status rt_driver_abort(void *model);
 void rt_driver_input(const void *model, int index, o2r_port *port);
 void rt_driver_output(const void *model, int index, o2r_port *port);
 void rt_driver_counters(const void *model, o2r_counters *counters);
+void rt_driver_clipping(const void *model, o2r_clipping *clipping);
 const char *rt_driver_message(const void *model);
 const char *rt_driver_status_text(o2r_status status);
 

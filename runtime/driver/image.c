@@ -106,6 +106,8 @@ static rt_image_layer next_layer(rt_words *words, const rt_image *image) {
         layer.queues[queue].end = next_register(words);
     }
     layer.output = next_view(words, image);
+    if (image->has_clip_limits)
+        layer.clip_limits = (uint32_t)rt_next_between(words, 0, CLIP_LIMITS_LOW | CLIP_LIMITS_HIGH);
     return layer;
 }
 
@@ -162,6 +164,7 @@ static void read_requirements(rt_words *words, rt_image *image) {
 // All that differs between the formats is settled here.
 static void read_header(rt_words *words, int format, rt_image *image) {
     enum { FORMAT_1_QUEUES = 5 };
+    image->has_clip_limits = format > 1;
     if (format == 1) {
         read_requirements(words, image);
         image->queue_count = FORMAT_1_QUEUES;

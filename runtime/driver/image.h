@@ -25,7 +25,8 @@ typedef struct {
     uint64_t checksum;
     uint32_t signature, units;
     int activation_bits, address_bits;
-    int queue_count; // of the core that the image is for, which may be of an earlier release
+    int queue_count;      // of the core that the image is for, which may be of an earlier release
+    bool has_clip_limits; // its layers say which of their limits clip
     int64_t work_bytes, host_bytes;
     rt_table ports, segments, transfers, layers; // ports: the inputs, then the outputs
     rt_block names, graph, core;                 // `core` is copied to device memory
@@ -59,7 +60,8 @@ typedef struct {
     const char *name;
     rt_image_queue queues[RT_MOST_QUEUES];
     int64_t estimated_cycles;
-    rt_transfer output; // where its result lies
+    rt_transfer output;   // where its result lies
+    uint32_t clip_limits; // its two bits of CLIP_LIMITS
 } rt_image_layer;
 
 // Reads an image of any format up to RT_IMAGE_FORMAT, and checks the seal and every record. `bytes`

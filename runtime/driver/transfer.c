@@ -18,12 +18,19 @@ typedef struct {
     transfer_row row;
 } row_walk;
 
-int32_t rt_quantize(double real, double scale, int32_t zero_point, int value_bits) {
+static inline int32_t quantize(double real, double scale, int32_t zero_point, int value_bits,
+                               int64_t *clipped) {
     double limit = (double)(INT32_C(1) << (value_bits - 1));
     double value = rint(real / scale) + zero_point;
     if (isnan(value))
         return zero_point;
+    *clipped += value < -limit || value > limit - 1;
     return (int32_t)(value < -limit ? -limit : value > limit - 1 ? limit - 1 : value);
+}
+
+int32_t rt_quantize(double real, double scale, int32_t zero_point, int value_bits) {
+    int64_t clipped = 0;
+    return quantize(real, scale, zero_point, value_bits, &clipped);
 }
 
 // False if there are no elements. Rows follow the last long axis, since channels are often few.
@@ -84,9 +91,9 @@ static bool is_plain_copy(const rt_transfer *transfer, const rt_tensor *host) {
            (host->type == RT_INT8 || (host->type == RT_INT16 && transfer->value_bits == 16));
 }
 
-void rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t host_start,
-                    void *buffer) {
-    int64_t elements = rt_elements(host);
+int64_t rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t host_start,
+                       void *buffer) {
+    int64_t elements = rt_elements(host), clipped = 0;
     bool plain = is_plain_copy(transfer, host);
     row_walk walk;
     for (bool more = first_row(&walk, transfer, host_start); more; more = next_row(&walk)) {
@@ -97,8 +104,8 @@ void rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t 
                 value = host->type == RT_INT8 ? (int32_t)((const int8_t *)host->data)[from]
                                               : (int32_t)((const int16_t *)host->data)[from];
             else
-                value = rt_quantize(from < elements ? host_value(host, from) : 0, transfer->scale,
-                                    value, transfer->value_bits);
+                value = quantize(from < elements ? host_value(host, from) : 0, transfer->scale,
+                                 value, transfer->value_bits, &clipped);
             if (transfer->storage_bits == 8)
                 ((int8_t *)buffer)[to] = (int8_t)value;
             else
@@ -107,6 +114,7 @@ void rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t 
             to += walk.row.device_stride;
         }
     }
+    return clipped;
 }
 
 void rt_transfer_out(const rt_transfer *transfer, const void *buffer, const rt_tensor *host,

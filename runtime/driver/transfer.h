@@ -23,9 +23,10 @@ int32_t rt_quantize(double real, double scale, int32_t zero_point, int value_bit
 
 // `host` has any type; an integer one is rounded to nearest when written. `host_start` is added to
 // every host index: it is a chunk's first element, or 0. Indices past the tensor's end, as in a
-// last chunk that is not full, read as 0 and are not written.
-void rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t host_start,
-                    void *buffer);
+// last chunk that is not full, read as 0 and are not written. The copy in yields how many values
+// it had to saturate.
+int64_t rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t host_start,
+                       void *buffer);
 void rt_transfer_out(const rt_transfer *transfer, const void *buffer, const rt_tensor *host,
                      int64_t host_start);
 

@@ -33,6 +33,7 @@ PENDING = 1
 POLL_SECONDS = 0.0002
 COUNTERS = ["starts", "cycles", "compute_cycles"]
 COUNTERS += ["activation_wait_cycles", "weight_wait_cycles", "store_wait_cycles"]
+CLIPPING = ["host_clipped", "host_values", "core_clipped", "core_values"]
 
 
 def structure(**fields: Any) -> Any:
@@ -70,6 +71,7 @@ Port = structure(
 )
 Input = structure(values=Pointer, fixed=Pointer, frame=Pointer)
 Output = structure(values=Pointer, fixed=Pointer, result=Tensor)
+Clipping = structure(**dict.fromkeys(CLIPPING, c.c_int64))
 Printer = Function(None, Pointer, c.c_char_p)
 Driver = structure(
     host_bytes=c.c_uint64,
@@ -242,6 +244,16 @@ class Model:
         values = (c.c_uint64 * len(COUNTERS))()
         self._driver.counters(self._handle, values)
         return {name: values[index] for index, name in enumerate(COUNTERS)}
+
+    def clipping(self) -> dict[str, int | None]:
+        """The last run's clipped values and their totals, with None for what is not counted."""
+        function = getattr(self._library, f"{self._path.stem}_clipping", None)
+        if function is None:  # the folder of a package from before the counts
+            return dict.fromkeys(CLIPPING)
+        function.restype = Clipping
+        result = function(self._handle)
+        counts = {name: getattr(result, name) for name in CLIPPING}
+        return {name: None if count < 0 else count for name, count in counts.items()}
 
     def self_test(self) -> None:
         """Prints a line for each layer, and raises DriverError at the first that differs."""

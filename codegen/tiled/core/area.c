@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "codegen/tiled/core/machine.h"
+#include "hw/registers.h"
 
 #include <math.h>
 
@@ -12,7 +13,7 @@ typedef struct {
     bool is_fifo;  // read without a register, so never in block RAM
 } ram_group;
 
-enum { RAM_GROUPS = 11, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
+enum { RAM_GROUPS = 12, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
 
 static int has(const core_config *core, core_unit unit) {
     return (core->units & unit) != 0;
@@ -59,6 +60,7 @@ static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
         {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, true},
         {1, 1, BURSTS_IN_FLIGHT, 0, true},
         {1, bus + beat + 1, STAGED_BEATS, 0, true},
+        {1, 32, CORE_MOST_CLIP_LAYERS / 16, 0, true},
     };
     for (int i = 0; i < RAM_GROUPS; i++)
         rams[i] = all[i];

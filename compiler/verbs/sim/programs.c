@@ -20,7 +20,7 @@ bool compiler_sim_self_test(const compiler_context *context, const package *cont
     if (!file_read(pool, log, path, ANSWER_LIMIT_BYTES, &answer) ||
         !sim_build(context, contents, conditions, 1, &builds))
         return false;
-    const o2r_driver *driver = builds.driver;
+    const o2r_driver *driver = builds.driver.calls;
     sim_platform board;
     bool done = sim_platform_open(&board, log, contents, builds.first_shim,
                                   sim_options(conditions, 0), (size_t)driver->host_bytes);
@@ -45,6 +45,7 @@ bool compiler_sim_app(const compiler_context *context, const package *contents,
     *ARENA_PUSH(pool, words.names, words.count) = request->path;
     for (int i = 0; i < request->arguments.count; i++)
         *ARENA_PUSH(pool, words.names, words.count) = request->arguments.names[i];
+    target_warn_of_built_core(context->log, &contents->where);
     const shim_calls *shim =
         package_build_core(pool, context->log, contents, request->conditions.trace_path != NULL,
                            sim_job_count(&request->conditions));

@@ -154,7 +154,7 @@ static void run_workers(campaign *all) {
 }
 
 static bool finish(campaign *all, sim_result *result) {
-    all->summary.host_bytes_declared = (size_t)all->builds.driver->host_bytes;
+    all->summary.host_bytes_declared = (size_t)all->builds.driver.calls->host_bytes;
     const char *report = sim_report_json(all->context->pool, &all->summary);
     if (!staged_write(&all->out.folder, "sim.json", report, strlen(report)) ||
         !staged_commit(&all->out.folder))

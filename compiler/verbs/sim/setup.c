@@ -18,12 +18,13 @@ bool sim_build(const compiler_context *context, const package *contents,
     bool traces = conditions->trace_path != NULL;
     bool needs_two = traces && sample_count > 1;
     int jobs = sim_job_count(conditions);
+    target_warn_of_built_core(log, &contents->where);
     if (needs_two)
         diag_note(log, "the trace is of the first sample alone");
     result->shim = result->first_shim = package_build_core(pool, log, contents, traces, jobs);
     if (result->shim && needs_two)
         result->shim = package_build_core(pool, log, contents, false, jobs);
-    return result->shim && (result->driver = package_build_driver(pool, log, contents)) &&
+    return result->shim && package_build_driver(pool, log, contents, &result->driver) &&
            (result->functions = custom_code_load(pool, log, &contents->custom));
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     const shim_calls *first_shim; // for the first sample, which alone may be traced
     const shim_calls *shim;       // for the others
-    const o2r_driver *driver;
+    built_driver driver;
     const rt_custom_function *functions;
 } sim_builds;
 

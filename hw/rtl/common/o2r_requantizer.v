@@ -25,18 +25,20 @@ module o2r_requantizer #(
     input wire [ACTIVATION_BITS-1:0] side_i,                 // two clocks after the sum
 
     // These hold through a layer. At most one of the first four joins the second operand.
-    input wire                                   add_i,
-    input wire                                   multiply_i,
-    input wire                                   maximum_i,
-    input wire                                   minimum_i,
+    input wire add_i,
+    input wire multiply_i,
+    input wire maximum_i,
+    input wire minimum_i,
     input wire signed [         RESULT_BITS-1:0] side_zero_point_i,
     input wire signed [SIDE_MULTIPLIER_BITS-1:0] side_multiplier_i,
     input wire signed [         OFFSET_BITS-1:0] offset_i,
-    input wire        [          SHIFT_BITS-1:0] shift_i,
+    input wire [SHIFT_BITS-1:0] shift_i,
     input wire signed [         RESULT_BITS-1:0] low_i,
     input wire signed [         RESULT_BITS-1:0] high_i,
 
-    output reg [RESULT_BITS-1:0] result_o
+    output reg [RESULT_BITS-1:0] result_o,
+    output reg                   below_o,   // it was raised to low_i
+    output reg                   above_o    // it was lowered to high_i
 );
     localparam integer NARROW_BITS = 25;  // the wide operand of one DSP block
     localparam integer SIDE_BITS = RESULT_BITS + 1;
@@ -62,6 +64,7 @@ module o2r_requantizer #(
     reg [TOTAL_BITS-1:0] offset_q8;
     wire [NARROW_BITS-1:0] narrowed;
     wire signed [RESULT_BITS-1:0] shifted;
+    wire saturated, unused_saturated;
 
     wire other_wins = ($signed(`O2R_SIGN_EXTEND(other_q5, OTHER_BITS, JOINED_BITS)) >
                        $signed(`O2R_SIGN_EXTEND(product_q5, PRODUCT_BITS, JOINED_BITS))) == maximum_i;
@@ -99,7 +102,11 @@ module o2r_requantizer #(
         if (valid_i[7])
             offset_q8 <= `O2R_SIGN_EXTEND(joined_q7, JOINED_BITS, TOTAL_BITS) +
                          `O2R_SIGN_EXTEND(offset_i, OFFSET_BITS, TOTAL_BITS);
-        if (valid_i[10]) result_o <= shifted > high_i ? high_i : shifted < low_i ? low_i : shifted;
+        if (valid_i[10]) begin
+            result_o <= shifted > high_i ? high_i : shifted < low_i ? low_i : shifted;
+            below_o  <= shifted < low_i || saturated && shifted[RESULT_BITS-1];
+            above_o  <= shifted > high_i || saturated && !shifted[RESULT_BITS-1];
+        end
     end
 
     o2r_shift_saturate #(
@@ -107,11 +114,12 @@ module o2r_requantizer #(
         .OUT_BITS  (NARROW_BITS),
         .SHIFT_BITS(SUM_SHIFT_BITS)
     ) narrow (
-        .clk_i   (clk_i),
-        .enable_i(valid_i[2:1]),
-        .value_i (biased_q1),
-        .shift_i (shift_q1),
-        .value_o (narrowed)
+        .clk_i      (clk_i),
+        .enable_i   (valid_i[2:1]),
+        .value_i    (biased_q1),
+        .shift_i    (shift_q1),
+        .value_o    (narrowed),
+        .saturated_o(unused_saturated)
     );
 
     o2r_shift_saturate #(
@@ -119,10 +127,11 @@ module o2r_requantizer #(
         .OUT_BITS  (RESULT_BITS),
         .SHIFT_BITS(SHIFT_BITS)
     ) finish (
-        .clk_i   (clk_i),
-        .enable_i(valid_i[9:8]),
-        .value_i (offset_q8),
-        .shift_i (shift_i),
-        .value_o (shifted)
+        .clk_i      (clk_i),
+        .enable_i   (valid_i[9:8]),
+        .value_i    (offset_q8),
+        .shift_i    (shift_i),
+        .value_o    (shifted),
+        .saturated_o(saturated)
     );
 endmodule

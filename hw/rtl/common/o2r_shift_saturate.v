@@ -7,10 +7,11 @@ module o2r_shift_saturate #(
     parameter integer SHIFT_BITS = 6
 ) (
     input  wire                  clk_i,
-    input  wire [           1:0] enable_i,  // for the first clock and the second
+    input  wire [           1:0] enable_i,    // for the first clock and the second
     input  wire [   IN_BITS-1:0] value_i,
     input  wire [SHIFT_BITS-1:0] shift_i,
-    output reg  [  OUT_BITS-1:0] value_o
+    output reg  [  OUT_BITS-1:0] value_o,
+    output reg                   saturated_o
 );
     localparam integer KEPT_BITS = OUT_BITS + 2;
     localparam integer TOP_BITS = IN_BITS - OUT_BITS;
@@ -32,8 +33,10 @@ module o2r_shift_saturate #(
             {coarse_q, fine_q, negative_q} <= {coarse[KEPT_BITS-1:0], shift_i[1:0], negative};
             overflow_q <= |(significant & {TOP_BITS{1'b1}} << shift_i);
         end
-        if (enable_i[1])
-            value_o <= {negative_q, overflow_q ? {(OUT_BITS - 1) {!negative_q}} : shifted[OUT_BITS-2:0]};
+        if (enable_i[1]) begin
+            value_o     <= {negative_q, overflow_q ? {(OUT_BITS - 1) {!negative_q}} : shifted[OUT_BITS-2:0]};
+            saturated_o <= overflow_q;
+        end
     end
 
     wire unused = &{coarse, shifted};

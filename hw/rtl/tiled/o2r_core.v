@@ -18,6 +18,7 @@ module o2r_core #(
     parameter integer PARTIAL_WORDS       = 1024,
     parameter integer SCALING_WORDS       = 128,
     parameter integer STREAM_ELEMENTS     = 1024,
+    parameter integer AXI_PROTECTION      = 0,
     parameter integer UNITS               = 127,
     parameter [31:0]  SIGNATURE           = 0
 ) (
@@ -97,10 +98,11 @@ module o2r_core #(
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(BUS_BITS) && `O2R_WITHIN(BUS_BITS, 32, 256),
                  BUS_BITS_must_be_a_power_of_two_from_32_to_256)
     `O2R_REQUIRE(`O2R_WITHIN(ADDRESS_BITS, 32, 64), ADDRESS_BITS_must_be_from_32_to_64)
+    `O2R_REQUIRE(`O2R_WITHIN(AXI_PROTECTION, 0, 7), AXI_PROTECTION_must_be_from_0_to_7)
     `O2R_REQUIRE(STREAM_ELEMENTS >= 4 * BURST_BEATS * BEAT_LANES, STREAM_ELEMENTS_must_hold_four_bursts)
 
-    // Incrementing bursts; normal, bufferable memory; unprivileged, non-secure data.
-    localparam [17:0] BURST_KIND = {1'b0, BEAT_SIZE[2:0], 2'b01, 1'b0, 4'b0011, 3'b010, 4'b0};
+    // Incrementing bursts; normal, bufferable memory.
+    localparam [17:0] BURST_KIND = {1'b0, BEAT_SIZE[2:0], 2'b01, 1'b0, 4'b0011, AXI_PROTECTION[2:0], 4'b0};
     assign {m_axi_awid, m_axi_awsize, m_axi_awburst, m_axi_awlock, m_axi_awcache, m_axi_awprot, m_axi_awqos} = BURST_KIND;
     assign {m_axi_arid, m_axi_arsize, m_axi_arburst, m_axi_arlock, m_axi_arcache, m_axi_arprot, m_axi_arqos} = BURST_KIND;
     assign {m_axi_rready, m_axi_bready} = 2'b11;
@@ -112,6 +114,8 @@ module o2r_core #(
     wire [QUEUES-1:0] set_offset, set_progress, set_end, valid, take, retire, drained, exhausted, corrupt;
     wire [QUEUES*PROGRESS_BITS-1:0] progress;
     wire [2:0] engine_activity;
+    wire set_limits;
+    wire [`O2R_LANES_BITS-1:0] clipped;
 
     wire [2:0] fault = read_error ? `O2R_FAULT_READ :
                        write_error ? `O2R_FAULT_WRITE :
@@ -158,7 +162,9 @@ module o2r_core #(
         .fault_i       (fault),
         .activity_i    (engine_activity),
         .activity_o    (activity),
-        .irq_o         (irq)
+        .irq_o         (irq),
+        .set_limits_o  (set_limits),
+        .clipped_i     (clipped)
     );
 
     wire [SOURCES-1:0] read_valid, read_taken, read_in_image, read_last, arrival;
@@ -300,6 +306,8 @@ module o2r_core #(
     wire [`O2R_LANES_BITS-1:0] result_count;
     wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result;
     wire [`O2R_PLACE_BITS-1:0] results_sent;
+    wire layer_starts;
+    wire [REQUANT_LANES-1:0] below, above;
 
     o2r_engine #(
         .ACTIVATION_BITS    (ACTIVATION_BITS),
@@ -339,7 +347,24 @@ module o2r_core #(
         .result_valid_o      (result_valid),
         .result_count_o      (result_count),
         .result_o            (result),
-        .results_sent_i      (results_sent)
+        .results_sent_i      (results_sent),
+        .layer_starts_o      (layer_starts),
+        .below_o             (below),
+        .above_o             (above)
+    );
+
+    o2r_clip_counter #(
+        .LANES(REQUANT_LANES)
+    ) clip_counter (
+        .clk_i         (aclk),
+        .clear_i       (clear),
+        .forget_i      (set_progress[COMPUTE]),
+        .describe_i    (set_limits),
+        .limits_i      (setting),
+        .layer_starts_i(layer_starts),
+        .below_i       (below),
+        .above_i       (above),
+        .clipped_o     (clipped)
     );
 
     o2r_writer #(

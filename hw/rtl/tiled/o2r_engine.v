@@ -43,7 +43,11 @@ module o2r_engine #(
     output wire                                     result_valid_o,
     output wire [              `O2R_LANES_BITS-1:0] result_count_o,
     output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
-    input  wire [              `O2R_PLACE_BITS-1:0] results_sent_i
+    input  wire [              `O2R_PLACE_BITS-1:0] results_sent_i,
+
+    output wire                     layer_starts_o,
+    output wire [REQUANT_LANES-1:0] below_o,
+    output wire [REQUANT_LANES-1:0] above_o
 );
     function integer has(input integer unit);
         has = (UNITS & unit) != 0 ? 1 : 0;
@@ -75,7 +79,8 @@ module o2r_engine #(
     wire [`O2R_TILE_WEIGHT_WORD_BITS-1:0] weight_word;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word;
 
-    assign retire_o = setup_taken || tile_done;
+    assign retire_o       = setup_taken || tile_done;
+    assign layer_starts_o = setup_taken;
 
     o2r_window_walker #(
         .INPUT_LANES    (INPUT_LANES),
@@ -292,7 +297,9 @@ module o2r_engine #(
         .tile_done_o    (tile_done),
         .result_valid_o (result_valid_o),
         .result_count_o (result_count_o),
-        .result_o       (result_o)
+        .result_o       (result_o),
+        .below_o        (below_o),
+        .above_o        (above_o)
     );
 
     `O2R_ASSERTIONS("o2r_engine", clear_i)

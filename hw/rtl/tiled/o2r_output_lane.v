@@ -20,7 +20,9 @@ module o2r_output_lane #(
     input wire [`O2R_FORMAT_SCALING_BITS-1:0] scaling_i,
     input wire [         ACTIVATION_BITS-1:0] side_i,     // two clocks after the sum
 
-    output wire [ACTIVATION_BITS-1:0] result_o
+    output wire [ACTIVATION_BITS-1:0] result_o,
+    output wire                       below_o,   // it met LOW or HIGH; these always take eleven clocks
+    output wire                       above_o
 );
     localparam integer RESULT_BITS = `O2R_SETUP_LOW_BITS;
 
@@ -62,7 +64,9 @@ module o2r_output_lane #(
         .shift_i              (setup_i[`O2R_SETUP_SHIFT]),
         .low_i                (setup_i[`O2R_SETUP_LOW]),
         .high_i               (setup_i[`O2R_SETUP_HIGH]),
-        .result_o             (clamped)
+        .result_o             (clamped),
+        .below_o              (below_o),
+        .above_o              (above_o)
     );
 
     generate

@@ -33,11 +33,15 @@ module o2r_output_stage #(
     output wire                                     tile_done_o,
     output wire                                     result_valid_o,
     output wire [              `O2R_LANES_BITS-1:0] result_count_o,
-    output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o
+    output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
+
+    // The lanes whose results LOW or HIGH has just changed.
+    output reg [REQUANT_LANES-1:0] below_o,
+    output reg [REQUANT_LANES-1:0] above_o
 );
     localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
-    localparam integer SUM_STAGE = 2;
-    localparam integer LATENCY = SUM_STAGE + (HAS_TABLE != 0 ? 16 : 11);
+    localparam integer SUM_STAGE = 2, CLAMPED_STAGE = SUM_STAGE + 11;
+    localparam integer LATENCY = CLAMPED_STAGE + (HAS_TABLE != 0 ? 5 : 0);
     localparam integer SCALING_BITS = REQUANT_LANES * `O2R_FORMAT_SCALING_BITS;
     localparam integer SLICES = (SCALING_BITS + BUS_BITS - 1) / BUS_BITS;
     localparam integer SLICE_BITS = $clog2(SLICES);
@@ -51,6 +55,7 @@ module o2r_output_stage #(
 
     wire [`O2R_PLACE_BITS-1:0] write_beat = write_place_i >> $clog2(BEAT_LANES);
     wire [LATENCY:0] valid, ending;
+    wire [`O2R_LANES_BITS-1:0] clamped_lanes;
 
     o2r_valid_delay #(LATENCY) word_valid (
         .clk_i  (clk_i),
@@ -64,13 +69,22 @@ module o2r_output_stage #(
         .valid_i(tile_ends_i),
         .valid_o(ending)
     );
-    o2r_delay #(`O2R_LANES_BITS, LATENCY) word_lanes (
+    o2r_delay #(`O2R_LANES_BITS, CLAMPED_STAGE) lanes_to_clamp (
         .clk_i (clk_i),
         .data_i(word_lanes_i),
+        .data_o(clamped_lanes)
+    );
+    o2r_delay #(`O2R_LANES_BITS, LATENCY - CLAMPED_STAGE) lanes_to_result (
+        .clk_i (clk_i),
+        .data_i(clamped_lanes),
         .data_o(result_count_o)
     );
     assign result_valid_o = valid[LATENCY];
     assign tile_done_o    = ending[LATENCY];
+
+    wire [REQUANT_LANES-1:0] below, above;
+    wire [REQUANT_LANES-1:0] in_use = valid[CLAMPED_STAGE] ? ~({REQUANT_LANES{1'b1}} << clamped_lanes) : 0;
+    always @(posedge clk_i) {below_o, above_o} <= {below & in_use, above & in_use};
 
     wire [SLICES*BUS_BITS-1:0] scaling;
     reg  [   SCALING_BITS-1:0] scaling_q;
@@ -143,7 +157,9 @@ module o2r_output_stage #(
                 .sum_i        (totals_i[n*SUM_BITS+:SUM_BITS]),
                 .scaling_i    (scaling_q[n*`O2R_FORMAT_SCALING_BITS+:`O2R_FORMAT_SCALING_BITS]),
                 .side_i       (side[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
-                .result_o     (result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS])
+                .result_o     (result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
+                .below_o      (below[n]),
+                .above_o      (above[n])
             );
         end
     endgenerate

@@ -36,6 +36,9 @@ module o2r_registers #(
     output reg  [                                   31:0] setting_o,
     input  wire [`O2R_QUEUE_COUNT*`O2R_PROGRESS_BITS-1:0] progress_i,
 
+    output wire                       set_limits_o,
+    input  wire [`O2R_LANES_BITS-1:0] clipped_i,
+
     output wire       clear_o,     // holds the rest of the core in reset between runs
     output reg        halt_o,      // no more bursts may start
     input  wire       finished_i,
@@ -55,7 +58,7 @@ module o2r_registers #(
     reg [7:0] write_address_q;
     reg [2:0] fault_q;
     reg [63:0] image_base_q, work_base_q, cycles_q;
-    reg [31:0] compute_q, activation_wait_q, weight_wait_q, store_wait_q;
+    reg [31:0] compute_q, activation_wait_q, weight_wait_q, store_wait_q, clipped_q;
 
     wire configure = write_q && !busy_q;
     wire command = write_q && write_address_q == `O2R_REG_CONTROL;
@@ -68,6 +71,7 @@ module o2r_registers #(
     assign image_base_o  = image_base_q[ADDRESS_BITS-1:12];
     assign work_base_o   = work_base_q[ADDRESS_BITS-1:12];
     assign clear_o       = !busy_q || reset_i;
+    assign set_limits_o  = configure && write_address_q == `O2R_REG_CLIP_LIMITS;
     assign activity_o    = busy_q ? activity_i : `O2R_ACTIVITY_IDLE;
 
     wire [7:0] read_address = {s_axi_araddr[7:2], 2'b0};
@@ -119,7 +123,8 @@ module o2r_registers #(
             if (fault_q == `O2R_FAULT_NONE) fault_q <= abort && !halt_o ? `O2R_FAULT_ABORTED : fault_i;
             if (finished_i || abort || fault_i != `O2R_FAULT_NONE) halt_o <= 1'b1;
             if (halt_o && quiet_i) {busy_q, done_q, halt_o} <= 3'b010;
-            cycles_q <= cycles_q + 1'b1;
+            cycles_q  <= cycles_q + 1'b1;
+            clipped_q <= clipped_q + `O2R_ZERO_EXTEND(clipped_i, `O2R_LANES_BITS, 32);
         end
         case (activity_o)
             `O2R_ACTIVITY_COMPUTE:         compute_q <= compute_q + 1'b1;
@@ -128,7 +133,8 @@ module o2r_registers #(
             `O2R_ACTIVITY_STORE_WAIT:      store_wait_q <= store_wait_q + 1'b1;
             default:                       ;
         endcase
-        if (start || reset_i) {fault_q, cycles_q, compute_q, activation_wait_q, weight_wait_q, store_wait_q} <= 0;
+        if (start || reset_i)
+            {fault_q, cycles_q, compute_q, activation_wait_q, weight_wait_q, store_wait_q, clipped_q} <= 0;
         if (reset_i) {busy_q, done_q, halt_o, irq_o} <= 0;
     end
 
@@ -160,6 +166,8 @@ module o2r_registers #(
                 `O2R_REG_ACTIVATION_WAIT_CYCLES: s_axi_rdata <= activation_wait_q;
                 `O2R_REG_WEIGHT_WAIT_CYCLES:     s_axi_rdata <= weight_wait_q;
                 `O2R_REG_STORE_WAIT_CYCLES:      s_axi_rdata <= store_wait_q;
+                `O2R_REG_CLIP_LAYERS:            s_axi_rdata <= `O2R_MOST_CLIP_LAYERS;
+                `O2R_REG_CLIPPED:                s_axi_rdata <= clipped_q;
                 default:
                 for (i = 0; i < `O2R_QUEUE_COUNT; i = i + 1)
                     if (read_progress[i])
