@@ -131,7 +131,7 @@ def beside_nngen(bench: Bench, name: str) -> str:
     return markdown([TITLES[name], "onnx2rtl", "NNgen", "NNgen / onnx2rtl"], rows)
 
 
-# The fewest cycles known for NNgen, and the Mbit of RAM that took. docs/benchmarks.md has the method.
+# NNgen's fewest known cycles, and the Mbit of RAM that took. docs/benchmarks.md has the method.
 NNGEN_AT_ITS_BEST = {"resnet18": (8_483_188, 11.2), "fashion_cnn": (68_338, 2.0)}
 
 

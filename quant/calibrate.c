@@ -101,8 +101,12 @@ static bool run_chunk(const calibration *run, const layer_segment *segment, rt_e
 static bool run_segment(void *state, const rt_call *call) {
     const calibration *run = state;
     const layer_segment *segment = segment_of(run->q->program, call);
+    int64_t index = call->node->attributes.index;
+    if (segment->chunk_rows)
+        run->q->program->segments[index].rows_seen =
+            max64(segment->rows_seen, call->inputs[0]->dims[0]);
     for (int64_t chunk = 0; chunk < segment_chunks(segment, call); chunk++) {
-        run->q->reached[segment - run->q->program->segments] = true;
+        run->q->reached[index] = true;
         segment_load(&run->buffers, call, chunk);
         if (!run_chunk(run, segment, call->error)) {
             segment_abandon(&run->buffers, segment);
@@ -113,8 +117,15 @@ static bool run_segment(void *state, const rt_call *call) {
     return true;
 }
 
-static void close_sample(buffer_facts *facts) {
+static double magnitude_or_zero(interval range) {
+    return interval_is_empty(range) ? 0 : interval_magnitude(range);
+}
+
+static void close_sample(buffer_facts *facts, int64_t sample) {
     interval latest = facts->in_sample;
+    double magnitude = magnitude_or_zero(latest), widest = magnitude_or_zero(facts->seen);
+    facts->second_widest = fmax(facts->second_widest, fmin(magnitude, widest));
+    facts->widest_sample = magnitude > widest ? sample : facts->widest_sample;
     facts->runners_up =
         interval_join(facts->runners_up, (interval){fmax(facts->seen.low, latest.low),
                                                     fmin(facts->seen.high, latest.high)});
@@ -137,7 +148,7 @@ static bool run_samples(quantizer *q, const sample_source *samples, bool histogr
                                           samples->label(samples->state, q->scratch, index));
         network_release_outputs(&context, &net, outputs);
         for (int i = 0; i < q->program->buffer_count && !histograms; i++)
-            close_sample(&q->buffers[i]);
+            close_sample(&q->buffers[i], index);
     }
     return true;
 }
@@ -164,6 +175,32 @@ bool measure_ranges(quantizer *q, const sample_source *samples) {
     clear_facts(q);
     q->sample_count = samples->count;
     return run_samples(q, samples, false);
+}
+
+// How many times as large as any other sample one is in a buffer, if that is too much for chance.
+static double outlier_ratio(const quantizer *q, int buffer) {
+    enum { LEAST_RATIO = 16, LEAST_VALUES = 32 };
+    const buffer_facts *facts = &q->buffers[buffer];
+    double ratio =
+        facts->second_widest > 0 ? magnitude_or_zero(facts->seen) / facts->second_widest : 0;
+    bool enough = q->program->buffers[buffer].elements * q->sample_count >= LEAST_VALUES;
+    return enough && ratio >= LEAST_RATIO ? ratio : 0;
+}
+
+// It must stand out in the first tensor that the core gets, or in most of them.
+void find_outlier(const quantizer *q, quantize_result *result) {
+    const layer_program *program = q->program;
+    int first = 0, count = 0;
+    while (first < program->buffer_count && outlier_ratio(q, first) == 0)
+        first++;
+    for (int i = first; i < program->buffer_count; i++)
+        count += outlier_ratio(q, i) > 0 &&
+                 q->buffers[i].widest_sample == q->buffers[first].widest_sample;
+    if (count == 0 || (!q->buffers[first].from_host && 2 * count < program->buffer_count))
+        return;
+    result->outlier = q->buffers[first].widest_sample;
+    result->outlier_ratio = outlier_ratio(q, first);
+    result->outlier_tensor = program->buffers[first].name;
 }
 
 bool measure_histograms(quantizer *q, const sample_source *samples) {

@@ -6,3 +6,6 @@
 // Each is one pass over the samples.
 bool measure_ranges(quantizer *q, const sample_source *samples);
 bool measure_histograms(quantizer *q, const sample_source *samples);
+
+// After measure_ranges.
+void find_outlier(const quantizer *q, quantize_result *result);

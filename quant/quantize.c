@@ -164,6 +164,7 @@ static bool calibrate(quantizer *q, quantize_result *result) {
             find_equalizable_buffers(q);
         if (!measure_ranges(q, &samples))
             return false;
+        find_outlier(q, result);
     }
     list_unreached(q, result);
     if (result->unreached_count > 0)

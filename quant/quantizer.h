@@ -15,6 +15,8 @@ typedef struct {
     interval seen;
     interval in_sample;    // the same, within the sample being run
     interval runners_up;   // the second most extreme ends among the samples
+    int64_t widest_sample; // the one with the largest magnitude
+    double second_widest;  // the largest magnitude in any other
     int64_t channel_count; // not 0 if the buffer can be equalized
     interval *channels;
     int64_t *histogram; // of the nonzero values, across `seen`; NULL if the rule needs none

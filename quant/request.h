@@ -59,4 +59,9 @@ typedef struct {
     // the program is NOT quantized: pin them to the host, lower again, and call again.
     int *unreached_origins;
     int unreached_count;
+    // A sample that alone sets the ranges, if the ratio is not 0: it is so many times as large as
+    // any other, in this tensor first.
+    int64_t outlier;
+    double outlier_ratio;
+    const char *outlier_tensor;
 } quantize_result;

@@ -69,7 +69,7 @@ static void print_totals(text *out, const placement_summary *summary) {
     arena *pool = out->pool;
     text_print(out, "%s: %s.\n", counted(pool, summary->total.nodes, "node"),
                placement_counts_text(pool, &summary->total));
-    text_print(out, "%s.\n", placement_macs_text(pool, summary->parts));
+    text_print(out, "%s.\n", placement_macs_text(pool, summary));
 }
 
 // A document is read from its top, and a terminal from its bottom.

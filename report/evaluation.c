@@ -160,10 +160,12 @@ void evaluation_print(text *out, const evaluation *result) {
         print_layers(out, result);
     print_advice(out, result);
     print_outputs(out, result);
-    text_print(out, "Signal to noise: %s, over %s\n",
+    const char *weakness = analysis_weakness(result->pool, &result->errors, result->output_names);
+    text_print(out, "Signal to noise: %s, over %s%s%s\n",
                result->errors.has_headline ? decibels_text(result->pool, result->errors.headline_db)
                                            : "not measured",
-               counted(result->pool, result->errors.samples, "sample"));
+               counted(result->pool, result->errors.samples, "sample"), weakness ? ", but " : "",
+               weakness ? printable(result->pool, weakness) : "");
 }
 
 static void put_real(json_t *object, const char *key, double value) {
@@ -188,8 +190,13 @@ static json_t *output_json(const evaluation *result, int index) {
     const output_agreement *output = &result->answers.outputs[index];
     json_t *row = json_pack("{s:o}", "name", json_name(result->pool, result->output_names[index]));
     double clipped = output_clipped_share(result, index);
-    if (has_sqnr(result, index))
-        put_real(row, "sqnr_db", result->errors.outputs[index].sqnr_db);
+    const output_error *error = &result->errors.outputs[index];
+    if (has_sqnr(result, index)) {
+        put_real(row, "sqnr_db", error->sqnr_db);
+        put_real(row, "median_sqnr_db", error->median_db);
+        put_real(row, "worst_sample_sqnr_db", error->worst_sample_db);
+        put_real(row, "worst_channel_sqnr_db", error->worst_channel_db);
+    }
     if (clipped >= 0)
         json_object_set_new(row, "clipped_share", real_or_null(result->errors.has_layers, clipped));
     if (output->decisions > 0)

@@ -45,7 +45,11 @@ static void put_ports(json_t *report, const compiled_model *job) {
         json_t *port = port_json(job->pool, job->model->output_names[i],
                                  graph_tensor(graph, graph->outputs[i]));
         const output_error *error = job->analysis ? &job->analysis->outputs[i] : NULL;
-        put(port, "sqnr_db", error && error->compared ? decibels_json(error->sqnr_db) : NULL);
+        bool known = error && error->compared;
+        put(port, "sqnr_db", known ? decibels_json(error->sqnr_db) : NULL);
+        put(port, "median_sqnr_db", known ? decibels_json(error->median_db) : NULL);
+        put(port, "worst_sample_sqnr_db", known ? decibels_json(error->worst_sample_db) : NULL);
+        put(port, "worst_channel_sqnr_db", known ? decibels_json(error->worst_channel_db) : NULL);
         json_array_append_new(outputs, port);
     }
     put(report, "inputs", inputs);
@@ -109,8 +113,8 @@ static void put_accuracy(json_t *report, const compiled_model *job) {
     if (from_noise)
         json_array_append_new(warnings, json_string("Calibrated on noise, so accuracy is unknown. "
                                                     "Compile again with --calib."));
-    if (job->analysis && analysis_is_poor(job->analysis, job->parts.program))
-        json_array_append_new(warnings, json_string("Accuracy is poor. See the error by layer."));
+    for (int i = 0; i < job->warnings.count; i++)
+        json_array_append_new(warnings, json_name(job->pool, job->warnings.names[i]));
     if (job->unreached_nodes)
         json_array_append_new(warnings,
                               json_string("Some tensors were empty in every calibration sample, so "
@@ -141,8 +145,11 @@ static json_t *layer_json(const compiled_model *job, int segment, int index) {
     put(row, "output_shape", dims_json(layer->output.dims, layer->output.rank));
     put_integer(row, "output_buffer", layer->output.buffer);
     put(row, "weight_bits", layer->fixed.weights ? json_integer(layer->fixed.weight_bits) : NULL);
-    put_integer(row, "macs", layer->macs);
-    put_integer(row, "estimated_cycles", planned->estimated_cycles);
+    const layer_segment *whole = &job->parts.program->segments[segment];
+    put_integer(row, "macs",
+                whole->rows_seen ? layer->macs / whole->chunk_rows * whole->rows_seen
+                                 : layer->macs);
+    put_integer(row, "estimated_cycles", planned->estimated_cycles * segment_starts(whole));
     put(row, "tiling", json_name(job->pool, planned->tiling ? planned->tiling : ""));
     if (job->analysis)
         put_layer_error(row, job, index);
@@ -224,6 +231,7 @@ bool report_write(const compiled_model *job, staged_folder *out) {
     put_accuracy(report, job);
     put_ports(report, job);
     json_object_update_new(report, placement_json(job->pool, &summary));
+    put_integer(report, "macs_at_one_row", job->parts.macs - job->parts.further_row_macs);
     put(report, "layers", layers_json(job));
     put(report, "buffers", buffers_json(job));
     const char *json = json_text(job->pool, json_incref(report));

@@ -18,6 +18,7 @@ typedef struct {
     int64_t calibration_samples;
     int unreached_nodes;            // moved to the host, since no sample gave them values
     const error_analysis *analysis; // NULL if there were no samples
+    name_list warnings;             // about accuracy
     target where;
     core_config core;
     hardware_plan plan;

@@ -17,7 +17,7 @@ static void add_placement(table *lines, const compiled_model *job) {
         text_print(&host, " and %d more", kinds - NAMED_OPERATORS);
     if (kinds)
         table_row(lines, "host", arena_format(pool, "%s (the report says why)", host.bytes));
-    table_row(lines, "work", placement_macs_text(pool, &job->parts));
+    table_row(lines, "work", placement_macs_text(pool, &summary));
 }
 
 static void add_hardware(table *lines, const compiled_model *job) {
@@ -32,7 +32,8 @@ static void add_hardware(table *lines, const compiled_model *job) {
                used.amount[RESOURCE_BLOCK_RAMS]);
     bool has_chunks = false;
     for (int i = 0; i < job->parts.program->segment_count; i++)
-        has_chunks |= job->parts.program->segments[i].chunk_rows != 0;
+        has_chunks |= job->parts.program->segments[i].chunk_rows != 0 &&
+                      job->parts.program->segments[i].rows_seen == 0;
     double milliseconds = estimated_milliseconds(job);
     table_cell(lines, "speed");
     table_cell(lines, "an estimated %s cycles, %.*f ms at %g MHz%s, host time apart",
@@ -71,6 +72,11 @@ void report_print_summary(text *out, const compiled_model *job, const char *fold
     add_placement(&lines, job);
     add_hardware(&lines, job);
     table_row(&lines, "accuracy", accuracy_text(job));
+    const char *weakness =
+        job->analysis ? analysis_weakness(job->pool, job->analysis, job->model->output_names)
+                      : NULL;
+    if (weakness)
+        table_row(&lines, "", arena_format(job->pool, "but %s", weakness));
     table_row(&lines, "report", path_join(job->pool, folder, "report.html"));
     table_print(out, &lines, STYLE_PLAIN);
 }

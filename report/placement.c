@@ -90,13 +90,31 @@ const char *placement_share_text(arena *pool, const partition *parts) {
     return arena_format(pool, "%.1f%%", floor(1000 * share) / 10);
 }
 
-const char *placement_macs_text(arena *pool, const partition *parts) {
+// What the total takes the rows to be, where they are known only at run time.
+static const char *rows_text(arena *pool, const placement_summary *summary) {
+    const layer_program *program = summary->parts->program;
+    text out = {.pool = pool};
+    for (int i = 0; i < program->segment_count; i++) {
+        int64_t rows = program->segments[i].rows_seen, macs = summary->segments[i].macs;
+        if (rows)
+            text_print(&out, "; segment %d counts the %s seen in calibration", i,
+                       counted(pool, rows, "row"));
+        else if (program->segments[i].chunk_rows && macs)
+            text_print(&out, "; segment %d adds %s for each row after its first", i,
+                       counted(pool, macs, "MAC"));
+    }
+    return text_string(&out);
+}
+
+const char *placement_macs_text(arena *pool, const placement_summary *summary) {
+    const partition *parts = summary->parts;
     int segments = parts->program->segment_count;
     if (parts->macs == 0)
         return arena_format(pool, "No MACs, and %s",
                             counted(pool, segments, "accelerator segment"));
-    return arena_format(pool, "%s: %s on the accelerator, in %s", counted(pool, parts->macs, "MAC"),
-                        placement_share_text(pool, parts), counted(pool, segments, "segment"));
+    return arena_format(pool, "%s: %s on the accelerator, in %s%s",
+                        counted(pool, parts->macs, "MAC"), placement_share_text(pool, parts),
+                        counted(pool, segments, "segment"), rows_text(pool, summary));
 }
 
 static json_t *nodes_json(arena *pool, const placement_summary *summary) {
@@ -135,10 +153,11 @@ static json_t *segments_json(arena *pool, const placement_summary *summary) {
             tally->nodes ? json_name(pool, origins[tally->first_node].name) : json_null();
         json_t *last = tally->nodes ? json_name(pool, origins[tally->last_node].name) : json_null();
         json_array_append_new(segments,
-                              json_pack("{so so si si sI sI}", "first_node", first, "last_node",
+                              json_pack("{so so si si sI sI sI}", "first_node", first, "last_node",
                                         last, "nodes", tally->nodes, "layers", tally->layers,
                                         "macs", (json_int_t)tally->macs, "chunk_rows",
-                                        (json_int_t)program->segments[i].chunk_rows));
+                                        (json_int_t)program->segments[i].chunk_rows, "rows_seen",
+                                        (json_int_t)program->segments[i].rows_seen));
     }
     return segments;
 }

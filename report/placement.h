@@ -38,7 +38,7 @@ const char *placement_counts_text(arena *pool, const operator_tally *tally);
 const char *placement_share_text(arena *pool, const partition *parts);
 
 // "1,024 MACs: 100% on the accelerator, in 1 segment".
-const char *placement_macs_text(arena *pool, const partition *parts);
+const char *placement_macs_text(arena *pool, const placement_summary *summary);
 
 // The fields that `coverage --json` and report.json share.
 json_t *placement_json(arena *pool, const placement_summary *summary);

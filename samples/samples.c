@@ -1,6 +1,7 @@
 #include "samples/samples.h"
 
 #include "base/numbers.h"
+#include "base/quantile.h"
 #include "samples/arrays.h"
 #include "samples/files.h"
 #include "samples/pictures.h"
@@ -27,6 +28,7 @@ typedef struct {
     int64_t count;
     bool stacked, warned;
     array_reader reader;
+    float *peaks; // of each sample that has been read: its largest finite magnitude
 } stream;
 
 struct sample_set {
@@ -286,12 +288,41 @@ static bool read_sample(sample_set *set, stream *input, int64_t index, rt_tensor
            check_finite(set, input, label, tensor);
 }
 
+static float peak_of(const rt_tensor *tensor) {
+    const float *floats = tensor->type == RT_FLOAT32 ? tensor->data : NULL;
+    float peak = 0;
+    for (int64_t i = 0, count = rt_elements(tensor); i < count; i++) {
+        float magnitude = fabsf(floats ? floats[i] : (float)rt_get_real(tensor, i));
+        peak = magnitude > peak && magnitude < INFINITY ? magnitude : peak;
+    }
+    return peak;
+}
+
 const rt_tensor *samples_read(sample_set *set, int64_t index) {
     arena_release(&set->current);
-    for (int i = 0; i < set->stream_count; i++)
-        if (!read_sample(set, &set->streams[i], index, &set->tensors[i]))
+    for (int i = 0; i < set->stream_count; i++) {
+        stream *input = &set->streams[i];
+        if (!read_sample(set, input, index, &set->tensors[i]))
             return NULL;
+        if (!input->peaks)
+            input->peaks = ARENA_NEW(set->pool, float, input->count);
+        float *peak = &input->peaks[min64(index, input->count - 1)];
+        *peak = *peak > 0 ? *peak : peak_of(&set->tensors[i]);
+    }
     return set->tensors;
+}
+
+double samples_peak(const sample_set *set, int port, double quantile) {
+    const stream *input = &set->streams[port];
+    arena scratch = {0};
+    double *peaks = ARENA_NEW(&scratch, double, input->count);
+    int64_t count = 0;
+    for (int64_t i = 0; input->peaks && i < input->count; i++)
+        if (input->peaks[i] > 0)
+            peaks[count++] = input->peaks[i];
+    double peak = count ? sorted_quantile(peaks, count, quantile) : 0;
+    arena_release(&scratch);
+    return peak;
 }
 
 static const rt_tensor *read_for_source(void *set, int64_t index) {

@@ -42,3 +42,7 @@ const char *samples_label(const sample_set *set, arena *pool, int64_t index);
 const rt_tensor *samples_read(sample_set *set, int64_t index);
 
 sample_source samples_as_source(sample_set *set);
+
+// A quantile, from 0 to 1, of the largest magnitudes of the samples that have been read. Samples
+// that are all zero are left out, and without others the result is 0.
+double samples_peak(const sample_set *set, int port, double quantile);

@@ -71,7 +71,8 @@ static void note_layer(void *state, int number, int16_t *const *buffers) {
 bool reference_run(reference *model, const rt_custom_function *functions, const rt_tensor *inputs) {
     const rt_graph *graph = model->contents->graph;
     network net = {graph, model->contents->program, rt_call_custom, (void *)functions};
-    layer_observer observer = {.after_layer = note_layer, .state = model};
+    model->clips = clip_tally_start(model->pool, net.program);
+    layer_observer observer = {.after_layer = note_layer, .state = model, .clips = &model->clips};
     rt_context context = host_context_exact();
     rt_tensor *made = ARENA_NEW(model->pool, rt_tensor, graph->output_count);
     if (integer_model_run(&context, &net, &observer, inputs, made) != RT_OK)

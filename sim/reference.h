@@ -16,6 +16,7 @@ typedef struct {
     pass_checksums *passes;
     int pass_count;
     int64_t estimated_cycles;
+    clip_tally clips;
     rt_tensor *outputs; // NULL if our kernels fail on the sample, and the package's need not
 
     int next_pass;

@@ -329,7 +329,8 @@ bool simulate(arena *pool, diag *log, const simulation *job, const rt_tensor *in
         bool done =
             run_on_core(&run, host_bytes, doublings < HOST_MEMORY_DOUBLINGS ? &wants_memory : NULL);
         sim_platform_close(&run.board);
-        *result = (simulation_result){run.outputs, run.totals, host_bytes, run.model.departed};
+        *result = (simulation_result){run.outputs, run.totals, host_bytes, run.model.departed,
+                                      run.model.clips};
         if (!wants_memory)
             return done;
     }

@@ -2,6 +2,7 @@
 // against the integer model (sim/reference.h). Several threads may each run one at the same time.
 #pragma once
 
+#include "ir/layers/evaluate/clipping.h"
 #include "sim/package_build.h"
 #include "sim/platform.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     size_t host_bytes; // more than the driver's header gives, if that did not suffice
     // The package's own host kernels gave other results than this program's, so `run` may differ.
     bool host_nodes_differ;
+    clip_tally clips; // in the integer model
 } simulation_result;
 
 simulation_totals simulation_totals_start(arena *pool, const layer_program *program);

@@ -20,6 +20,9 @@ typedef struct {
     const rt_graph *graph;
     const layer_program *program;
     const rt_preprocessing *preprocessing; // one for each input; NULL to write the defaults
+    // For each input, if known: a magnitude that nine calibration samples in ten reached.
+    const double *usual_peaks;
+    int usual_peak_count;
     custom_code custom;
     target where;
 

@@ -24,6 +24,10 @@ bool manifest_write(staged_folder *out, const package *contents, const hardware_
         "burst_beats", plan->burst_beats, "multipliers", plan->multipliers, "weights_checksum",
         package_weights_checksum(out->pool, contents->program), "layers_checksum", checksums.layers,
         "image_checksum", checksums.image);
+    json_t *peaks = json_array();
+    for (int i = 0; i < contents->usual_peak_count; i++)
+        json_array_append_new(peaks, json_real(contents->usual_peaks[i]));
+    json_object_set_new(manifest, "usual_peaks", peaks);
     char *dump = json_dumps(manifest, JSON_INDENT(2));
     const char *file = arena_format(out->pool, "%s\n", dump);
     free(dump);
@@ -49,6 +53,14 @@ static bool read_names(arena *pool, const json_t *array, const char *folder, nam
     return json_is_array(array);
 }
 
+static void read_peaks(arena *pool, const json_t *array, package *result) {
+    double *peaks = ARENA_NEW(pool, double, json_array_size(array));
+    for (size_t i = 0; i < json_array_size(array); i++)
+        peaks[i] = json_number_value(json_array_get(array, i));
+    result->usual_peaks = peaks;
+    result->usual_peak_count = (int)json_array_size(array);
+}
+
 // Of a manifest in today's format.
 static bool read_fields(arena *pool, json_t *manifest, package *result, file_checksums *checksums) {
     const char *name, *image, *layers, *weights;
@@ -63,6 +75,7 @@ static bool read_fields(arena *pool, json_t *manifest, package *result, file_che
         return false;
     result->name = arena_format(pool, "%s", name);
     result->calibrated = calibrated;
+    read_peaks(pool, json_object_get(manifest, "usual_peaks"), result);
     result->weights_checksum = arena_format(pool, "%s", weights);
     *checksums =
         (file_checksums){arena_format(pool, "%s", image), arena_format(pool, "%s", layers)};

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -21,6 +22,27 @@ static bool is_reserved(const char *name) {
         if (strcasecmp(name, names[i]) == 0)
             return true;
     return strncasecmp(name, "rt_", 3) == 0 || strncasecmp(name, "o2r_", 4) == 0;
+}
+
+// The headers of C, POSIX and glibc that have no folder.
+bool package_name_hides_header(const char *name) {
+    static const char headers[] =
+        " aio aliases alloca ar argp argz assert byteswap complex cpio crypt ctype dirent dlfcn "
+        "elf "
+        "endian envz err errno error execinfo fcntl features fenv float fmtmsg fnmatch fpu_control "
+        "fstab fts ftw gconv getopt glob grp gshadow iconv ieee754 ifaddrs inttypes iso646 "
+        "langinfo "
+        "lastlog libgen libintl limits link locale malloc math mcheck memory mntent monetary "
+        "mqueue "
+        "ndbm netdb nl_types nss obstack paths poll printf pthread pty pwd regex resolv sched "
+        "search "
+        "semaphore setjmp sgtty shadow signal spawn stab stdalign stdarg stdatomic stdbit stdbool "
+        "stdckdint stddef stdint stdio stdio_ext stdlib stdnoreturn string strings stropts syscall "
+        "sysexits syslog tar termio termios tgmath threads time trace ttyent uchar ucontext ulimit "
+        "unistd utime utmp utmpx values wait wchar wctype wordexp ";
+    char word[NAME_LIMIT + 3];
+    snprintf(word, sizeof word, " %s ", name);
+    return strstr(headers, word) != NULL;
 }
 
 bool package_name_is_valid(const char *name) {
@@ -44,7 +66,7 @@ const char *package_identifier(arena *pool, const char *words) {
 
 const char *package_name_from(arena *pool, const char *words) {
     const char *name = package_identifier(pool, words);
-    return package_name_is_valid(name)
+    return package_name_is_valid(name) && !package_name_hides_header(name)
                ? name
                : package_identifier(pool, arena_format(pool, "model_%s", name));
 }

@@ -31,6 +31,7 @@ typedef struct {
     scale_origin scales;           // stage_quantize
     int unreached_nodes;           // which it moved to the host
     error_analysis *analysis;      // stage_analyse; NULL if there are no samples
+    name_list warnings;            // those of the last two that belong in the report
     core_config core;              // stage_target; stage_schedule makes it the one for this model
     hardware_plan plan;            // stage_schedule
 } compilation;

@@ -3,6 +3,11 @@
 
 #include <assert.h>
 
+static void warn(compilation *job, const char *message) {
+    diag_warning(job->log, "%s", message);
+    *ARENA_PUSH(job->pool, job->warnings.names, job->warnings.count) = message;
+}
+
 // Gives the number of nodes that were not pinned already.
 static int pin_to_host(compilation *job, const quantize_result *result) {
     name_list *pinned = &job->settings.host_nodes;
@@ -53,6 +58,13 @@ bool stage_quantize(compilation *job) {
         if (unreached[i] && job->parts.placements[i].kind == PLACEMENT_HOST)
             job->parts.placements[i].reason = "no calibration sample gave it any values";
     job->scales = result.scales;
+    if (result.outlier_ratio > 0)
+        warn(job, arena_format(job->pool,
+                               "%s alone sets the ranges: in '%s' it is %.0f times as large as any "
+                               "other sample, which leaves the others few integers. Check that it "
+                               "was prepared as they were",
+                               samples_label(job->samples, job->pool, result.outlier),
+                               result.outlier_tensor, result.outlier_ratio));
     return true;
 }
 
@@ -62,6 +74,7 @@ bool stage_analyse(compilation *job) {
         return true;
     sample_source samples = samples_as_source(job->samples);
     analysis_request request = {.net = {job->parts.host, program, rt_call_custom, job->functions},
+                                .source = job->model->graph,
                                 .samples = &samples,
                                 .quick = true};
     job->analysis = ARENA_NEW(job->pool, error_analysis, 1);
@@ -72,9 +85,10 @@ bool stage_analyse(compilation *job) {
     enum { NAMED_LAYERS = 3 };
     int worst[NAMED_LAYERS];
     int count = analysis_worst_layers(job->analysis, program, worst, NAMED_LAYERS);
-    diag_warning(job->log,
-                 "accuracy is poor: %.1f dB of signal to noise; 'onnx2rtl eval' says more",
-                 job->analysis->headline_db);
+    const char *weakness = analysis_weakness(job->pool, job->analysis, job->model->output_names);
+    warn(job, arena_format(job->pool, "accuracy is poor: %.1f dB of signal to noise%s%s",
+                           job->analysis->headline_db, weakness ? ", but " : "",
+                           weakness ? weakness : ""));
     for (int i = 0; i < count; i++)
         diag_note(job->log, "layer '%s' has %.1f dB on its own: %s", program->layers[worst[i]].name,
                   job->analysis->layers[worst[i]].own_sqnr_db,

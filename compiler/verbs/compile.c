@@ -70,6 +70,11 @@ const char *const *compiler_dumped_stages(arena *pool) {
 
 static bool choose_name(compilation *job) {
     const char *name = job->settings.name;
+    if (name && package_name_is_valid(name) && package_name_hides_header(name))
+        diag_warning(job->log,
+                     "the driver's %s.h hides the C library's header of that name from programs "
+                     "that are built with -I for its folder; choose another --name",
+                     name);
     if (name)
         return package_name_is_valid(name) ||
                diag_error(job->log,
@@ -92,6 +97,7 @@ static compiled_model result_of(const compilation *job) {
                             .calibration_samples = job->samples ? samples_count(job->samples) : 0,
                             .unreached_nodes = job->unreached_nodes,
                             .analysis = job->analysis,
+                            .warnings = job->warnings,
                             .where = job->where,
                             .core = job->core,
                             .plan = job->plan};

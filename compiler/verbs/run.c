@@ -1,5 +1,6 @@
 // Runs a model in floating point, or a package in its integer model.
 #include "compiler/stages/compilation.h"
+#include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/support.h"
 #include "ir/graph/host_context.h"
 #include "ir/layers/evaluate/integer_model.h"
@@ -10,6 +11,7 @@ typedef struct {
     const ir_model *model; // NULL for a package
     network net;           // without a program for a model
     sample_set *samples;
+    range_watch *watch; // for a package
 } runner;
 
 static bool report_failure(const runner *run, const rt_error *error, int64_t sample) {
@@ -22,6 +24,17 @@ static bool report_failure(const runner *run, const rt_error *error, int64_t sam
                       samples_label(run->samples, pool, sample), error->message);
 }
 
+static rt_status run_integers(const runner *run, rt_context *context, int64_t sample,
+                              const rt_tensor *inputs, rt_tensor *outputs) {
+    arena scratch = {0};
+    clip_tally clips = clip_tally_start(&scratch, run->net.program);
+    rt_status status =
+        integer_model_run(context, &run->net, &(layer_observer){.clips = &clips}, inputs, outputs);
+    range_watch_add(run->watch, sample, &clips);
+    arena_release(&scratch);
+    return status;
+}
+
 static bool run_sample(const runner *run, int64_t sample, rt_tensor *outputs, results *out) {
     const rt_tensor *inputs = samples_read(run->samples, sample);
     if (!inputs)
@@ -29,7 +42,7 @@ static bool run_sample(const runner *run, int64_t sample, rt_tensor *outputs, re
     rt_context context = run->model ? host_context_fast() : host_context_exact();
     context.hooks = (rt_hooks){.custom = run->net.custom, .state = run->net.custom_state};
     rt_status status = run->model ? rt_run(&context, run->net.graph, inputs, outputs)
-                                  : integer_model_run(&context, &run->net, NULL, inputs, outputs);
+                                  : run_integers(run, &context, sample, inputs, outputs);
     if (status != RT_OK)
         return report_failure(run, &context.error, sample);
     bool ok = results_add(out, sample, outputs);
@@ -80,12 +93,18 @@ bool compiler_run_model(const compiler_context *context, const char *model_path,
 
 bool compiler_run_package(const compiler_context *context, const package *contents,
                           const run_request *request, written_outputs *result) {
+    range_watch watch = range_watch_start(context->pool, contents);
     runner run = {.context = context,
+                  .watch = &watch,
                   .net = {contents->graph, contents->program, rt_call_custom, NULL},
                   .samples = open_package_samples(context, contents, request->samples, false)};
     if (run.samples)
         run.net.custom_state = custom_code_load(context->pool, context->log, &contents->custom);
     bool ok = run.net.custom_state && run_samples(&run, request->output, result);
+    if (ok) {
+        warn_of_clipping(context->pool, context->log, &watch, run.samples);
+        warn_of_faint_inputs(context->log, contents, run.samples);
+    }
     samples_close(run.samples);
     return ok;
 }

@@ -15,8 +15,9 @@
 #define MAX_SIZE INT64_C(0x7fffffff) // of a dimension or a window: the product of two fits
 #define MAX_ELEMENTS (INT64_C(1) << 34)
 
-// The version that is written. Every earlier one is read too: see `read_body`.
-enum { FORMAT = 1 };
+// The version that is written. Every earlier one is read too: a field that it lacks stays zero,
+// which means what that version did without it.
+enum { FORMAT = 2 };
 
 // The file stores a side operation as its place here, so the list only ever grows at the end.
 static const int stored_side_ops[] = {SIDE_NONE, SIDE_ADD, SIDE_MUL, SIDE_MAX, SIDE_MIN};
@@ -25,6 +26,7 @@ typedef struct {
     arena *pool;
     text *out; // NULL when reading
     rt_words in;
+    int format;
     const layer_program *program;
 } codec;
 
@@ -206,6 +208,10 @@ static void code_scaling(codec *file, layer_scaling *scaling) {
     scaling->low = (int32_t)code_signed(file, scaling->low, bits);
     scaling->high = (int32_t)code_signed(file, scaling->high, bits);
     require(file, !has_table || scaling->high <= TABLE_INPUT_MAX);
+    if (file->format < 2)
+        return;
+    scaling->low_clips = code_number(file, scaling->low_clips, 0, 1);
+    scaling->high_clips = code_number(file, scaling->high_clips, 0, 1);
 }
 
 static void code_fixed(codec *file, ir_layer *layer) {
@@ -317,7 +323,7 @@ void program_write(const layer_program *program, text *out) {
     arena scratch = {0};
     layer_program copy = *program;
     words_begin(out, MAGIC, FORMAT, expected_bytes(program));
-    code_program(&(codec){.pool = &scratch, .out = out}, &copy);
+    code_program(&(codec){.pool = &scratch, .out = out, .format = FORMAT}, &copy);
     words_seal(out);
     arena_release(&scratch);
 }
@@ -364,19 +370,6 @@ static bool graph_fits(const layer_program *program, const rt_graph *graph) {
     return true;
 }
 
-// The one place that knows of versions. When the layout changes, FORMAT grows by one, and the case
-// for each older version reads that layout and fills in what it lacks, so that the checks and every
-// later pass see only today's structures.
-static void read_body(codec *file, int format, layer_program *program) {
-    switch (format) {
-    case 1:
-        code_program(file, program);
-        break;
-    default:
-        require(file, false);
-    }
-}
-
 layer_program *program_read(arena *pool, diag *log, const char *path, const void *bytes,
                             size_t length, const rt_graph *graph) {
     codec file = {.pool = pool};
@@ -389,7 +382,8 @@ layer_program *program_read(arena *pool, diag *log, const char *path, const void
     layer_program *program = ARENA_NEW(pool, layer_program, 1);
     const char *problem = "its header or checksum is wrong";
     if (seal == RT_SEAL_GOOD) {
-        read_body(&file, rt_sealed_format(bytes), program);
+        file.format = rt_sealed_format(bytes);
+        code_program(&file, program);
         problem = file.in.failed || file.in.next != file.in.end ? "a field is out of range"
                                                                 : program_verify(pool, program);
     }

@@ -98,8 +98,7 @@ typedef struct {
     int32_t low, high;       // 16 bits, signed
     const int16_t *table;    // TABLE_KNOTS values, or NULL
     // Whether a result that `low` or `high` changes has been clipped. It has not if the model
-    // itself has that bound, or if the table's function is flat from there on. The quantizer sets
-    // these, and a package keeps them in its image alone, since they change no result.
+    // itself has that bound, or if the table's function is flat from there on.
     bool low_clips, high_clips;
 } layer_scaling;
 
@@ -155,6 +154,7 @@ typedef struct {
     // When not 0, the first axis of every port is known only at run time, and the segment runs
     // once for each chunk of this many rows.
     int64_t chunk_rows;
+    int64_t rows_seen; // the most that a calibration sample gave it; for reports, and not stored
 } layer_segment;
 
 typedef struct {
@@ -166,6 +166,11 @@ typedef struct {
     layer_segment *segments;
     int segment_count;
 } layer_program;
+
+// How often one inference is expected to start the core for the segment.
+static inline int64_t segment_starts(const layer_segment *segment) {
+    return segment->rows_seen ? (segment->rows_seen - 1) / segment->chunk_rows + 1 : 1;
+}
 
 static inline int64_t view_rows(const layer_view *view) {
     return view->dims[view->rank - 3];

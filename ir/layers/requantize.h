@@ -30,9 +30,9 @@ static inline int32_t table_lookup(const int16_t *knots, int32_t input, int acti
            shift;
 }
 
-static inline int32_t requantize(int64_t sum, const channel_scaling *channel,
-                                 const layer_scaling *scaling, side_op op, int32_t side,
-                                 int activation_bits) {
+// All that comes before the clamp.
+static inline int64_t rescale(int64_t sum, const channel_scaling *channel,
+                              const layer_scaling *scaling, side_op op, int32_t side) {
     const int64_t limit = (int64_t)1 << (NARROWED_BITS - 1);
     int64_t narrowed = clamp64((sum + channel->bias) >> channel->shift, -limit, limit - 1);
     int64_t centred = side - scaling->side_zero_point;
@@ -45,7 +45,22 @@ static inline int32_t requantize(int64_t sum, const channel_scaling *channel,
         value = max64(value, other);
     else if (op == SIDE_MIN)
         value = min64(value, other);
-    int32_t result =
-        (int32_t)clamp64((value + scaling->offset) >> scaling->shift, scaling->low, scaling->high);
+    return (value + scaling->offset) >> scaling->shift;
+}
+
+static inline bool is_clipped(int64_t rescaled, const layer_scaling *scaling) {
+    return ((rescaled < scaling->low) & scaling->low_clips) |
+           ((rescaled > scaling->high) & scaling->high_clips);
+}
+
+static inline int32_t clamp_and_look_up(int64_t rescaled, const layer_scaling *scaling,
+                                        int activation_bits) {
+    int32_t result = (int32_t)clamp64(rescaled, scaling->low, scaling->high);
     return scaling->table ? table_lookup(scaling->table, result, activation_bits) : result;
+}
+
+static inline int32_t requantize(int64_t sum, const channel_scaling *channel,
+                                 const layer_scaling *scaling, side_op op, int32_t side,
+                                 int activation_bits) {
+    return clamp_and_look_up(rescale(sum, channel, scaling, op, side), scaling, activation_bits);
 }

@@ -14,6 +14,7 @@ typedef struct {
     layer_program *program;     // with real numbers; it may have no segments
     node_placement *placements; // one for each of the model's origins
     int64_t macs, accelerated_macs;
+    int64_t further_row_macs; // of those, what calibration added for rows known only at run time
 } partition;
 
 // The model is not changed, and the result borrows from it. Unsupported nodes are allowed, though

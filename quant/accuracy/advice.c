@@ -1,7 +1,7 @@
 // What an error analysis means for the user.
 #include "quant/accuracy/analysis.h"
 
-#include "ir/layers/evaluate/sums.h"
+#include <inttypes.h>
 
 bool analysis_is_poor(const error_analysis *analysis, const layer_program *program) {
     bool narrow = program->activation_bits == 8;
@@ -10,7 +10,33 @@ bool analysis_is_poor(const error_analysis *analysis, const layer_program *progr
             layer_has_weights(&program->layers[i]) && program->layers[i].fixed.weight_bits == 8;
     for (int i = 0; i < program->buffer_count; i++)
         narrow |= program->buffers[i].given_bits == 8;
-    return analysis->headline_db < (narrow ? POOR_8_BIT_DB : POOR_16_BIT_DB);
+    if (!narrow || analysis->headline_output < 0)
+        return analysis->grade_db < (narrow ? POOR_8_BIT_DB : POOR_16_BIT_DB);
+    // Eight bits often leave little of a channel that hardly varies, but must leave something.
+    bool poor = false;
+    for (int i = 0; i < analysis->output_count; i++) {
+        output_error error = analysis->outputs[i];
+        error.worst_channel_db += POOR_8_BIT_DB - LOST_CHANNEL_DB;
+        poor |= error.is_judged && output_grade(&error) < POOR_8_BIT_DB;
+    }
+    return poor;
+}
+
+const char *analysis_weakness(arena *pool, const error_analysis *analysis,
+                              const char *const *output_names) {
+    enum { NOTABLE_DB = 10 };
+    if (analysis->grade_db > fmin(analysis->headline_db - NOTABLE_DB, POOR_16_BIT_DB))
+        return NULL;
+    const output_error *error = &analysis->outputs[analysis->graded_output];
+    const char *name = output_names[analysis->graded_output];
+    if (error->worst_channel_db == analysis->grade_db &&
+        error->median_db > analysis->grade_db + NOTABLE_DB)
+        return arena_format(pool, "%.1f dB in channel %" PRId64 " (on axis %d) of '%s'",
+                            error->worst_channel_db, error->worst_channel, error->channel_axis,
+                            name);
+    return arena_format(pool,
+                        "%.1f dB on the median sample and %.1f dB on the worst, number %" PRId64,
+                        error->median_db, error->worst_sample_db, error->worst_sample);
 }
 
 int analysis_worst_layers(const error_analysis *analysis, const layer_program *program, int *layers,

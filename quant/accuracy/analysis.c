@@ -30,7 +30,7 @@ typedef struct {
     float_model *model; // or NULL
     segment_buffers real, fixed, own;
     layer_tally *layers, *inputs;
-    energy *outputs;
+    scorecard *outputs;
     energy *results; // of each buffer that goes back to the host
     // The first segment has the same inputs in both models, so its integer results serve twice.
     arena sample_pool;
@@ -168,24 +168,10 @@ static bool run_fixed_segment(void *state, const rt_call *call) {
     return true;
 }
 
-// Values that are not finite in the real model, and the same in the other, are no error.
-static void compare_output(const rt_tensor *real, const rt_tensor *fixed, energy *sums,
-                           output_error *error) {
-    if (!rt_same_shape(real, fixed))
-        return;
-    error->compared++;
-    for (int64_t i = 0, count = rt_elements(real); i < count; i++) {
-        double wanted = rt_get_real(real, i);
-        double got = rt_get_real(fixed, i);
-        if (isfinite(wanted) || (wanted != got && !(isnan(wanted) && isnan(got))))
-            add_pair(sums, wanted, got);
-    }
-}
-
 // `wanted` is NULL where the layers' real numbers are the reference.
 static bool compare_networks(comparison *run, rt_context *context, const analysis_request *request,
                              const rt_tensor *inputs, const rt_tensor *wanted, int64_t index,
-                             error_analysis *result) {
+                             const error_analysis *result) {
     const network *net = &request->net;
     rt_tensor *real = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
     rt_tensor *fixed = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
@@ -196,8 +182,7 @@ static bool compare_networks(comparison *run, rt_context *context, const analysi
     bool ok = network_run(context, net, run_fixed_segment, run, inputs, fixed) == RT_OK;
     if (ok) {
         wanted = wanted ? wanted : real;
-        for (int i = 0; i < net->graph->output_count; i++)
-            compare_output(&wanted[i], &fixed[i], &run->outputs[i], &result->outputs[i]);
+        scorecard_add(run->outputs, index, wanted, fixed);
         if (request->after_sample)
             request->after_sample(request->state, index, wanted, fixed);
         network_release_outputs(context, net, fixed);
@@ -257,8 +242,7 @@ static void choose_headline(const comparison *run, const rt_graph *graph, error_
     result->headline_output = -1;
     result->has_headline = true;
     for (int i = 0; i < graph->output_count; i++) {
-        const rt_tensor *output = &graph->values[graph->outputs[i]].tensor;
-        if (rt_type_is_float(output->type) && rt_shape_is_known(output) &&
+        if (result->outputs[i].is_judged &&
             (result->headline_output < 0 || result->outputs[i].sqnr_db < result->headline_db)) {
             result->headline_db = result->outputs[i].sqnr_db;
             result->headline_output = i;
@@ -292,6 +276,17 @@ static void choose_headline(const comparison *run, const rt_graph *graph, error_
     }
 }
 
+static void choose_grade(const rt_graph *graph, error_analysis *result) {
+    result->grade_db = result->headline_db;
+    result->graded_output = result->headline_output;
+    for (int i = 0; i < graph->output_count; i++) {
+        if (result->outputs[i].is_judged && output_grade(&result->outputs[i]) < result->grade_db) {
+            result->grade_db = output_grade(&result->outputs[i]);
+            result->graded_output = i;
+        }
+    }
+}
+
 bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
                     error_analysis *result) {
     const layer_program *program = request->net.program;
@@ -309,25 +304,26 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
         .layers = ARENA_NEW(&scratch, layer_tally, program->layer_count),
         .inputs = ARENA_NEW(&scratch, layer_tally, program->buffer_count),
         .results = ARENA_NEW(&scratch, energy, program->buffer_count),
-        .outputs = ARENA_NEW(&scratch, energy, graph->output_count),
+        .outputs =
+            scorecard_start(&scratch, request->model ? request->model : request->source, available),
     };
     *result = (error_analysis){
         .samples = request->quick ? quick_sample_count(program, available) : available,
+        .output_count = graph->output_count,
         .has_layers = !request->lacks_real_numbers,
-        .outputs = ARENA_NEW(pool, output_error, graph->output_count),
         .layers = ARENA_NEW(pool, layer_error, program->layer_count),
         .inputs = ARENA_NEW(pool, layer_error, program->buffer_count),
     };
     bool ok = true;
     for (int64_t i = 0; i < result->samples && ok; i++)
         ok = compare_sample(&run, log, request, i * available / result->samples, result);
-    for (int i = 0; i < graph->output_count; i++)
-        result->outputs[i].sqnr_db = decibels(run.outputs[i]);
+    result->outputs = scorecard_finish(pool, run.outputs);
     for (int i = 0; i < program->layer_count; i++)
         result->layers[i] = conclude(&run.layers[i], &program->layers[i]);
     for (int i = 0; i < program->buffer_count; i++)
         result->inputs[i] = conclude(&run.inputs[i], NULL);
     choose_headline(&run, graph, result);
+    choose_grade(graph, result);
     arena_release(&scratch);
     return ok;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "ir/layers/evaluate/network.h"
-#include "quant/accuracy/energy.h"
+#include "quant/accuracy/scores.h"
 
 #define POOR_16_BIT_DB 40.0
 #define POOR_8_BIT_DB 15.0
+#define LOST_CHANNEL_DB 2.0
 
 typedef enum { CAUSE_ROUNDING, CAUSE_CLIPPING, CAUSE_WEIGHTS, CAUSE_TABLE } error_cause;
 
@@ -18,18 +19,17 @@ typedef struct {
 } layer_error;
 
 typedef struct {
-    double sqnr_db;
-    int64_t compared; // samples in which it has the same shape in both models
-} output_error;
-
-typedef struct {
     int64_t samples;
     // The lowest figure among the real-valued outputs of fixed shape or, without any, among the
     // results of the segments. `headline_output` is then -1.
     double headline_db;
     int headline_output;
-    bool has_headline;     // false if none of those results could be found in the float model
-    bool has_layers;       // false without real numbers; `layers` then says nothing
+    // Likewise the lowest of all their figures: see output_grade.
+    double grade_db;
+    int graded_output;
+    bool has_headline; // false if none of those results could be found in the float model
+    bool has_layers;   // false without real numbers; `layers` then says nothing
+    int output_count;
     output_error *outputs; // one for each output of the graph
     layer_error *layers;   // one for each layer
     layer_error *inputs;   // one for each buffer: the error in what the host writes there
@@ -40,6 +40,7 @@ typedef struct {
     // The float model, with the network's inputs and outputs. If it is NULL, the network is
     // compared with its own `real` numbers.
     const rt_graph *model;
+    const rt_graph *source;  // the float model again, which is then only read for its nodes
     bool lacks_real_numbers; // needs `model`
     const sample_source *samples;
     // Or NULL. Sees both models' outputs.
@@ -54,6 +55,10 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
 
 // Whether `compile` should warn.
 bool analysis_is_poor(const error_analysis *analysis, const layer_program *program);
+
+// What the headline figure hides, such as "12.5 dB on the median sample"; or NULL.
+const char *analysis_weakness(arena *pool, const error_analysis *analysis,
+                              const char *const *output_names);
 
 // The numbers of the layers with the most error of their own, worst first. Yields how many.
 int analysis_worst_layers(const error_analysis *analysis, const layer_program *program, int *layers,

@@ -215,7 +215,8 @@ static void after_layer(void *state, int index, int16_t *const *buffers) {
 void float_model_compare_segment(float_model *model, const segment_buffers *buffers,
                                  const rt_call *call) {
     model->call = call;
-    integer_model_segment(buffers, &(layer_observer){after_layer, model}, call);
+    integer_model_segment(buffers, &(layer_observer){.after_layer = after_layer, .state = model},
+                          call);
     for (int r = 0; r < model->result_count; r++) {
         namesake *result = &model->results[r];
         const rt_tensor *wanted = counterpart(model, result, call);

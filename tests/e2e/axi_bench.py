@@ -89,7 +89,7 @@ async def watch_handshakes(dut, seen):
 
 
 def run_driver(case, host, space):
-    def allocate(shape, dtype):
+    def allocate(shape, dtype, cacheable):
         # Only this is mapped, at the top of the address space. Any other access gets SLVERR.
         region = MemoryRegion(-(-shape[0] // 4096) * 4096)
         buffer = np.frombuffer(region.mem, dtype).view(Buffer)

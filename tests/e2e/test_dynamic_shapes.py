@@ -61,3 +61,16 @@ def test_a_recurrence_between_two_segments(tmp_path, op, gates):
     case = Case(tmp_path, g.model(g.MatMul(g.Reshape(states, [9, 64]), g.weights(64, 80))))
     case.check(host_ops={op, "Reshape"}, target=WIDE)
     assert len(case.sim_report()["segments"]) == 2
+
+
+def test_the_totals_count_the_rows_that_calibration_saw(tmp_path):
+    case = Case(tmp_path, detector(), scene(300))
+    report = case.compile(target=WIDE)
+    backbone, each_row = 24 * 24 * (6 * 27 + 4 * 6), 96 * 96 + 5 * 96
+    assert report["macs"] == report["accelerated_macs"] == backbone + 300 * each_row
+    assert sum(layer["macs"] for layer in report["layers"]) == report["macs"]
+    case.simulate()
+    assert report["estimated_cycles"] == case.sim_report()["estimated_cycles"]
+    assert f"adds {each_row:,} MACs for each row" in onnx2rtl("coverage", case.model_path).stdout
+    evaluated = onnx2rtl("eval", case.package, "--model", case.model_path, *case.input_flags)
+    assert evaluated.stderr == ""

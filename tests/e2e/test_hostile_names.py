@@ -129,6 +129,8 @@ def test_pages_show_the_names(traps):
         ("my model (1).v2.onnx", "my_model_1_v2"),
         ("$(touch sprung);`touch sprung`'\"\n*.onnx", "touch_sprung_touch_sprung"),
         ("-3d.onnx", "model_3d"),
+        ("stdio.onnx", "model_stdio"),
+        ("features.onnx", "model_features"),
         ("模型.onnx", "model"),
         (os.fsdecode(NOT_UTF8 + b".onnx"), "trap"),
         ("x" * 240 + ".onnx", "x" * 48),

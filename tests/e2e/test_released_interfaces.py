@@ -159,6 +159,7 @@ def test_a_pynq_script_runs_on_today_s_driver(old, net, board, monkeypatch, modu
         assert not model.done()
         assert_identical(model.wait(), model.run(np.zeros_like(SAMPLES[0])))
         assert model.counters()["starts"] == 2
+    assert sys.modules["pynq"].gave_uncached == (module_of == "the release")
 
 
 @pytest.mark.no_sanitizer

@@ -62,8 +62,11 @@ def test_self_test(kind):
 
 def test_eval(kind):
     old, new = read_json(kind / "eval.json"), json.loads(evaluation(kind))
-    assert_keeps_fields(old, new)
-    assert new["sqnr_db"] == pytest.approx(old["sqnr_db"], abs=1)
+    # A package without its real numbers cannot rank its layers.
+    assert_keeps_fields(old | {"worst_layers": []}, new)
+    # The release took a quantized model's own rounding for error.
+    expected = 200 if kind.name == "quantized" else old["sqnr_db"]
+    assert new["sqnr_db"] == pytest.approx(expected, abs=1)
 
 
 def test_coverage(kind):
@@ -102,3 +105,15 @@ def test_a_deployed_core_takes_a_new_package(kind):
     simulated = infer("sim", "new", kind, "--stall-seed", 1)
     assert_identical(simulated, infer("run", "new", kind))
     assert_as_good(simulated, kind)
+
+
+def test_a_released_core_that_a_zynq_7000_would_refuse(tmp_path_factory, in_tmp_path):
+    kind = unpacked(ARCHIVES[0], tmp_path_factory) / "kinds/driver"
+    old = shutil.copytree(kind / "package", Path("deployed"))
+    simulate = ("sim", old, "--input", kind / "input_0.npy", "-o", "out")
+    assert "AxPROT" not in onnx2rtl(*simulate).stderr
+    stated = (old / "target.yaml").read_text()
+    (old / "target.yaml").write_text(stated.replace("processor: none", "processor: zynq7"))
+    assert "AxPROT" in onnx2rtl(*simulate).stderr
+    assert "AxPROT" in onnx2rtl("compile", kind / "model.onnx", "--core", old, "-o", "new").stderr
+    assert read_json("out/sim.json")["clipping"]["core_clipped"] is None

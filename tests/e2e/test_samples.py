@@ -6,7 +6,7 @@ import pytest
 from onnx import numpy_helper
 
 from builder import Graph
-from harness import onnx2rtl, read_outputs, refusal
+from harness import PROGRAM, execute, onnx2rtl, read_outputs, refusal
 
 RAMP = np.arange(24, dtype=np.float32).reshape(1, 2, 3, 4)
 STACK = np.concatenate([RAMP + 24 * index for index in range(3)])
@@ -110,6 +110,17 @@ def test_choice_of_array_in_an_archive():
         assert_same(run(name), -STACK)
     np.savez("unclear.npz", train=STACK, test=RAMP)
     assert "'train' (3x2x3x4), 'test' (1x2x3x4)" in refuse("unclear.npz")
+
+
+def test_an_archive_of_many_arrays_is_read_in_linear_time():
+    def bytes_read(count):
+        """A shell's count takes in the children that it has waited for."""
+        np.savez("many.npz", *[RAMP] * count)
+        command = '"$0" run model.onnx --input many.npz -o out >&2; cat /proc/$$/io'
+        return int(execute("bash", "-c", command, PROGRAM).stdout.split()[1])
+
+    save_negation(*RAMP.shape)
+    assert bytes_read(1000) < 5 * bytes_read(250)
 
 
 def test_several_inputs():

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import onnx
 import pytest
 
 from builder import Graph
@@ -158,3 +159,28 @@ def test_a_built_core_is_kept_even_outside_today_s_limits(tmp_path):
     onnx2rtl("compile", case.model_path, "--core", core, "-o", case.package)
     assert contents(case.package / "rtl") == contents(core / "rtl")
     assert "stream_elements is 131072" in refusal("targets", core / "target.yaml")
+
+
+def test_a_model_past_the_work_area_is_refused_before_calibration():
+    g = Graph()
+    x = g.input(1, 1, 4096, 4096)
+    wide = g.Conv(x, g.weights(40, 1, 1, 1))
+    onnx.save(g.model(g.Conv(wide, g.weights(40, 40, 1, 1))), "large.onnx")
+    for words in (("compile", "-o", "package"), ("coverage", "--strict")):
+        said = refusal(words[0], "large.onnx", *words[1:])
+        assert "work area" in said and "noise" not in said
+
+
+@pytest.mark.parametrize(("key", "driven"), [("", 0), ("axi_protection: 2", 2)])
+def test_the_target_says_how_accesses_are_marked(tmp_path, key, driven):
+    """`sim` holds the core to the target's AxPROT, so a core that drives another one fails."""
+    Path("board.yaml").write_text(f"{TINY.read_text()}\n{key}")
+    g = Graph()
+    case = Case(tmp_path, g.model(g.Conv(g.input(1, 3, 4, 4), g.weights(4, 3, 1, 1))))
+    assert case.compile(target="board.yaml")["core"]["axi_protection"] == driven
+    top = (case.package / "rtl/onnx2rtl_top.v").read_text()
+    assert re.search(rf"\.AXI_PROTECTION\s*\({driven}\)", top)
+    if not key:
+        stated = case.package / "target.yaml"
+        stated.write_text(stated.read_text().replace("axi_protection: 0", "axi_protection: 2"))
+        assert "AxPROT" in refusal("sim", case.package, *case.input_flags, "-o", "out")

@@ -17,7 +17,10 @@ enum { BEAT = 8, LIMIT = 16, IMAGE = 0x10000, WORK = 0x12000, AREA = 0x2000 };
 static const memory_pins ready = {.arready = 1, .awready = 1, .wready = 1}, stalled = {0};
 
 static bus_checker fresh_checker(void) {
-    return (bus_checker){.limits = {BEAT, LIMIT, {IMAGE, AREA - 4 * BEAT}, {WORK, AREA}}};
+    return (bus_checker){.limits = {.beat_bytes = BEAT,
+                                    .burst_beats = LIMIT,
+                                    .image = {IMAGE, AREA - 4 * BEAT},
+                                    .work = {WORK, AREA}}};
 }
 
 static void assert_says(const bus_checker *checker, const char *words) {
@@ -42,6 +45,8 @@ static void each_bad_request_is_caught(void **state) {
         {{.ar = {.address = IMAGE, .valid = 1, .size = 3, .burst = 1, .cache = 1}}, "AxCACHE"},
         {{.ar = {.address = IMAGE, .valid = 1, .size = 2, .burst = 1, .cache = 3}}, "as wide"},
         {{.ar = {.address = IMAGE, .valid = 1, .size = 3, .burst = 2, .cache = 3}}, "INCR"},
+        {{.aw = {.address = WORK, .valid = 1, .size = 3, .burst = 1, .cache = 3, .protection = 2}},
+         "AxPROT"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         bus_checker checker = fresh_checker();

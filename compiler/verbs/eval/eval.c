@@ -3,6 +3,7 @@
 #include "compiler/stages/compilation.h"
 #include "compiler/verbs/eval/match.h"
 #include "compiler/verbs/eval/stored_reals.h"
+#include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/support.h"
 #include "samples/labels.h"
 #include "sim/custom_code.h"
@@ -97,6 +98,8 @@ bool compiler_eval(const compiler_context *context, const package *contents,
     evaluator run = {
         .context = context, .request = request, .contents = contents, .result = result};
     bool ok = import_model(&run) && load_network(&run) && open_samples(&run) && measure(&run);
+    if (ok)
+        warn_of_faint_inputs(context->log, contents, run.samples);
     samples_close(run.samples);
     return ok;
 }

@@ -102,7 +102,8 @@ static const char *structure_difference(const matcher *match) {
 // Tells apart models whose nodes have the same names and other sizes.
 static const char *work_difference(const matcher *match) {
     const ir_model *model = match->request->model;
-    const json_t *recorded = json_object_get(match->report, "macs");
+    const json_t *recorded = json_object_get(match->report, "macs_at_one_row");
+    recorded = recorded ? recorded : json_object_get(match->report, "macs");
     int64_t macs = 0;
     for (int i = 0; i < model->origin_count; i++)
         macs += model->origins[i].macs;

@@ -1,6 +1,7 @@
 // Shares a set of samples out among threads, each of which simulates and checks one at a time.
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/sim/setup.h"
 #include "compiler/verbs/support.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     sample_set *samples;
     results out;
     sim_summary summary;
+    range_watch watch;
     rt_tensor *first_outputs;
     int64_t next_sample;
     bool failed;
@@ -75,6 +77,7 @@ static void hand_in(campaign *all, int64_t sample, const simulation_result *resu
     all->failed = all->failed || !result || !results_add(&all->out, sample, result->outputs);
     if (!all->failed) {
         simulation_totals_add(&all->summary.totals, &result->totals, contents->program);
+        range_watch_add(&all->watch, sample, &result->clips);
         all->summary.sample_cycles[sample] = result->totals.cycles;
         all->summary.host_nodes_differ |= result->host_nodes_differ;
         if (result->host_bytes > all->summary.host_bytes_needed)
@@ -159,6 +162,8 @@ static bool finish(campaign *all, sim_result *result) {
     if (!staged_write(&all->out.folder, "sim.json", report, strlen(report)) ||
         !staged_commit(&all->out.folder))
         return false;
+    warn_of_clipping(all->context->pool, all->context->log, &all->watch, all->samples);
+    warn_of_faint_inputs(all->context->log, all->summary.contents, all->samples);
     *result = (sim_result){.summary = all->summary,
                            .outputs = {results_describe(&all->out, all->first_outputs, NULL),
                                        all->out.graph->output_count}};
@@ -171,6 +176,7 @@ bool compiler_sim(const compiler_context *context, const package *contents,
     campaign all = {.context = context,
                     .request = request,
                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .watch = range_watch_start(context->pool, contents),
                     .samples =
                         open_package_samples(context, contents, request->run.samples, false)};
     if (!all.samples)

@@ -3,6 +3,7 @@
 #include "ir/layers/evaluate/sums.h"
 #include "ir/layers/requantize.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     int activation_bits;
     int16_t *output;
     const int16_t *side; // or NULL
+    _Atomic int64_t *clipped;
 } destination;
 
 static void store_requantized(const void *context, const sum_block *block) {
@@ -20,24 +22,31 @@ static void store_requantized(const void *context, const sum_block *block) {
     int64_t side_stride = to->side ? view_channel_stride(&layer->side) : 0;
     int64_t scaling_stride = layer->fixed.channel_count == 1 ? 0 : 1;
     const double *sum = block->sums;
+    int64_t clipped = 0;
     for (int64_t p = 0; p < block->position_count; p++) {
         const layer_position *at = &block->positions[p];
         for (int64_t c = block->first_channel; c < block->first_channel + block->channel_count;
              c++) {
             int32_t side = to->side ? to->side[at->side + c * side_stride] : 0;
+            int64_t result = rescale((int64_t)*sum++, &layer->fixed.channels[c * scaling_stride],
+                                     &scaling, layer->side_op, side);
+            clipped += is_clipped(result, &scaling);
             to->output[at->output + c * output_stride] =
-                (int16_t)requantize((int64_t)*sum++, &layer->fixed.channels[c * scaling_stride],
-                                    &scaling, layer->side_op, side, to->activation_bits);
+                (int16_t)clamp_and_look_up(result, &scaling, to->activation_bits);
         }
     }
+    *to->clipped += clipped;
 }
 
-void evaluate_fixed_layer(const ir_layer *layer, int activation_bits, int16_t *const *buffers) {
+int64_t evaluate_fixed_layer(const ir_layer *layer, int activation_bits, int16_t *const *buffers) {
+    _Atomic int64_t clipped = 0;
     destination to = {
         .layer = layer,
         .activation_bits = activation_bits,
         .output = buffers[layer->output.buffer],
         .side = layer->side_op == SIDE_NONE ? NULL : buffers[layer->side.buffer],
+        .clipped = &clipped,
     };
     sum_layer(&(layer_operands){.layer = layer, .fixed = buffers}, store_requantized, &to);
+    return clipped;
 }

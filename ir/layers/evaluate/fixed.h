@@ -6,4 +6,5 @@
 #include "ir/layers/layer.h"
 
 // One int16_t an element, at either precision.
-void evaluate_fixed_layer(const ir_layer *layer, int activation_bits, int16_t *const *buffers);
+// Yields how many of its results were clipped.
+int64_t evaluate_fixed_layer(const ir_layer *layer, int activation_bits, int16_t *const *buffers);

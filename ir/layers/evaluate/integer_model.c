@@ -12,8 +12,12 @@ void integer_model_layers(const segment_buffers *buffers, const layer_segment *s
     const layer_program *program = buffers->program;
     for (int i = segment->first_layer; i < segment->first_layer + segment->layer_count; i++) {
         segment_begin_layer(buffers, i);
-        evaluate_fixed_layer(&program->layers[i], program->activation_bits, buffers->fixed);
-        if (observer)
+        const ir_layer *layer = &program->layers[i];
+        int64_t clipped = evaluate_fixed_layer(layer, program->activation_bits, buffers->fixed);
+        if (buffers->clips)
+            clip_count_add(&buffers->clips->layers[i],
+                           (clip_count){clipped, view_elements(&layer->output)});
+        if (observer && observer->after_layer)
             observer->after_layer(observer->state, i, buffers->fixed);
         segment_end_layer(buffers, i);
     }
@@ -40,6 +44,7 @@ rt_status integer_model_run(rt_context *context, const network *net, const layer
                             const rt_tensor *inputs, rt_tensor *outputs) {
     arena pool = {0};
     integer_run run = {segment_buffers_fixed(&pool, net->program), observer};
+    run.buffers.clips = observer ? observer->clips : NULL;
     rt_status status = network_run(context, net, run_segment, &run, inputs, outputs);
     arena_release(&pool);
     return status;

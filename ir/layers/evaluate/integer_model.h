@@ -3,12 +3,13 @@
 
 #include "ir/layers/evaluate/segment.h"
 
-// Called after each layer, of each chunk. `buffers` is indexed by buffer number; those that the
-// layer reads or writes are present, with 0 wherever nothing has been written. So are all of a
-// segment's inputs at its first layer, and all of its outputs at its last.
+// `after_layer` may be NULL. It is called after each layer, of each chunk. `buffers` is indexed by
+// buffer number; those that the layer reads or writes are present, with 0 wherever nothing has been
+// written. So are all of a segment's inputs at its first layer, and all of its outputs at its last.
 typedef struct {
     void (*after_layer)(void *state, int index, int16_t *const *buffers);
     void *state;
+    const clip_tally *clips; // or NULL; integer_model_run adds to it
 } layer_observer;
 
 // As rt_run, with `context` from host_context_exact(); its hooks are replaced. `observer` may be

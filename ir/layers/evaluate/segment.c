@@ -104,7 +104,10 @@ void segment_load(const segment_buffers *buffers, const rt_call *call, int64_t c
         segment_hold(buffers, buffer);
         if (buffers->fixed) {
             rt_transfer resolved = transfer_resolve(buffers->program, transfer, 16);
-            rt_transfer_in(&resolved, host, start, buffers->fixed[buffer]);
+            int64_t clipped = rt_transfer_in(&resolved, host, start, buffers->fixed[buffer]);
+            if (buffers->clips)
+                clip_count_add(&buffers->clips->inputs[buffer],
+                               (clip_count){clipped, rt_transfer_elements(&resolved)});
         } else {
             copy_real(transfer, host, start, buffers->real[buffer], false);
         }

@@ -5,14 +5,16 @@
 //     segment_store
 #pragma once
 
+#include "ir/layers/evaluate/clipping.h"
 #include "ir/layers/evaluate/network.h"
 
 typedef struct {
     const layer_program *program;
     int16_t **fixed; // one of these two is set; indexed by buffer number
     float **real;
-    arena *memory; // one for each buffer
-    int *last_use; // the layer after which a buffer can go
+    arena *memory;           // one for each buffer
+    int *last_use;           // the layer after which a buffer can go
+    const clip_tally *clips; // or NULL: counts what is clipped in integers
 } segment_buffers;
 
 segment_buffers segment_buffers_fixed(arena *pool, const layer_program *program);

@@ -41,10 +41,10 @@ class Pynq:
     """Stands for the module. `buffers` holds the addresses of those not yet freed."""
 
     def __init__(self, board):
-        self.board, self.buffers = board, set()
+        self.board, self.buffers, self.gave_uncached = board, set(), False
 
     def allocate(self, shape, dtype, cacheable=False):
-        assert cacheable, "an uncached buffer slows the host's copies"
+        self.gave_uncached |= not cacheable
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         offset = self.board.allocate(size)
         buffer = self.board.cached[offset : offset + size].view(dtype).view(PynqBuffer)
