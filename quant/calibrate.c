@@ -4,45 +4,63 @@
 #include "ir/graph/host_context.h"
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/views.h"
+#include "quant/moments.h"
 
 typedef struct {
     quantizer *q;
     segment_buffers buffers;
-    bool histograms; // the second pass
+    bool second_pass;
 } calibration;
+
+static bool record_run(interval *seen, const float *values, int64_t stride, int64_t count) {
+    float low = INFINITY, high = -INFINITY, zero = 0;
+    for (int64_t i = 0; i < count; i++) {
+        float value = values[i * stride];
+        zero += value * 0; // NaN for NaN and infinity
+        low = value < low ? value : low;
+        high = value > high ? value : high;
+    }
+    *seen = interval_join(*seen, (interval){low, high});
+    return zero == 0;
+}
+
+static void record_channels(const buffer_facts *facts, const view_run *run, const float *values) {
+    int64_t slot = run->offset % facts->period, step = run->stride % facts->period;
+    for (int64_t i = 0; i < run->count; i++) {
+        facts->channels[slot] = interval_with(facts->channels[slot], values[i * run->stride]);
+        slot += slot + step < facts->period ? step : step - facts->period;
+    }
+}
 
 // False if a value is not finite.
 static bool record_range(buffer_facts *facts, const layer_view *view, const float *data) {
-    interval seen = facts->in_sample;
     bool finite = true;
     for (view_run run = view_first_run(view); run.count; view_next_run(&run)) {
-        for (int64_t i = 0; i < run.count; i++) {
-            float value = data[run.offset + i * run.stride];
-            finite &=
-                value - value == 0; // NOLINT(misc-redundant-expression): false for NaN and inf
-            seen = interval_with(seen, value);
-        }
-        if (!facts->channels)
-            continue;
-        interval *channels = facts->channels + run.offset % facts->channel_count;
-        for (int64_t i = 0; i < run.count; i++)
-            channels[i] = interval_with(channels[i], data[run.offset + i]);
+        const float *values = data + run.offset;
+        finite &= record_run(&facts->in_sample, values, run.stride, run.count);
+        if (facts->period)
+            record_channels(facts, &run, values);
+        for (int64_t i = 0; i < run.count && facts->whole_numbers; i++)
+            facts->whole_numbers = values[i * run.stride] == floorf(values[i * run.stride]);
     }
-    facts->in_sample = seen;
     return finite;
 }
 
 // Zero is always stored exactly, so it has no say in the choice of a range.
 static void record_histogram(buffer_facts *facts, const layer_buffer *buffer,
                              const layer_view *view, const float *data) {
-    double bins_per_unit = HISTOGRAM_BINS / interval_span(facts->seen);
+    const interval whole = facts->seen;
+    const double bins_per_unit = HISTOGRAM_BINS / interval_span(whole);
+    const rt_channel *channels = buffer->channels ? buffer->channels : &(rt_channel){1, 0};
+    const int64_t period = max64(buffer->period, 1);
     for (view_run run = view_first_run(view); run.count; view_next_run(&run)) {
-        const float *boosts =
-            buffer->boosts ? buffer->boosts + run.offset % buffer->boost_count : NULL;
+        int64_t slot = run.offset % period, step = run.stride % period;
         for (int64_t i = 0; i < run.count; i++) {
-            double value = data[run.offset + i * run.stride] * (boosts ? boosts[i] : 1);
-            int64_t bin = (int64_t)((value - facts->seen.low) * bins_per_unit);
+            double value =
+                (data[run.offset + i * run.stride] - channels[slot].centre) * channels[slot].boost;
+            int64_t bin = (int64_t)((value - whole.low) * bins_per_unit);
             facts->histogram[clamp64(bin, 0, HISTOGRAM_BINS - 1)] += value != 0;
+            slot += slot + step < period ? step : step - period;
         }
     }
 }
@@ -50,19 +68,17 @@ static void record_histogram(buffer_facts *facts, const layer_buffer *buffer,
 static bool record(const calibration *run, const layer_view *view) {
     buffer_facts *facts = &run->q->buffers[view->buffer];
     const float *data = run->buffers.real[view->buffer];
-    if (!run->histograms)
+    if (!run->second_pass)
         return record_range(facts, view, data);
     if (facts->histogram)
         record_histogram(facts, &run->q->program->buffers[view->buffer], view, data);
     return true;
 }
 
-static void record_input_sums(layer_facts *facts, const layer_view *input, const float *data) {
-    for (view_run run = view_first_run(input); run.count; view_next_run(&run)) {
-        for (int64_t c = 0; c < run.count; c++)
-            facts->input_sums[c] += data[run.offset + c * run.stride];
-        facts->input_count++;
-    }
+static void record_port(interval *range, const rt_tensor *tensor) {
+    interval seen = NO_VALUES;
+    if (tensor->type == RT_FLOAT32 && record_run(&seen, tensor->data, 1, rt_elements(tensor)))
+        *range = interval_join(*range, seen);
 }
 
 static bool run_layer(const calibration *run, int index, rt_error *error) {
@@ -77,8 +93,8 @@ static bool run_layer(const calibration *run, int index, rt_error *error) {
                        describe_layer(run->q, layer));
     facts->extent.peak = fmax(facts->extent.peak, extent.peak);
     facts->extent.clamped = interval_join(facts->extent.clamped, extent.clamped);
-    if (facts->input_sums && !run->histograms)
-        record_input_sums(facts, &layer->input, run->buffers.real[layer->input.buffer]);
+    if (facts->moments)
+        moments_add(facts->moments, run->buffers.real[layer->input.buffer]);
     segment_end_layer(&run->buffers, index);
     return true;
 }
@@ -133,10 +149,10 @@ static void close_sample(buffer_facts *facts, int64_t sample) {
     facts->in_sample = NO_VALUES;
 }
 
-static bool run_samples(quantizer *q, const sample_source *samples, bool histograms) {
+static bool run_samples(quantizer *q, const sample_source *samples, bool second_pass) {
     const quantize_request *request = q->request;
     network net = {request->graph, q->program, request->custom, request->custom_state};
-    calibration run = {q, segment_buffers_real(q->scratch, q->program), histograms};
+    calibration run = {q, segment_buffers_real(q->scratch, q->program), second_pass};
     rt_tensor *outputs = ARENA_NEW(q->scratch, rt_tensor, net.graph->output_count);
     for (int64_t index = 0; index < samples->count; index++) {
         const rt_tensor *inputs = samples->read(samples->state, index);
@@ -146,8 +162,12 @@ static bool run_samples(quantizer *q, const sample_source *samples, bool histogr
         if (network_run(&context, &net, run_segment, &run, inputs, outputs) != RT_OK)
             return network_report_failure(q->log, &context,
                                           samples->label(samples->state, q->scratch, index));
+        for (int i = 0; i < net.graph->input_count && !second_pass; i++)
+            record_port(&q->port_ranges[i], &inputs[i]);
+        for (int i = 0; i < net.graph->output_count && !second_pass; i++)
+            record_port(&q->port_ranges[net.graph->input_count + i], &outputs[i]);
         network_release_outputs(&context, &net, outputs);
-        for (int i = 0; i < q->program->buffer_count && !histograms; i++)
+        for (int i = 0; i < q->program->buffer_count && !second_pass; i++)
             close_sample(&q->buffers[i], index);
     }
     return true;
@@ -156,19 +176,32 @@ static bool run_samples(quantizer *q, const sample_source *samples, bool histogr
 static void clear_facts(quantizer *q) {
     for (int i = 0; i < q->program->buffer_count; i++) {
         buffer_facts *facts = &q->buffers[i];
-        facts->seen = facts->in_sample = facts->runners_up = NO_VALUES;
-        if (facts->channel_count)
-            facts->channels = ARENA_NEW(q->scratch, interval, facts->channel_count);
+        facts->in_sample = facts->runners_up = NO_VALUES;
+        facts->seen = q->program->buffers[i].constant ? facts->seen : NO_VALUES;
+        facts->whole_numbers = facts->from_host;
+        facts->channels = ARENA_NEW(q->scratch, interval, facts->period);
+        for (int64_t c = 0; c < facts->period; c++)
+            facts->channels[c] = NO_VALUES;
     }
-    for (int i = 0; i < q->program->layer_count; i++) {
-        const ir_layer *layer = &q->program->layers[i];
-        layer_facts *facts = &q->layers[i];
-        facts->extent = (layer_extent){.clamped = NO_VALUES};
-        // The means of noise say nothing of real inputs, and 16-bit weights leave no bias to mend.
-        if (layer_has_weights(layer) && requested_weight_bits(q, i) == 8 &&
-            q->origin == SCALES_FROM_SAMPLES)
-            facts->input_sums = ARENA_NEW(q->scratch, double, view_channels(&layer->input));
+    for (int i = 0; i < q->program->layer_count; i++)
+        q->layers[i].extent = (layer_extent){.clamped = NO_VALUES};
+    for (int i = 0; i < q->request->graph->input_count + q->request->graph->output_count; i++)
+        q->port_ranges[i] = NO_VALUES;
+}
+
+bool measure_constants(quantizer *q) {
+    for (int i = 0; i < q->program->buffer_count; i++) {
+        const layer_buffer *buffer = &q->program->buffers[i];
+        if (!buffer->constant)
+            continue;
+        q->buffers[i].seen = (interval){0, 0};
+        if (!record_run(&q->buffers[i].seen, buffer->constant, 1, buffer->elements))
+            return diag_error(q->log,
+                              "constant '%s' holds NaN or infinity, which integers cannot hold; "
+                              "pin the nodes that read it to the host",
+                              buffer->name);
     }
+    return true;
 }
 
 bool measure_ranges(quantizer *q, const sample_source *samples) {
@@ -203,12 +236,24 @@ void find_outlier(const quantizer *q, quantize_result *result) {
     result->outlier_tensor = program->buffers[first].name;
 }
 
-bool measure_histograms(quantizer *q, const sample_source *samples) {
+bool measure_distributions(quantizer *q, const sample_source *samples) {
     bool wanted = false;
     for (int i = 0; i < q->program->buffer_count; i++) {
+        const layer_buffer *buffer = &q->program->buffers[i];
         buffer_facts *facts = &q->buffers[i];
-        if (facts->rule.method != CALIBRATE_MIN_MAX && interval_span(facts->seen) > 0) {
+        if (buffer->channels)
+            facts->seen = interval_with(facts->seen, 0);
+        if (facts->rule.method != CALIBRATE_MIN_MAX && !buffer->constant &&
+            interval_span(facts->seen) > 0) {
             facts->histogram = ARENA_NEW(q->scratch, int64_t, HISTOGRAM_BINS);
+            wanted = true;
+        }
+    }
+    // Noise says nothing of real inputs, and 16-bit weights leave no error worth mending.
+    for (int i = 0; i < q->program->layer_count && q->origin == SCALES_FROM_SAMPLES; i++) {
+        const ir_layer *layer = &q->program->layers[i];
+        if (layer_has_weights(layer) && requested_weight_bits(q, i) == 8) {
+            q->layers[i].moments = moments_start(q->scratch, q->program, layer, samples->count);
             wanted = true;
         }
     }

@@ -5,7 +5,10 @@
 
 // Each is one pass over the samples.
 bool measure_ranges(quantizer *q, const sample_source *samples);
-bool measure_histograms(quantizer *q, const sample_source *samples);
+bool measure_distributions(quantizer *q, const sample_source *samples); // of the stored values
+
+// Needs no samples.
+bool measure_constants(quantizer *q);
 
 // After measure_ranges.
 void find_outlier(const quantizer *q, quantize_result *result);

@@ -2,7 +2,8 @@
 
 #include "base/spelling.h"
 #include "quant/calibrate.h"
-#include "quant/equalize.h"
+#include "quant/channels/equalize.h"
+#include "quant/channels/freedom.h"
 #include "quant/noise.h"
 #include "quant/scales.h"
 #include "quant/scaling.h"
@@ -30,6 +31,8 @@ static void start_facts(quantizer *q) {
                                      DEFAULT_PERCENTILE, 0});
     q->buffers = ARENA_NEW(q->scratch, buffer_facts, program->buffer_count);
     q->layers = ARENA_NEW(q->scratch, layer_facts, program->layer_count);
+    q->port_ranges = ARENA_NEW(q->pool, interval,
+                               q->request->graph->input_count + q->request->graph->output_count);
     q->reached = ARENA_NEW(q->scratch, bool, program->segment_count);
     for (int i = 0; i < program->buffer_count; i++)
         q->buffers[i] = (buffer_facts){.rule = rule, .forced = NO_VALUES, .seen = NO_VALUES};
@@ -160,8 +163,7 @@ static bool calibrate(quantizer *q, quantize_result *result) {
             return false;
     } else {
         samples = *q->request->samples;
-        if (q->bits == 8)
-            find_equalizable_buffers(q);
+        find_channels(q);
         if (!measure_ranges(q, &samples))
             return false;
         find_outlier(q, result);
@@ -169,18 +171,20 @@ static bool calibrate(quantizer *q, quantize_result *result) {
     list_unreached(q, result);
     if (result->unreached_count > 0)
         return true;
-    equalize(q);
-    return measure_histograms(q, &samples);
+    if (q->origin == SCALES_FROM_SAMPLES)
+        equalize(q);
+    result->port_ranges = q->port_ranges;
+    return measure_distributions(q, &samples);
 }
 
 static bool run_passes(quantizer *q, quantize_result *result) {
     start_facts(q);
-    if (!apply_options(q) || (q->origin != SCALES_FROM_MODEL && !calibrate(q, result)))
+    if (!apply_options(q) || !measure_constants(q) ||
+        (q->origin != SCALES_FROM_MODEL && !calibrate(q, result)))
         return false;
     if (result->unreached_count > 0)
         return true;
-    if (!assign_scales(q))
-        return false;
+    assign_scales(q);
     bool ok = true;
     for (int i = 0; i < q->program->layer_count; i++)
         ok &= assign_layer_numbers(q, i);

@@ -6,7 +6,7 @@
 
 enum { HISTOGRAM_BINS = 2048 };
 
-// What is known of one buffer. Ranges are of stored values, so they include any boosts.
+// What is known of one buffer. Its channels are stored so that each stays inside `seen`.
 typedef struct {
     calibration_rule rule; // with no defaults left
     interval forced;       // the user's range, or empty
@@ -17,16 +17,17 @@ typedef struct {
     interval runners_up;   // the second most extreme ends among the samples
     int64_t widest_sample; // the one with the largest magnitude
     double second_widest;  // the largest magnitude in any other
-    int64_t channel_count; // not 0 if the buffer can be equalized
-    interval *channels;
-    int64_t *histogram; // of the nonzero values, across `seen`; NULL if the rule needs none
+    bool whole_numbers;    // the host has written nothing else
+    int64_t period;        // of its channels; 0 if they must all have the buffer's own numbers
+    bool may_centre;       // a channel may have an offset too
+    interval *channels;    // as `seen`
+    int64_t *histogram;    // of the nonzero values, across `seen`; NULL if the rule needs none
 } buffer_facts;
 
 typedef struct {
     int weight_bits; // the user's choice for this layer, or 0
     layer_extent extent;
-    double *input_sums;  // for bias correction, or NULL: one for each input channel
-    int64_t input_count; // the values in each of those sums
+    struct input_moments *moments; // for rounding its weights well; or NULL
     interval table_domain;
 } layer_facts;
 
@@ -42,6 +43,7 @@ typedef struct {
     buffer_facts *buffers;
     layer_facts *layers;
     bool *reached; // one for each segment
+    interval *port_ranges;
 } quantizer;
 
 // "node 'stem' (Conv)", for messages.

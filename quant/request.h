@@ -3,6 +3,7 @@
 
 #include "ir/graph/model.h"
 #include "ir/layers/evaluate/network.h"
+#include "ir/layers/interval.h"
 
 typedef enum {
     CALIBRATE_DEFAULT, // min-max at 16 bits, least squares at 8
@@ -59,6 +60,7 @@ typedef struct {
     // the program is NOT quantized: pin them to the host, lower again, and call again.
     int *unreached_origins;
     int unreached_count;
+    interval *port_ranges; // of the graph's inputs, then its outputs; NULL for SCALES_FROM_MODEL
     // A sample that alone sets the ranges, if the ratio is not 0: it is so many times as large as
     // any other, in this tensor first.
     int64_t outlier;

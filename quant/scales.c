@@ -1,10 +1,12 @@
 #include "quant/scales.h"
 
+#include "quant/channels/freedom.h"
+#include "quant/channels/view_numbers.h"
 #include "quant/ranges.h"
 #include "quant/table.h"
 #include "runtime/driver/transfer.h"
 
-enum { FEW_TAPS = 8, MIXED_SOURCES = -2 };
+enum { MIXED_SOURCES = -2 };
 
 typedef struct {
     bool symmetric;    // a reader cannot take a zero point out
@@ -13,6 +15,7 @@ typedef struct {
     double peak;       // of its writers' sums
     int last_writer;   // or -1
     int source;        // the buffer from which every writer moves values unchanged, if there is one
+    double boost_ratio; // of this buffer's channels to the source's
     bool settled;
 } buffer_needs;
 
@@ -27,20 +30,6 @@ static interval given_range(const layer_buffer *buffer) {
     return representable_range(&given, buffer->given_bits);
 }
 
-static double row_total(const filter_row *row) {
-    return row->first_weight + row->other_weight * (double)(row->taps - 1);
-}
-
-// The first weight of a row absorbs the rounding of the others, so there must be few of them.
-bool filter_has_one_total(const ir_layer *layer) {
-    double total = row_total(&layer->filter[0]);
-    for (int64_t i = 0; i < view_rows(&layer->output); i++)
-        if (layer->filter[i].taps > FEW_TAPS ||
-            fabs(row_total(&layer->filter[i]) - total) > 1e-6 * fabs(total))
-            return false;
-    return true;
-}
-
 static bool has_plain_channels(const ir_layer *layer) {
     for (int64_t c = 0; c < view_channels(&layer->output); c++) {
         channel_real channel = layer_channel(layer, c);
@@ -52,8 +41,7 @@ static bool has_plain_channels(const ir_layer *layer) {
 
 // Whether every result is one of the input's values, zero or the padding value.
 static bool selects_values(const ir_layer *layer) {
-    if ((layer->real.low != 0 && isfinite(layer->real.low)) ||
-        (layer->real.high != 0 && isfinite(layer->real.high)))
+    if (layer_is_bounded(layer))
         return false;
     if (layer_reads_padding(layer) && layer->real.pad_value != 0 && isfinite(layer->real.pad_value))
         return false;
@@ -165,10 +153,15 @@ static void note_writer(quantizer *q, int index, buffer_needs *all) {
             terms *= fabs(layer->real.side_gain) * magnitude_of(q, layer->side.buffer);
         needs->peak = fmax(needs->peak, terms);
     }
-    needs->possible = interval_join(needs->possible, possible);
+    double boost = least_boost(q->program, &layer->output);
+    needs->possible =
+        interval_join(needs->possible, (interval){possible.low * boost, possible.high * boost});
 
     int source = layer->input.buffer;
-    bool same_source = needs->source == NO_BUFFER || needs->source == source;
+    double ratio = least_boost(q->program, &layer->output) / least_boost(q->program, &layer->input);
+    bool same_source =
+        needs->source == NO_BUFFER || (needs->source == source && needs->boost_ratio == ratio);
+    needs->boost_ratio = source != layer->output.buffer ? ratio : needs->boost_ratio;
     if (source != layer->output.buffer || !selects_values(layer))
         needs->source = same_source && selects_values(layer) ? source : MIXED_SOURCES;
 }
@@ -194,6 +187,13 @@ static bool keep_given_scale(const quantizer *q, layer_buffer *buffer, const buf
     return true;
 }
 
+static bool has_centres(const layer_buffer *buffer) {
+    for (int64_t c = 0; c < buffer->period; c++)
+        if (buffer->channels[c].centre != 0)
+            return true;
+    return false;
+}
+
 // A layer that only selects values is exact if its output keeps the scale of its input.
 static bool share_scale(const quantizer *q, layer_buffer *buffer, const buffer_needs *needs,
                         const buffer_needs *all) {
@@ -202,9 +202,10 @@ static bool share_scale(const quantizer *q, layer_buffer *buffer, const buffer_n
     const layer_buffer *source = &q->program->buffers[needs->source];
     interval range = representable_range(source, q->bits);
     if ((needs->symmetric && source->zero_point != 0) || needs->pads.low < range.low ||
-        needs->pads.high > range.high)
+        needs->pads.high > range.high || has_centres(buffer) || has_centres(source) ||
+        (needs->boost_ratio != 1 && interval_span(needs->pads) > 0))
         return false;
-    buffer->scale = source->scale;
+    buffer->scale = source->scale * needs->boost_ratio;
     buffer->zero_point = source->zero_point;
     return true;
 }
@@ -225,7 +226,8 @@ static interval measured_range(const quantizer *q, int index, const buffer_needs
     }
     interval range = calibrated_range(q, facts, needs->symmetric);
     // Probes can miss a function's extreme, and the samples are proof of what is possible.
-    range = interval_within(range, interval_join(needs->possible, facts->seen));
+    if (!has_centres(buffer))
+        range = interval_within(range, interval_join(needs->possible, facts->seen));
     // Where terms cancel, a finer scale than this would only resolve their rounding errors.
     double least = ldexp(needs->peak, -q->bits - 2);
     return interval_magnitude(range) < least ? interval_around_zero(least) : range;
@@ -258,21 +260,8 @@ static void settle(quantizer *q, int index, buffer_needs *all) {
     range = interval_join(range, needs->pads);
     cover(buffer, interval_magnitude(range) > 0 ? range : interval_around_zero(1), needs->symmetric,
           q->bits);
-}
-
-static bool measure_constant(quantizer *q, int index) {
-    const layer_buffer *buffer = &q->program->buffers[index];
-    interval seen = {0, 0};
-    for (int64_t i = 0; i < buffer->elements; i++) {
-        if (!isfinite(buffer->constant[i]))
-            return diag_error(q->log,
-                              "constant '%s' holds NaN or infinity, which integers cannot hold; "
-                              "pin the nodes that read it to the host",
-                              buffer->name);
-        seen = interval_with(seen, buffer->constant[i]);
-    }
-    q->buffers[index].seen = seen;
-    return true;
+    if (q->buffers[index].whole_numbers && !forced && q->bits == 16 && buffer->scale < 1)
+        buffer->scale = 1 / floor(1 / buffer->scale); // so that masks and pixels are exact
 }
 
 static void quantize_constant(const quantizer *q, layer_buffer *buffer) {
@@ -283,12 +272,10 @@ static void quantize_constant(const quantizer *q, layer_buffer *buffer) {
     buffer->fixed_constant = fixed;
 }
 
-bool assign_scales(quantizer *q) {
+void assign_scales(quantizer *q) {
     layer_program *program = q->program;
     buffer_needs *needs = gather_needs(q);
     for (int i = 0; i < program->buffer_count; i++) {
-        if (program->buffers[i].constant && !measure_constant(q, i))
-            return false;
         if (needs[i].last_writer < 0)
             settle(q, i, needs);
         if (program->buffers[i].constant)
@@ -300,5 +287,4 @@ bool assign_scales(quantizer *q) {
         if (needs[output].last_writer == i)
             settle(q, output, needs);
     }
-    return true;
 }

@@ -4,7 +4,5 @@
 #include "quant/quantizer.h"
 
 // Every buffer's scale, zero point and constant, and every table's domain.
-bool assign_scales(quantizer *q);
+void assign_scales(quantizer *q);
 interval representable_range(const layer_buffer *buffer, int bits);
-// Whether every row of a FILTER can have fixed weights of one total, as a zero point needs.
-bool filter_has_one_total(const ir_layer *layer);

@@ -4,6 +4,8 @@
 #include "quant/scaling.h"
 
 #include "ir/layers/requantize.h"
+#include "quant/channels/freedom.h"
+#include "quant/channels/view_numbers.h"
 #include "quant/scales.h"
 #include "quant/table.h"
 #include "quant/weights.h"
@@ -29,7 +31,7 @@ typedef struct {
     quantizer *q;
     int index;
     ir_layer *layer;
-    const layer_buffer *input, *output;
+    view_numbers input, output, side;
     number_line line;
     double side_ratio; // levels in one unit of the side
     double reach;      // of the main term, in levels; beyond it the result is clamped anyway
@@ -38,6 +40,7 @@ typedef struct {
     double unit, weight_sum, weight_magnitude;
     channel_plan *channels;
     weight_rounding *weights;
+    bool has_given_weights;
 } layer_plan;
 
 static bool refuse(const layer_plan *plan, const char *problem) {
@@ -57,27 +60,28 @@ static double bias_budget(const layer_plan *plan) {
 }
 
 // The farthest that a stored value can lie from its zero point.
-static double swing(const layer_plan *plan, const layer_buffer *buffer) {
-    return ldexp(1, plan->q->bits - 1) + fabs((double)buffer->zero_point);
+static double swing(const layer_plan *plan, const view_numbers *numbers) {
+    return ldexp(1, plan->q->bits - 1) + fabs((double)numbers->zero_point);
 }
 
 // A model that arrives quantized saturates such a tensor itself, often in place of a ReLU.
-static bool has_given_scale(const layer_buffer *buffer) {
+static bool has_given_scale(const view_numbers *numbers) {
+    const layer_buffer *buffer = &numbers->program->buffers[numbers->view->buffer];
     return buffer->scale == buffer->given_scale;
 }
 
 static void fit_table(layer_plan *plan) {
     const layer_facts *facts = &plan->q->layers[plan->index];
-    const layer_buffer *output = plan->output;
+    const layer_buffer *output = &plan->q->program->buffers[plan->layer->output.buffer];
     table_request request = {
         .function = plan->layer->real.function,
         .domain = facts->table_domain,
         .seen = facts->extent.clamped,
         // The narrowed sum cannot resolve less than this of its own range.
         .least_scale = fmax(ldexp(interval_magnitude(facts->table_domain), -22), 1e-30),
-        .output = {output->scale, output->zero_point},
+        .output = {plan->output.scale, plan->output.zero_point},
         .output_limits = signed_range(plan->q->bits),
-        .model_saturates = has_given_scale(output),
+        .model_saturates = has_given_scale(&plan->output),
         .possible = {plan->layer->real.low, plan->layer->real.high},
         .activation_bits = plan->q->bits,
     };
@@ -104,8 +108,8 @@ static void plan_result(layer_plan *plan) {
     ir_layer *layer = plan->layer;
     layer_scaling *scaling = &layer->fixed.scaling;
     interval limits = signed_range(plan->q->bits);
-    plan->line = (number_line){plan->output->scale, plan->output->zero_point};
-    scaling->low_clips = scaling->high_clips = !has_given_scale(plan->output);
+    plan->line = (number_line){plan->output.scale, plan->output.zero_point};
+    scaling->low_clips = scaling->high_clips = !has_given_scale(&plan->output);
     if (layer->real.function) {
         fit_table(plan);
         limits = (interval){INT16_MIN, TABLE_INPUT_MAX};
@@ -121,7 +125,8 @@ static void plan_result(layer_plan *plan) {
     plan->reach = 1 + fmax(fabs(scaling->low - line.zero), fabs(scaling->high - line.zero));
     if (layer->side_op == SIDE_NONE)
         return;
-    const layer_buffer *side = &plan->q->program->buffers[layer->side.buffer];
+    plan->side = numbers_in_view(plan->q->program, &layer->side);
+    const view_numbers *side = &plan->side;
     scaling->side_zero_point = side->zero_point;
     plan->side_ratio = layer->real.side_gain * side->scale / line.scale;
     if (layer->side_op == SIDE_ADD)
@@ -131,14 +136,25 @@ static void plan_result(layer_plan *plan) {
 static void plan_padding(const layer_plan *plan) {
     double pad = layer_reads_padding(plan->layer) ? plan->layer->real.pad_value : 0;
     plan->layer->fixed.pad_value = (int32_t)lrint(interval_clamp(
-        signed_range(plan->q->bits), pad / plan->input->scale + plan->input->zero_point));
+        signed_range(plan->q->bits), pad / plan->input.scale + plan->input.zero_point));
 }
 
-// With `bias` and `slope`, and in `ratio` the levels in a real sum of 1.
+// With `bias` and `slope`, and in `ratio` the levels in a real sum of 1. Weights take in their
+// input's numbers themselves. For other layers that is done here.
 static channel_plan start_channel(const layer_plan *plan, int64_t channel) {
-    channel_real real = layer_channel(plan->layer, channel);
-    double levels =
-        buffer_boost(plan->output, plan->layer->output.offset + channel) / plan->line.scale;
+    const ir_layer *layer = plan->layer;
+    channel_real real = layer_channel(layer, channel);
+    rt_channel output = channel_in_view(&plan->output, channel);
+    real.bias -= output.centre;
+    if (layer->side_op == SIDE_ADD)
+        real.bias += layer->real.side_gain * channel_in_view(&plan->side, channel).centre;
+    if (!layer_has_weights(layer) && !layer_has_matrix(layer) && !layer_gives_indices(layer)) {
+        rt_channel input = channel_in_view(&plan->input, channel);
+        real.bias +=
+            input.centre != 0 ? real.gain * layer_tap_total(layer, channel) * input.centre : 0;
+        real.gain /= input.boost;
+    }
+    double levels = output.boost / plan->line.scale;
     return (channel_plan){
         .ratio = real.gain * levels, .bias = real.bias * levels, .slope = real.slope};
 }
@@ -169,15 +185,17 @@ static bool plan_weighted_channels(layer_plan *plan) {
     int given_bits = given_weight_bits(layer);
     int bits = requested_weight_bits(plan->q, plan->index);
     bool given = given_bits && given_bits <= bits;
+    plan->has_given_weights = given;
     layer->fixed.weight_bits = given ? given_bits : bits;
     const weight_size *sizes = measure_weights(plan->q, plan->index);
     plan->weights = ARENA_NEW(plan->q->scratch, weight_rounding, layer->fixed.channel_count);
     for (int64_t c = 0; c < layer->fixed.channel_count; c++) {
         channel_plan *channel = &plan->channels[c];
         *channel = start_channel(plan, c);
+        channel->bias += channel->ratio * sizes[c].of_centres;
         // For now, the levels in a real weight times one unit of the input.
-        double levels = plan->weights[c].factor = channel->ratio * plan->input->scale;
-        channel->reach = fabs(levels) * sizes[c].total * swing(plan, plan->input);
+        double levels = plan->weights[c].factor = channel->ratio * plan->input.scale;
+        channel->reach = fabs(levels) * sizes[c].total * swing(plan, &plan->input);
         if (!isfinite(channel->reach + channel->bias + channel->slope))
             return diag_error(plan->q->log, "%s has a weight or a bias that is NaN or infinite",
                               describe_layer(plan->q, layer));
@@ -205,13 +223,13 @@ static double largest_gain(const layer_plan *plan) {
 // A power of two, so that copies are exact, and large enough to give the bias a fine unit.
 static void plan_sum_weight(layer_plan *plan) {
     double taps = (double)layer_taps(plan->layer);
-    double ratio = largest_gain(plan) * plan->input->scale;
+    double ratio = largest_gain(plan) * plan->input.scale;
     int32_t weight = ratio == 0 ? 0 : 1;
     while (ratio > weight / 256.0 && 2 * weight <= MAX_MULTIPLIER &&
-           2 * weight * taps * swing(plan, plan->input) <= sum_budget(plan))
+           2 * weight * taps * swing(plan, &plan->input) <= sum_budget(plan))
         weight *= 2;
     plan->layer->fixed.sum_weight = weight;
-    plan->unit = weight ? plan->input->scale / weight : 0;
+    plan->unit = weight ? plan->input.scale / weight : 0;
     plan->weight_sum = plan->weight_magnitude = weight * taps;
 }
 
@@ -227,10 +245,10 @@ static void plan_filter(layer_plan *plan) {
     }
     // A power of two keeps weights such as 1 and 1/4 exact.
     double most = fmin((MAX_MULTIPLIER - 8) / largest,
-                       sum_budget(plan) / swing(plan, plan->input) / magnitude);
+                       sum_budget(plan) / swing(plan, &plan->input) / magnitude);
     double factor = largest > 0 ? exp2(floor(log2(most))) : 1;
     bool one_total = filter_has_one_total(layer);
-    plan->unit = plan->input->scale / factor;
+    plan->unit = plan->input.scale / factor;
     plan->weight_sum =
         rint(factor * (layer->filter->first_weight +
                        layer->filter->other_weight * (double)(layer->filter->taps - 1)));
@@ -248,7 +266,7 @@ static void plan_filter(layer_plan *plan) {
 
 static void plan_sum(layer_plan *plan) {
     const ir_layer *layer = plan->layer;
-    plan->unit = plan->input->scale;
+    plan->unit = plan->input.scale;
     switch (layer_traits_of(layer)->reduction) {
     case REDUCE_BY_WEIGHTS: // plan_weighted_channels gives each channel a unit of its own
         break;
@@ -274,7 +292,7 @@ static void plan_sum(layer_plan *plan) {
 
 static bool plan_plain_channels(layer_plan *plan) {
     plan_sum(plan);
-    double most = plan->weight_magnitude * swing(plan, plan->input);
+    double most = plan->weight_magnitude * swing(plan, &plan->input);
     for (int64_t c = 0; c < plan->layer->fixed.channel_count; c++) {
         channel_plan *channel = &plan->channels[c];
         *channel = start_channel(plan, c);
@@ -307,7 +325,7 @@ static int choose_layer_shift(const layer_plan *plan) {
         double steeper = fmax(1, fabs(channel->slope));
         // A shallow slope brings far negative sums into range.
         double needed = plan->reach;
-        double boost = buffer_boost(plan->output, plan->layer->output.offset + c);
+        double boost = channel_in_view(&plan->output, c).boost;
         if (channel->slope != 0)
             needed = fmax(needed, fmin(needed / fabs(channel->slope), peak * boost));
         needed = fmin(needed, channel->reach + fabs(channel->bias));
@@ -344,7 +362,7 @@ static channel_scaling fit_multiplier(const layer_plan *plan, channel_plan *chan
 // `bias` is in units of the sum. This is also the proof that no sum overflows.
 static bool set_bias(const layer_plan *plan, channel_scaling *channel, double bias,
                      double weight_sum, double weight_magnitude) {
-    bias = rint(bias) - plan->input->zero_point * weight_sum;
+    bias = rint(bias) - plan->input.zero_point * weight_sum;
     bias += channel->shift ? ldexp(1, channel->shift - 1) : 0;
     if (!(fabs(bias) + ldexp(weight_magnitude, plan->q->bits - 1) <
           ldexp(1, accumulator_bits(plan->q->bits) - 1)))
@@ -372,7 +390,7 @@ static bool fit_channels(layer_plan *plan) {
             plan->weights[c].factor /= plan->channels[c].ratio;
     }
     if (plan->weights)
-        round_weights(plan->q, plan->index, plan->weights);
+        round_weights(plan->q, plan->index, plan->weights, plan->has_given_weights);
     for (int64_t c = 0; c < fixed->channel_count; c++) {
         const channel_plan *channel = &plan->channels[c];
         const weight_rounding *weights = plan->weights ? &plan->weights[c] : NULL;
@@ -391,7 +409,7 @@ static bool fit_product(layer_plan *plan) {
     ir_layer *layer = plan->layer;
     layer_fixed *fixed = &layer->fixed;
     double per_real = plan->side_ratio; // levels in a main term of 1 times one unit of the side
-    double ratio = layer_channel(layer, 0).gain * plan->input->scale * per_real;
+    double ratio = layer_channel(layer, 0).gain * plan->input.scale * per_real;
     double taps = (double)layer_taps(layer);
     double bias = 0;
     for (int64_t c = 0; c < fixed->channel_count; c++) {
@@ -400,7 +418,7 @@ static bool fit_product(layer_plan *plan) {
             return refuse(plan, "a product cannot also have a slope, or a gain for each channel");
         bias = fmax(bias, fabs(channel.bias * per_real));
     }
-    double reach = fabs(ratio) * taps * swing(plan, plan->input) + bias;
+    double reach = fabs(ratio) * taps * swing(plan, &plan->input) + bias;
     if (!isfinite(reach))
         return refuse(plan, "one of its constants is NaN or infinite");
     double most = fmin(fmin(MAX_MULTIPLIER / fabs(ratio), sum_budget(plan) / reach), 0x1p58);
@@ -423,24 +441,34 @@ static bool fit_product(layer_plan *plan) {
     return true;
 }
 
+// The boosts of a layer that treats its channels alike cancel, but their offsets may not.
+static bool channels_differ(const layer_plan *plan) {
+    const ir_layer *layer = plan->layer;
+    if (layer_sets_channels(layer) || layer->side_op == SIDE_MUL)
+        return layer_sets_channels(layer);
+    const double first = start_channel(plan, 0).bias;
+    for (int64_t c = 1; c < min64(view_channels(&layer->output), MOST_SET_CHANNELS); c++)
+        if (start_channel(plan, c).bias != first)
+            return true;
+    return false;
+}
+
 bool assign_layer_numbers(quantizer *q, int index) {
     ir_layer *layer = &q->program->layers[index];
-    const layer_real *real = &layer->real;
     layer_plan plan = {
         .q = q,
         .index = index,
         .layer = layer,
-        .input = &q->program->buffers[layer->input.buffer],
-        .output = &q->program->buffers[layer->output.buffer],
+        .input = numbers_in_view(q->program, &layer->input),
+        .output = numbers_in_view(q->program, &layer->output),
     };
-    bool by_channel = layer_has_weights(layer) || real->gain || real->bias || real->slope;
-    int64_t count = by_channel ? view_channels(&layer->output) : 1;
-    layer->fixed = (layer_fixed){.weight_bits = q->bits,
-                                 .channel_count = count,
-                                 .channels = ARENA_NEW(q->pool, channel_scaling, count)};
-    plan.channels = ARENA_NEW(q->scratch, channel_plan, count);
+    layer->fixed = (layer_fixed){.weight_bits = q->bits};
     plan_result(&plan);
     plan_padding(&plan);
+    int64_t count = channels_differ(&plan) ? view_channels(&layer->output) : 1;
+    layer->fixed.channel_count = count;
+    layer->fixed.channels = ARENA_NEW(q->pool, channel_scaling, count);
+    plan.channels = ARENA_NEW(q->scratch, channel_plan, count);
     if (layer->side_op == SIDE_MUL)
         return fit_product(&plan);
     return (layer_has_weights(layer) ? plan_weighted_channels(&plan)

@@ -6,6 +6,7 @@
 // Of one output channel's weights, with the input's boosts divided out.
 typedef struct {
     double largest, total; // of their magnitudes
+    double of_centres;     // the real sum over the offsets of the input's channels
 } weight_size;
 
 typedef struct {
@@ -16,5 +17,5 @@ typedef struct {
 
 weight_size *measure_weights(const quantizer *q, int index);
 
-// Sets the layer's fixed weights, which fit its weight_bits.
-void round_weights(const quantizer *q, int index, weight_rounding *channels);
+// Sets the layer's fixed weights, which fit its weight_bits. A model's own integers are kept.
+void round_weights(const quantizer *q, int index, weight_rounding *channels, bool are_given);

@@ -213,6 +213,7 @@ static json_t *buffers_json(const compiled_model *job) {
         put(row, "name", json_name(job->pool, buffer->name));
         put(row, "scale", json_real(buffer->scale));
         put_integer(row, "zero_point", buffer->zero_point);
+        put_integer(row, "scaled_channels", buffer->period);
         put(row, "area", json_string(buffer->constant ? "image" : "work"));
         put_integer(row, "offset_bytes", job->plan.buffer_offset_bytes[i]);
         put_integer(row, "bytes", buffer->elements * job->core.activation_bits / 8);

@@ -58,6 +58,7 @@ PART_OF = {
     "compiler/verbs/eval": "compiler",
     "compiler/verbs/sim": "compiler",
     "frontend/importers": "frontend",
+    "quant/channels": "quant",
 }
 
 # What the order would allow, but must not happen: (top folder, top folder) and the reason.

@@ -3,6 +3,7 @@
 #include "codegen/package/answer.h"
 
 #include "base/numbers.h"
+#include "codegen/package/forms.h"
 #include "ir/graph/word_writer.h"
 #include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/transfer.h"
@@ -69,13 +70,14 @@ static bool sizes_depend_on_data(const rt_graph *graph) {
     return false;
 }
 
-// What the driver holds beside the interpreter: its lists of ports, and inputs made from frames.
+// What the driver holds beside the interpreter: its lists of ports, and inputs made from frames
+// or from integers.
 static int64_t port_bytes(const package *contents) {
     enum { PER_PORT = 256 };
     const rt_graph *graph = contents->graph;
     int64_t bytes = (int64_t)(graph->input_count + graph->output_count + 1) * PER_PORT;
     for (int i = 0; i < graph->input_count; i++)
-        if (package_takes_frames(contents, i))
+        if (package_takes_frames(contents, i) || port_integer_form(contents, i).converts)
             bytes += rt_bytes(&rt_port_value(graph, i)->tensor);
     return bytes;
 }

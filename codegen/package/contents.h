@@ -4,6 +4,7 @@
 #include "codegen/package/custom.h"
 #include "codegen/package/plan.h"
 #include "codegen/target/target.h"
+#include "ir/layers/interval.h"
 #include "ir/layers/layer.h"
 #include "runtime/driver/custom.h"
 #include "runtime/driver/image.h"
@@ -23,6 +24,7 @@ typedef struct {
     // For each input, if known: a magnitude that nine calibration samples in ten reached.
     const double *usual_peaks;
     int usual_peak_count;
+    const interval *port_ranges; // for writing, or NULL: of the inputs, then the outputs
     custom_code custom;
     target where;
 

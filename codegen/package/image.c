@@ -1,5 +1,6 @@
 #include "codegen/package/image.h"
 
+#include "codegen/package/forms.h"
 #include "hw/registers.h"
 #include "ir/graph/word_writer.h"
 #include "ir/layers/transfer.h"
@@ -30,56 +31,13 @@ static void put_view(text *out, const layer_program *program, const hardware_pla
     }
 }
 
-// The one scale that the transfers of a value share, if they do.
-typedef struct {
-    const layer_buffer *buffer;
-    bool mixed;
-} common_scale;
-
-static void meet_transfers(common_scale *common, const layer_program *program,
-                           const layer_transfer *transfers, int count, int port) {
-    for (int i = 0; i < count; i++) {
-        if (transfers[i].port != port)
-            continue;
-        const layer_buffer *buffer = &program->buffers[transfers[i].device.buffer];
-        common->mixed |= buffer->holds_indices ||
-                         (common->buffer && (common->buffer->scale != buffer->scale ||
-                                             common->buffer->zero_point != buffer->zero_point));
-        common->buffer = buffer;
-    }
-}
-
-// An output has an integer form if a segment makes it, and an input if segments alone read it.
-static const layer_buffer *integer_form(const package *contents, int port) {
-    const rt_graph *graph = contents->graph;
-    bool is_input = port < graph->input_count;
-    int value = (int)(rt_port_value(graph, port) - graph->values);
-    common_scale common = {.mixed = graph->values[value].tensor.type != RT_FLOAT32 ||
-                                    !rt_shape_is_known(&graph->values[value].tensor)};
-    for (int i = 0; is_input && i < graph->output_count; i++)
-        common.mixed |= graph->outputs[i] == value;
-    for (const rt_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        for (int i = 0; i < (is_input ? node->input_count : node->output_count); i++) {
-            if ((is_input ? node->inputs : node->outputs)[i] != value)
-                continue;
-            if (node->op != RT_OP_SEGMENT)
-                return NULL;
-            const layer_segment *segment = &contents->program->segments[node->attributes.index];
-            meet_transfers(&common, contents->program,
-                           is_input ? segment->inputs : segment->outputs,
-                           is_input ? segment->input_count : segment->output_count, i);
-        }
-    }
-    return common.mixed ? NULL : common.buffer;
-}
-
 static void put_port(text *out, const package *contents, int port) {
-    const layer_buffer *buffer = integer_form(contents, port);
+    integer_form form = port_integer_form(contents, port);
     rt_preprocessing settings = {0};
     if (contents->preprocessing && port < contents->graph->input_count)
         settings = contents->preprocessing[port];
-    words_put_real(out, buffer ? buffer->scale : 0);
-    words_put(out, buffer ? buffer->zero_point : 0);
+    words_put_real(out, form.scale);
+    words_put(out, form.zero_point);
     words_put(out, settings.resize);
     words_put(out, settings.filter);
     words_put(out, settings.layout);
@@ -91,9 +49,22 @@ static void put_port(text *out, const package *contents, int port) {
         words_put_real(out, settings.mean[channel]);
         words_put_real(out, settings.deviation[channel]);
     }
+    words_put(out, form.converts);
 }
 
-static void put_segment(text *out, table *transfers, const layer_program *program,
+static void put_channels(text *out, text *channels, const layer_program *program,
+                         const hardware_plan *plan, int index) {
+    const layer_buffer *buffer = &program->buffers[index];
+    words_put(out, (int64_t)(channels->length / sizeof(rt_channel)));
+    words_put(out, buffer->period);
+    words_put(out, plan->buffer_offset_bytes[index] / (program->activation_bits / 8));
+    for (int64_t c = 0; c < buffer->period; c++) {
+        words_put_real(channels, buffer->channels[c].boost);
+        words_put_real(channels, buffer->channels[c].centre);
+    }
+}
+
+static void put_segment(text *out, table *transfers, text *channels, const layer_program *program,
                         const hardware_plan *plan, const layer_segment *segment) {
     words_put(out, segment->first_layer);
     words_put(out, segment->layer_count);
@@ -107,6 +78,7 @@ static void put_segment(text *out, table *transfers, const layer_program *progra
                                              : &segment->outputs[i - segment->input_count];
         words_put(&transfers->records, transfer->port);
         put_view(&transfers->records, program, plan, transfer);
+        put_channels(&transfers->records, channels, program, plan, transfer->device.buffer);
     }
 }
 
@@ -142,7 +114,7 @@ static void put_header(text *out, const layer_program *program, const hardware_p
 void image_write(text *out, const package *contents, const hardware_plan *plan, const text *graph,
                  int64_t host_bytes) {
     const layer_program *program = contents->program;
-    text names = {.pool = out->pool}, header = names;
+    text names = {.pool = out->pool}, header = names, channels = names;
     table ports = {names, contents->graph->input_count + contents->graph->output_count};
     table segments = {names, program->segment_count}, transfers = {names, 0};
     table layers = {names, program->layer_count};
@@ -150,12 +122,13 @@ void image_write(text *out, const package *contents, const hardware_plan *plan, 
     for (int i = 0; i < ports.count; i++)
         put_port(&ports.records, contents, i);
     for (int i = 0; i < segments.count; i++)
-        put_segment(&segments.records, &transfers, program, plan, &program->segments[i]);
+        put_segment(&segments.records, &transfers, &channels, program, plan, &program->segments[i]);
     for (int i = 0; i < layers.count; i++)
         put_layer(&layers.records, &names, program, plan, i);
 
     const table *tables[] = {&ports, &segments, &transfers, &layers, NULL};
-    size_t bytes = header.length + names.length + graph->length + (size_t)plan->image_bytes;
+    size_t bytes =
+        header.length + names.length + channels.length + graph->length + (size_t)plan->image_bytes;
     for (const table **part = tables; *part; part++)
         bytes += (*part)->records.length;
     words_begin(out, RT_IMAGE_MAGIC, RT_IMAGE_FORMAT, bytes);
@@ -165,6 +138,7 @@ void image_write(text *out, const package *contents, const hardware_plan *plan, 
         words_put_block(out, (*part)->records.bytes, (*part)->records.length);
     }
     words_put_block(out, names.bytes, names.length);
+    words_put_block(out, channels.bytes, channels.length);
     words_put_block(out, graph->bytes, graph->length);
     words_put_block(out, plan->image, (size_t)plan->image_bytes);
     words_seal(out);

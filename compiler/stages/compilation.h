@@ -29,6 +29,7 @@ typedef struct {
     partition parts;               // stage_partition
     rt_custom_function *functions; // stage_custom
     scale_origin scales;           // stage_quantize
+    const interval *port_ranges;   // likewise; NULL if the model gave all its scales
     int unreached_nodes;           // which it moved to the host
     error_analysis *analysis;      // stage_analyse; NULL if there are no samples
     name_list warnings;            // those of the last two that belong in the report

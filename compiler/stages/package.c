@@ -41,6 +41,7 @@ bool compilation_write(compilation *job, staged_folder *out) {
                         .graph = job->parts.host,
                         .program = job->parts.program,
                         .preprocessing = job->preprocessing,
+                        .port_ranges = job->port_ranges,
                         .custom = job->settings.custom,
                         .where = job->where};
     contents.usual_peak_count = job->samples ? contents.graph->input_count : 0;

@@ -58,6 +58,7 @@ bool stage_quantize(compilation *job) {
         if (unreached[i] && job->parts.placements[i].kind == PLACEMENT_HOST)
             job->parts.placements[i].reason = "no calibration sample gave it any values";
     job->scales = result.scales;
+    job->port_ranges = result.port_ranges;
     if (result.outlier_ratio > 0)
         warn(job, arena_format(job->pool,
                                "%s alone sets the ranges: in '%s' it is %.0f times as large as any "

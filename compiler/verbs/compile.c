@@ -20,9 +20,14 @@ static void dump_partition(text *out, const compilation *job) {
 
 static void dump_scales(text *out, const compilation *job) {
     const layer_program *program = job->parts.program;
-    for (int i = 0; i < program->buffer_count; i++)
-        text_line(out, "buffer %d '%s': scale %.9g, zero point %d", i, program->buffers[i].name,
-                  program->buffers[i].scale, (int)program->buffers[i].zero_point);
+    for (int i = 0; i < program->buffer_count; i++) {
+        const layer_buffer *buffer = &program->buffers[i];
+        text_line(out, "buffer %d '%s': scale %.9g, zero point %d", i, buffer->name, buffer->scale,
+                  (int)buffer->zero_point);
+        for (int64_t c = 0; c < buffer->period; c++)
+            text_line(out, "  channel %" PRId64 ": boost %.9g, centre %.9g", c,
+                      buffer->channels[c].boost, buffer->channels[c].centre);
+    }
 }
 
 static void dump_schedule(text *out, const compilation *job) {

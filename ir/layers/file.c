@@ -61,11 +61,14 @@ static int code_choice(codec *file, int value, const int *choices, int count) {
     return choices[code_number(file, place, 0, count - 1)];
 }
 
-static double code_positive(codec *file, double value) {
+static double code_real(codec *file, double value) {
     if (file->out)
         words_put_real(file->out, value);
-    else
-        value = rt_next_real(&file->in);
+    return file->out ? value : rt_next_real(&file->in);
+}
+
+static double code_positive(codec *file, double value) {
+    value = code_real(file, value);
     require(file, value > 0);
     return value;
 }
@@ -136,13 +139,16 @@ static void code_buffer(codec *file, layer_buffer *buffer) {
     if (code_number(file, buffer->fixed_constant != NULL, 0, 1))
         buffer->fixed_constant =
             code_integers(file, buffer->fixed_constant, buffer->elements, bits);
-    buffer->boost_count = code_count(file, buffer->boost_count);
-    if (buffer->boost_count == 0)
+    buffer->period = code_count(file, buffer->period);
+    if (buffer->period == 0)
         return;
-    float *boosts = code_items(file, buffer->boosts, buffer->boost_count, sizeof *boosts);
-    for (int64_t i = 0; i < buffer->boost_count; i++)
-        boosts[i] = (float)code_positive(file, boosts[i]);
-    buffer->boosts = boosts;
+    rt_channel *channels = code_items(file, buffer->channels, buffer->period, sizeof *channels);
+    for (int64_t i = 0; i < buffer->period; i++) {
+        channels[i].boost = code_positive(file, channels[i].boost);
+        if (file->format >= 2)
+            channels[i].centre = code_real(file, channels[i].centre);
+    }
+    buffer->channels = channels;
 }
 
 // Whether offset + index . strides stays below `elements`, with no overflow on the way.
@@ -305,8 +311,7 @@ static size_t expected_bytes(const layer_program *program) {
     int64_t bytes = 0;
     for (int i = 0; i < program->buffer_count; i++) {
         const layer_buffer *buffer = &program->buffers[i];
-        bytes +=
-            1024 + 8 * buffer->boost_count + (buffer->fixed_constant ? 2 * buffer->elements : 0);
+        bytes += 1024 + 16 * buffer->period + (buffer->fixed_constant ? 2 * buffer->elements : 0);
     }
     for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
          layer++) {

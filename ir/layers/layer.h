@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ir/layers/kind.h"
+#include "runtime/driver/transfer.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -33,10 +34,10 @@ typedef struct {
     double scale;
     int32_t zero_point;
     const int16_t *fixed_constant;
-    // Equalization, or NULL: element i is stored times boosts[i % boost_count]. The fixed numbers
-    // of the layers on both sides allow for it, so only error analysis needs to know.
-    const float *boosts;
-    int64_t boost_count;
+    // Or NULL and 0: element i has the numbers of channel i % period. The fixed numbers of the
+    // layers on both sides allow for them, so only transfers and error analysis need to know.
+    const rt_channel *channels;
+    int64_t period;
 } layer_buffer;
 
 // Strides count elements and are never negative. A stride of 0 broadcasts.
@@ -271,7 +272,30 @@ static inline int layer_views(const ir_layer *layer, const layer_view *views[LAY
     return count;
 }
 
-// The factor on one element of an equalized buffer.
-static inline double buffer_boost(const layer_buffer *buffer, int64_t element) {
-    return buffer->boosts ? buffer->boosts[element % buffer->boost_count] : 1;
+static inline rt_channel buffer_channel(const layer_buffer *buffer, int64_t element) {
+    return buffer->channels ? buffer->channels[element % buffer->period] : (rt_channel){1, 0};
+}
+
+// An element of the buffer that one of a layer's channels reads or writes. A buffer's period is
+// such that all of them have the same numbers.
+static inline int64_t view_channel_element(const layer_view *view, int64_t channel) {
+    return view->offset + channel * view_channel_stride(view);
+}
+
+static inline rt_channel view_channel(const layer_program *program, const layer_view *view,
+                                      int64_t channel) {
+    return buffer_channel(&program->buffers[view->buffer], view_channel_element(view, channel));
+}
+
+// The real number that an element's integer stands for.
+static inline double buffer_real(const layer_buffer *buffer, int64_t element, int32_t integer) {
+    rt_channel channel = buffer_channel(buffer, element);
+    return channel.centre + buffer->scale / channel.boost * (integer - buffer->zero_point);
+}
+
+static inline int32_t buffer_integer(const layer_buffer *buffer, int64_t element, double real,
+                                     int bits) {
+    rt_channel channel = buffer_channel(buffer, element);
+    return rt_quantize(real - channel.centre, buffer->scale / channel.boost, buffer->zero_point,
+                       bits);
 }

@@ -18,6 +18,8 @@ static inline rt_transfer transfer_resolve(const layer_program *program,
         .zero_point = buffer->zero_point,
         .value_bits = program->activation_bits,
         .storage_bits = storage_bits,
+        .channels = buffer->channels,
+        .channel_count = buffer->period,
     };
     for (int axis = 0; axis < result.rank; axis++) {
         result.dims[axis] = transfer->device.dims[axis];

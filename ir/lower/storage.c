@@ -112,6 +112,21 @@ layout part_of_concat(lowering *work, const rt_node *node, int64_t at, int64_t c
     return part;
 }
 
+// Otherwise the whole may have a coarser scale than a part's other readers could bear. Parts can
+// have scales of their own if they are channels. Padding is no rival for the scale.
+static bool parts_keep_their_scales(const lowering *work, const rt_node *concat, const int *order) {
+    const int whole = concat->outputs[0], wanted = work->values[whole].wanted_inner;
+    const int inner = wanted != NO_AXIS ? wanted : order[shape_of(work, whole)->rank - 1];
+    int computed = 0;
+    for (int i = 0; i < concat->input_count; i++) {
+        const int producer = work->uses[concat->inputs[i]].producer;
+        computed += producer == NO_NODE || work->graph.nodes[producer].op != RT_OP_EXPAND ||
+                    !graph_is_constant(&work->graph, work->graph.nodes[producer].inputs[0]);
+    }
+    return numbers_ahead(work, whole).scale == 0 &&
+           (concat->attributes.axis == inner || computed == 1);
+}
+
 layout destination_of(lowering *work, int value, const int *order) {
     // Bounds the recursion. Longer chains of concatenations copy once in a while.
     enum { MOST_NESTED = 256 };
@@ -124,8 +139,7 @@ layout destination_of(lowering *work, int value, const int *order) {
         outer = work->graph.nodes[work->values[outer].joined_by].outputs[0];
     if (depth > 0 && depth < MOST_NESTED) {
         const rt_node *concat = &work->graph.nodes[plan->joined_by];
-        // The whole may have a coarser scale than other readers of this part could bear.
-        if (only_reader(work, value) || numbers_ahead(work, concat->outputs[0]).scale == 0)
+        if (only_reader(work, value) || parts_keep_their_scales(work, concat, order))
             return part_of_concat(work, concat, plan->joined_at,
                                   shape->dims[concat->attributes.axis], order);
     }

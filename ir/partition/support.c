@@ -196,7 +196,7 @@ static const char *gather_refusal(const rt_graph *graph, const rt_node *node) {
     return NULL;
 }
 
-static bool runs_on_accelerator(rt_op op) {
+bool accelerator_has_unit(rt_op op) {
     static const rt_op computing[] = {
         RT_OP_UNARY, RT_OP_BINARY, RT_OP_CONV,       RT_OP_CONV_TRANSPOSE, RT_OP_MATMUL,
         RT_OP_POOL,  RT_OP_REDUCE, RT_OP_ARG_REDUCE, RT_OP_BATCH_NORM,     RT_OP_RESIZE};
@@ -248,7 +248,7 @@ const char *accelerator_refusal(const placing *state, const rt_node *node) {
     const rt_graph *graph = &state->graph;
     if (node->op == RT_OP_CUSTOM)
         return "it is a custom operator";
-    if (!runs_on_accelerator(node->op))
+    if (!accelerator_has_unit(node->op))
         return "the accelerator has no unit for this operator";
     const char *reason = shape_refusal(state, node);
     if (reason)

@@ -3,6 +3,8 @@
 
 #include "ir/partition/placing.h"
 
+bool accelerator_has_unit(rt_op op);
+
 // NULL if it can run the node; else why not.
 const char *accelerator_refusal(const placing *state, const rt_node *node);
 

@@ -46,12 +46,11 @@ static void compare_view(const comparison *run, const layer_view *view, layer_ta
     interval stored = signed_range(run->program->activation_bits);
     layer_tally sums = *tally;
     for (view_run at = view_first_run(view); at.count; view_next_run(&at)) {
-        const float *boosts =
-            buffer->boosts ? buffer->boosts + at.offset % buffer->boost_count : NULL;
         for (int64_t i = 0; i < at.count; i++) {
             int64_t element = at.offset + i * at.stride;
-            double scale = boosts ? buffer->scale / boosts[i] : buffer->scale;
-            double got = scale * (fixed[element] - buffer->zero_point);
+            rt_channel channel = buffer_channel(buffer, element);
+            double scale = buffer->channels ? buffer->scale / channel.boost : buffer->scale;
+            double got = channel.centre + scale * (fixed[element] - buffer->zero_point);
             double error = own[element] - got;
             add_pair(&sums.total, real[element], got);
             add_pair(&sums.own, own[element], got);

@@ -186,7 +186,7 @@ static void compare_operand(const float_model *model, namesake *result, const ir
                     tap_offset(layer, &at, tap) + channel * view_channel_stride(&layer->input);
                 add_pair(&result->sums,
                          rt_get_real(operand, (place / inner * taps + tap) * inner + place % inner),
-                         buffer->scale * (stored[element] - buffer->zero_point));
+                         buffer_real(buffer, element, stored[element]));
                 result->compared = true;
             }
         }

@@ -18,8 +18,7 @@ static residual_job start_job(arena *pool, const layer_program *program, const i
                         .width = layer_depth(layer) / layer_taps(layer),
                         .shrink = ARENA_NEW(pool, double, view_channels(&layer->input))};
     for (int64_t c = 0; c < view_channels(&layer->input); c++)
-        job.shrink[c] =
-            1 / buffer_boost(&program->buffers[layer->input.buffer], layer->input.offset + c);
+        job.shrink[c] = 1 / view_channel(program, &layer->input, c).boost;
     return job;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/driver/driver.h"
 
+#include "runtime/driver/ports.h"
 #include "runtime/graph/graph_file.h"
 
 #include <stdio.h>
@@ -191,19 +192,43 @@ static o2r_status refuse_input(rt_driver *driver, int index, const char *reason)
     return O2R_ERROR_ARGUMENT;
 }
 
-static o2r_status bind_input(rt_driver *driver, int index, const o2r_input *input) {
+// Between a port's values and its integer form of one scale.
+static rt_transfer fixed_form(const rt_driver *driver, const rt_image_port *port,
+                              int64_t elements) {
+    return (rt_transfer){.rank = 1,
+                         .dims = {elements},
+                         .host_strides = {1},
+                         .device_strides = {1},
+                         .scale = port->scale,
+                         .zero_point = port->zero_point,
+                         .value_bits = driver->image.activation_bits,
+                         .storage_bits = driver->image.activation_bits};
+}
+
+static o2r_status bind_input(rt_driver *driver, int index, const o2r_input *input,
+                             const void *by_channel) {
     rt_image_port port = rt_image_port_at(&driver->image, index);
     rt_tensor *tensor = &driver->inputs[index];
     rt_error *error = &driver->context.error;
     *tensor = rt_port_value(driver->graph, index)->tensor;
-    int given = !!input->values + !!input->fixed + !!input->frame;
+    int given = !!input->values + !!input->fixed + !!input->frame + !!by_channel;
     if (given > 1 || (given == 0 && rt_elements(tensor) > 0))
         return refuse_input(driver, index, "give exactly one of its values, integers or a frame");
     if (input->fixed && port.scale == 0)
         return refuse_input(driver, index, "it has no integer form");
-    // Only segments read an input that has an integer form, and start_chunk corrects its type.
-    driver->fixed_inputs[index] = input->fixed;
-    tensor->data = (void *)(input->fixed ? input->fixed : input->values);
+    if (by_channel && !rt_port_has_channel_form(&driver->image, driver->graph, index))
+        return refuse_input(driver, index, "it has no integer form by channel");
+    driver->fixed_inputs[index] = NULL;
+    if (input->fixed && port.converts) {
+        if (!rt_allocate_tensor(&driver->context, tensor, error))
+            return fail_on_host(driver);
+        rt_transfer form = fixed_form(driver, &port, rt_elements(tensor));
+        rt_transfer_out(&form, input->fixed, tensor, 0);
+        return O2R_OK;
+    }
+    // Only segments read the core's own integers, and start_chunk corrects their type.
+    const void *integers = driver->fixed_inputs[index] = by_channel ? by_channel : input->fixed;
+    tensor->data = (void *)(integers ? integers : input->values);
     if (!input->frame)
         return O2R_OK;
 
@@ -219,7 +244,8 @@ static o2r_status bind_input(rt_driver *driver, int index, const o2r_input *inpu
                : refuse_input(driver, index, error->message);
 }
 
-static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs) {
+static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs,
+                            const void *const *by_channel) {
     const rt_graph *graph = driver->graph;
     rt_context *context = &driver->context;
     rt_heap_start(&driver->heap, driver->run_memory, driver->run_bytes);
@@ -238,7 +264,7 @@ static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs) {
         return fail_on_host(driver);
     driver->outputs = driver->inputs + graph->input_count;
     for (int i = 0; i < graph->input_count; i++) {
-        o2r_status status = bind_input(driver, i, &inputs[i]);
+        o2r_status status = bind_input(driver, i, &inputs[i], by_channel ? by_channel[i] : NULL);
         if (status != O2R_OK)
             return status;
     }
@@ -247,6 +273,11 @@ static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs) {
 }
 
 o2r_status rt_driver_start(void *model, const o2r_input *inputs) {
+    return rt_driver_start_with(model, inputs, NULL);
+}
+
+o2r_status rt_driver_start_with(void *model, const o2r_input *inputs,
+                                const void *const *by_channel) {
     rt_driver *driver = model;
     if (!driver)
         return O2R_ERROR_ARGUMENT;
@@ -255,7 +286,7 @@ o2r_status rt_driver_start(void *model, const o2r_input *inputs) {
     if (driver->device.platform->user)
         return fail(driver, O2R_ERROR_BUSY);
     driver->started = true;
-    driver->outcome = begin_run(driver, inputs);
+    driver->outcome = begin_run(driver, inputs, by_channel);
     return driver->outcome == O2R_PENDING ? O2R_OK : driver->outcome;
 }
 
@@ -269,37 +300,36 @@ o2r_status rt_driver_poll(void *model) {
     return follow_run(model, false);
 }
 
-static o2r_status deliver(rt_driver *driver, int index, o2r_output *output) {
+static o2r_status deliver(rt_driver *driver, int index, o2r_output *output, void *by_channel) {
     const rt_tensor *result = &driver->outputs[index];
     int number = driver->graph->input_count + index;
     rt_image_port port = rt_image_port_at(&driver->image, number);
     int64_t elements = rt_elements(result);
     bool sized = rt_same_shape(result, &rt_port_value(driver->graph, number)->tensor);
-    if (((output->values || output->fixed) && !sized) || (output->fixed && port.scale == 0))
+    if (((output->values || output->fixed) && !sized) || (output->fixed && port.scale == 0) ||
+        (by_channel && !rt_port_has_channel_form(&driver->image, driver->graph, number)))
         return fail(driver, O2R_ERROR_ARGUMENT);
     output->result = rt_export_tensor(result);
     if (output->values && elements > 0)
         memmove(output->values, result->data, (size_t)rt_bytes(result));
-    // The result came from these very integers, so rounding finds them again.
-    int bits = driver->image.activation_bits;
-    rt_transfer copy = {.rank = 1,
-                        .dims = {elements},
-                        .host_strides = {1},
-                        .device_strides = {1},
-                        .scale = port.scale,
-                        .zero_point = port.zero_point,
-                        .value_bits = bits,
-                        .storage_bits = bits};
+    // Where the result came from these very integers, rounding finds them again.
+    rt_transfer form = fixed_form(driver, &port, elements);
     if (output->fixed)
-        rt_transfer_in(&copy, result, 0, output->fixed);
+        rt_transfer_in(&form, result, 0, output->fixed);
+    if (by_channel)
+        rt_port_integers(&driver->image, driver->graph, number, result, by_channel);
     return O2R_OK;
 }
 
 o2r_status rt_driver_wait(void *model, o2r_output *outputs) {
+    return rt_driver_wait_with(model, outputs, NULL);
+}
+
+o2r_status rt_driver_wait_with(void *model, o2r_output *outputs, void *const *by_channel) {
     rt_driver *driver = model;
     o2r_status status = follow_run(driver, true);
     for (int i = 0; status == O2R_OK && outputs && i < driver->graph->output_count; i++)
-        status = deliver(driver, i, &outputs[i]);
+        status = deliver(driver, i, &outputs[i], by_channel ? by_channel[i] : NULL);
     return status;
 }
 
@@ -336,6 +366,19 @@ void rt_driver_output(const void *model, int index, o2r_port *port) {
     *port = (o2r_port){0};
     if (driver && index >= 0 && index < driver->graph->output_count)
         describe(driver, driver->graph->input_count + index, port);
+}
+
+o2r_status rt_driver_scales(const void *model, bool of_output, int index, double *scales,
+                            double *offsets) {
+    const rt_driver *driver = model;
+    if (!driver || !scales || !offsets || index < 0 ||
+        index >= (of_output ? driver->graph->output_count : driver->graph->input_count))
+        return O2R_ERROR_ARGUMENT;
+    int number = of_output ? driver->graph->input_count + index : index;
+    if (!rt_port_has_channel_form(&driver->image, driver->graph, number))
+        return O2R_ERROR_ARGUMENT;
+    rt_port_numbers(&driver->image, driver->graph, number, scales, offsets);
+    return O2R_OK;
 }
 
 void rt_driver_counters(const void *model, o2r_counters *counters) {

@@ -37,11 +37,17 @@ typedef struct {
 
 o2r_status rt_driver_init(void **model, const o2r_setup *setup, const rt_binding *binding);
 o2r_status rt_driver_start(void *model, const o2r_input *inputs);
+// `by_channel` is NULL, or has for each input NULL or its integers as the core stores them.
+o2r_status rt_driver_start_with(void *model, const o2r_input *inputs,
+                                const void *const *by_channel);
 o2r_status rt_driver_poll(void *model);
 o2r_status rt_driver_wait(void *model, o2r_output *outputs);
+o2r_status rt_driver_wait_with(void *model, o2r_output *outputs, void *const *by_channel);
 o2r_status rt_driver_abort(void *model);
 void rt_driver_input(const void *model, int index, o2r_port *port);
 void rt_driver_output(const void *model, int index, o2r_port *port);
+o2r_status rt_driver_scales(const void *model, bool of_output, int index, double *scales,
+                            double *offsets);
 void rt_driver_counters(const void *model, o2r_counters *counters);
 void rt_driver_clipping(const void *model, o2r_clipping *clipping);
 const char *rt_driver_message(const void *model);

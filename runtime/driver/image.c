@@ -58,7 +58,7 @@ static rt_transfer next_view(rt_words *words, const rt_image *image) {
     return view;
 }
 
-static rt_image_port next_port(rt_words *words) {
+static rt_image_port next_port(rt_words *words, const rt_image *image) {
     rt_image_port port = {.scale = rt_next_real(words)};
     port.zero_point = (int32_t)rt_next_between(words, -(1 << 24), 1 << 24);
     rt_preprocessing *settings = &port.preprocessing;
@@ -73,6 +73,7 @@ static rt_image_port next_port(rt_words *words) {
         settings->mean[channel] = rt_next_real(words);
         settings->deviation[channel] = rt_next_real(words);
     }
+    port.converts = image->has_channels && rt_next_between(words, 0, 1);
     words->failed |= settings->crop_fraction < 0 || settings->crop_fraction > 1;
     return port;
 }
@@ -93,6 +94,13 @@ static rt_image_segment next_segment(rt_words *words, const rt_image *image) {
 static rt_image_transfer next_transfer(rt_words *words, const rt_image *image) {
     rt_image_transfer transfer = {.port = next_count(words)};
     transfer.copy = next_view(words, image);
+    if (!image->has_channels)
+        return transfer;
+    int64_t stored = (int64_t)(image->channels.length / sizeof(rt_channel));
+    int64_t first = rt_next_between(words, 0, stored);
+    transfer.copy.channels = (const rt_channel *)(const void *)image->channels.bytes + first;
+    transfer.copy.channel_count = rt_next_between(words, 0, stored - first);
+    transfer.copy.channel_origin = rt_next_between(words, 0, transfer.copy.device_offset);
     return transfer;
 }
 
@@ -113,7 +121,7 @@ static rt_image_layer next_layer(rt_words *words, const rt_image *image) {
 
 rt_image_port rt_image_port_at(const rt_image *image, int index) {
     rt_words words = record_at(&image->ports, index);
-    return next_port(&words);
+    return next_port(&words, image);
 }
 
 rt_image_segment rt_image_segment_at(const rt_image *image, int index) {
@@ -138,7 +146,7 @@ static bool records_are_sound(const rt_image *image) {
         for (int index = 0; index < table->count; index++) {
             rt_words words = record_at(table, index);
             if (table == &image->ports)
-                next_port(&words);
+                next_port(&words, image);
             else if (table == &image->segments)
                 next_segment(&words, image);
             else if (table == &image->transfers)
@@ -164,7 +172,7 @@ static void read_requirements(rt_words *words, rt_image *image) {
 // All that differs between the formats is settled here.
 static void read_header(rt_words *words, int format, rt_image *image) {
     enum { FORMAT_1_QUEUES = 5 };
-    image->has_clip_limits = format > 1;
+    image->has_clip_limits = image->has_channels = format > 1;
     if (format == 1) {
         read_requirements(words, image);
         image->queue_count = FORMAT_1_QUEUES;
@@ -188,6 +196,7 @@ o2r_status rt_image_open(rt_image *image, const void *bytes, size_t length) {
     image->transfers = next_table(&words);
     image->layers = next_table(&words);
     image->names = rt_next_block(&words);
+    image->channels = image->has_channels ? rt_next_block(&words) : (rt_block){0};
     image->graph = rt_next_block(&words);
     image->core = rt_next_block(&words);
     const rt_block *names = &image->names;
@@ -229,10 +238,10 @@ uint64_t rt_image_interface(const rt_image *image, const rt_graph *graph) {
     uint64_t sum = rt_checksum_add(0, (uint64_t)graph->input_count);
     for (int port = 0; port < image->ports.count; port++) {
         const rt_value *value = rt_port_value(graph, port);
-        bool has_fixed = rt_image_port_at(image, port).scale != 0;
+        bool is_real = value->tensor.type == RT_FLOAT32;
         for (const char *letter = value->name; *letter; letter++)
             sum = rt_checksum_add(sum, (uint8_t)*letter);
-        sum = rt_checksum_add(sum, has_fixed ? (uint64_t)image->activation_bits : 0);
+        sum = rt_checksum_add(sum, is_real ? (uint64_t)image->activation_bits : 0);
         sum = rt_checksum_add(sum, (uint64_t)value->tensor.type);
         sum = rt_checksum_add(sum, (uint64_t)value->tensor.rank);
         for (int axis = 0; axis < value->tensor.rank; axis++)

@@ -27,14 +27,17 @@ typedef struct {
     int activation_bits, address_bits;
     int queue_count;      // of the core that the image is for, which may be of an earlier release
     bool has_clip_limits; // its layers say which of their limits clip
+    bool has_channels;    // its transfers may have numbers for each channel
     int64_t work_bytes, host_bytes;
     rt_table ports, segments, transfers, layers; // ports: the inputs, then the outputs
     rt_block names, graph, core;                 // `core` is copied to device memory
+    rt_block channels;                           // an array of rt_channel
 } rt_image;
 
 typedef struct {
     double scale; // of the integer form; 0 if there is none
     int32_t zero_point;
+    bool converts; // that form is not what the core stores, so the driver goes by way of floats
     rt_preprocessing preprocessing;
 } rt_image_port;
 

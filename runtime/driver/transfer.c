@@ -85,9 +85,30 @@ static int32_t row_value(const row_walk *walk, const void *buffer, int64_t eleme
                                              : (int32_t)((const int16_t *)buffer)[index];
 }
 
+// real = centre + scale * (integer - zero_point)
+typedef struct {
+    double scale, centre;
+} element_numbers;
+
+static inline element_numbers numbers_at(const rt_transfer *transfer, int64_t device_index) {
+    if (transfer->channel_count == 0)
+        return (element_numbers){transfer->scale, 0};
+    const rt_channel *channel =
+        &transfer->channels[(device_index - transfer->channel_origin) % transfer->channel_count];
+    return (element_numbers){transfer->scale / channel->boost, channel->centre};
+}
+
+static void store_integer(const rt_transfer *transfer, void *integers, int64_t index,
+                          int32_t value) {
+    if (transfer->storage_bits == 8)
+        ((int8_t *)integers)[index] = (int8_t)value;
+    else
+        ((int16_t *)integers)[index] = (int16_t)value;
+}
+
 // Whether the host's integers are the buffer's, so that no arithmetic is needed.
 static bool is_plain_copy(const rt_transfer *transfer, const rt_tensor *host) {
-    return transfer->scale == 1 && transfer->zero_point == 0 &&
+    return transfer->scale == 1 && transfer->zero_point == 0 && transfer->channel_count == 0 &&
            (host->type == RT_INT8 || (host->type == RT_INT16 && transfer->value_bits == 16));
 }
 
@@ -100,16 +121,15 @@ int64_t rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64
         int64_t from = walk.row.host, to = walk.row.device;
         for (int64_t i = 0; i < walk.row.count; i++) {
             int32_t value = transfer->zero_point;
-            if (from < elements && plain)
+            if (from < elements && plain) {
                 value = host->type == RT_INT8 ? (int32_t)((const int8_t *)host->data)[from]
                                               : (int32_t)((const int16_t *)host->data)[from];
-            else
-                value = quantize(from < elements ? host_value(host, from) : 0, transfer->scale,
-                                 value, transfer->value_bits, &clipped);
-            if (transfer->storage_bits == 8)
-                ((int8_t *)buffer)[to] = (int8_t)value;
-            else
-                ((int16_t *)buffer)[to] = (int16_t)value;
+            } else if (from < elements) {
+                element_numbers numbers = numbers_at(transfer, to);
+                value = quantize(host_value(host, from) - numbers.centre, numbers.scale, value,
+                                 transfer->value_bits, &clipped);
+            }
+            store_integer(transfer, buffer, to, value);
             from += walk.row.host_stride;
             to += walk.row.device_stride;
         }
@@ -125,8 +145,38 @@ void rt_transfer_out(const rt_transfer *transfer, const void *buffer, const rt_t
         for (int64_t i = 0; i < walk.row.count; i++) {
             int64_t to = walk.row.host + i * walk.row.host_stride;
             double value = row_value(&walk, buffer, i);
+            element_numbers numbers =
+                numbers_at(transfer, walk.row.device + i * walk.row.device_stride);
             if (to < elements)
-                set_host_value(host, to, transfer->scale * (value - transfer->zero_point));
+                set_host_value(host, to,
+                               numbers.centre + numbers.scale * (value - transfer->zero_point));
+        }
+    }
+}
+
+void rt_transfer_numbers(const rt_transfer *transfer, double *scales, double *offsets) {
+    row_walk walk;
+    for (bool more = first_row(&walk, transfer, 0); more; more = next_row(&walk)) {
+        for (int64_t i = 0; i < walk.row.count; i++) {
+            int64_t at = walk.row.host + i * walk.row.host_stride;
+            element_numbers numbers =
+                numbers_at(transfer, walk.row.device + i * walk.row.device_stride);
+            scales[at] = numbers.scale;
+            offsets[at] = numbers.centre - numbers.scale * transfer->zero_point;
+        }
+    }
+}
+
+void rt_transfer_requantize(const rt_transfer *transfer, const rt_tensor *host, void *integers) {
+    row_walk walk;
+    for (bool more = first_row(&walk, transfer, 0); more; more = next_row(&walk)) {
+        for (int64_t i = 0; i < walk.row.count; i++) {
+            int64_t at = walk.row.host + i * walk.row.host_stride;
+            element_numbers numbers =
+                numbers_at(transfer, walk.row.device + i * walk.row.device_stride);
+            store_integer(transfer, integers, at,
+                          rt_quantize(host_value(host, at) - numbers.centre, numbers.scale,
+                                      transfer->zero_point, transfer->value_bits));
         }
     }
 }
@@ -134,6 +184,7 @@ void rt_transfer_out(const rt_transfer *transfer, const void *buffer, const rt_t
 rt_transfer rt_transfer_unscaled(rt_transfer transfer) {
     transfer.scale = 1;
     transfer.zero_point = 0;
+    transfer.channel_count = 0;
     return transfer;
 }
 

@@ -6,6 +6,12 @@
 
 enum { RT_TRANSFER_MAX_RANK = 10 };
 
+// How one channel departs from its buffer's numbers:
+// real = centre + scale / boost * (integer - zero_point). Packages store this layout.
+typedef struct {
+    double boost, centre;
+} rt_channel;
+
 // Offsets and strides count elements. real = scale * (integer - zero_point).
 typedef struct {
     int rank;
@@ -16,6 +22,10 @@ typedef struct {
     int32_t zero_point;
     int value_bits;   // 8 or 16: the range to saturate to
     int storage_bits; // 8 or 16: the size of a buffer element
+    // If the count is not 0, element i of the buffer has the numbers of channel
+    // (i - channel_origin) % channel_count.
+    const rt_channel *channels;
+    int64_t channel_count, channel_origin;
 } rt_transfer;
 
 // Rounds to nearest with ties to even, and saturates. NaN becomes the zero point.
@@ -23,12 +33,17 @@ int32_t rt_quantize(double real, double scale, int32_t zero_point, int value_bit
 
 // `host` has any type; an integer one is rounded to nearest when written. `host_start` is added to
 // every host index: it is a chunk's first element, or 0. Indices past the tensor's end, as in a
-// last chunk that is not full, read as 0 and are not written. The copy in yields how many values
-// it had to saturate.
+// last chunk that is not full, read as the zero point and are not written. The copy in yields how
+// many values it had to saturate.
 int64_t rt_transfer_in(const rt_transfer *transfer, const rt_tensor *host, int64_t host_start,
                        void *buffer);
 void rt_transfer_out(const rt_transfer *transfer, const void *buffer, const rt_tensor *host,
                      int64_t host_start);
+
+// For each element of the host tensor that the transfer reaches: real = offset + scale * integer.
+void rt_transfer_numbers(const rt_transfer *transfer, double *scales, double *offsets);
+// The integers that those elements of `host` stand for, in an array of the host's layout.
+void rt_transfer_requantize(const rt_transfer *transfer, const rt_tensor *host, void *integers);
 
 // The same transfer for a host tensor of the buffer's own integers, which pass unchanged.
 rt_transfer rt_transfer_unscaled(rt_transfer transfer);

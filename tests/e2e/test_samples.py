@@ -112,7 +112,7 @@ def test_choice_of_array_in_an_archive():
     assert "'train' (3x2x3x4), 'test' (1x2x3x4)" in refuse("unclear.npz")
 
 
-def test_an_archive_of_many_arrays_is_read_in_linear_time():
+def test_an_archive_of_many_arrays_is_not_opened_again_for_each():
     def bytes_read(count):
         """A shell's count takes in the children that it has waited for."""
         np.savez("many.npz", *[RAMP] * count)
@@ -120,7 +120,7 @@ def test_an_archive_of_many_arrays_is_read_in_linear_time():
         return int(execute("bash", "-c", command, PROGRAM).stdout.split()[1])
 
     save_negation(*RAMP.shape)
-    assert bytes_read(1000) < 5 * bytes_read(250)
+    assert bytes_read(1000) - bytes_read(1) < 1000 * 20_000
 
 
 def test_several_inputs():

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "codegen/package/names.h"
+#include "runtime/driver/ports.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -14,6 +15,7 @@ typedef struct {
     const char *elements_macro;
     const rt_tensor *tensor;
     const char *type, *fixed_type; // in C; the second is NULL if there is no integer form
+    const char *channel_type;      // likewise, for the form with a scale for each channel
     bool takes_frames;
 } api_port;
 
@@ -100,8 +102,9 @@ static api_port *list_ports(arena *pool, const package *contents, const rt_image
             .type = c_type(value->tensor.type),
             .takes_frames = inputs && package_takes_frames(contents, i),
         };
-        if (rt_image_port_at(image, number).scale != 0)
-            ports[i].fixed_type = c_type(image->activation_bits == 8 ? RT_INT8 : RT_INT16);
+        const char *integer = c_type(image->activation_bits == 8 ? RT_INT8 : RT_INT16);
+        ports[i].fixed_type = rt_image_port_at(image, number).scale != 0 ? integer : NULL;
+        ports[i].channel_type = rt_port_has_channel_form(image, graph, number) ? integer : NULL;
     }
     return ports;
 }
@@ -164,6 +167,23 @@ static void add_output(api_parts *parts, const api_port *port) {
     text_line(&parts->example_results, "SHOW(\"%s\", outputs.%s, %s);", field, field, count);
 }
 
+// These come last, and give way to a port of the same name, so that no other field moves.
+static void add_channel_forms(api_parts *parts, const api_port *ports, int count, bool input) {
+    arena *pool = parts->macros.pool;
+    for (const api_port *port = ports; port < ports + count; port++) {
+        if (!port->channel_type)
+            continue;
+        const char *field = arena_format(pool, "%s_by_channel", port->field);
+        for (int i = 0; i < count; i++)
+            if (strcmp(ports[i].field, field) == 0)
+                field = arena_format(pool, "%s_", field);
+        text_line(input ? &parts->input_fields : &parts->output_fields, "%s%s *%s;",
+                  input ? "const " : "", port->channel_type, field);
+        text_line(input ? &parts->bind_inputs : &parts->bind_outputs, "by_channel[%d] = %s->%s;",
+                  port->index, input ? "inputs" : "outputs", field);
+    }
+}
+
 static void add_operators(text *out, const package *contents) {
     const name_list *functions = &contents->custom.functions;
     for (int i = 0; i < functions->count; i++)
@@ -192,6 +212,8 @@ static api_parts make_parts(arena *pool, const package *contents, const rt_image
         add_input(&parts, &inputs[i]);
     for (int i = 0; i < graph->output_count; i++)
         add_output(&parts, &outputs[i]);
+    add_channel_forms(&parts, inputs, graph->input_count, true);
+    add_channel_forms(&parts, outputs, graph->output_count, false);
     if (graph->input_count == 0)
         text_line(&parts.input_fields, "char none;");
     if (graph->output_count == 0)

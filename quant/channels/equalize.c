@@ -1,0 +1,100 @@
+#include "quant/channels/equalize.h"
+
+#include "base/numbers.h"
+#include "quant/channels/freedom.h"
+#include "quant/channels/reach.h"
+#include <stdlib.h>
+static double knob(const char *n, double d) {
+    const char *v = getenv(n);
+    return v ? atof(v) : d;
+}
+
+// A channel's range is less certain than its buffer's, so at 16 bits it keeps another bit spare.
+// Smaller gains than the least are not worth a port's losing its one scale.
+static const double SPARE_FACTOR = 2, LEAST_GAIN = 4, MOST_BOOST = 0x1p50;
+
+// The largest factor that keeps a channel inside a range.
+static double room(interval whole, interval channel) {
+    double factor = INFINITY;
+    if (channel.high > 0)
+        factor = whole.high / channel.high;
+    if (channel.low < 0)
+        factor = fmin(factor, whole.low / channel.low);
+    return factor;
+}
+
+// At 8 bits, what a channel gains its readers' weights lose, so it goes half way to what was seen.
+static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_t slot,
+                           const channel_reach *reach) {
+    const interval whole = interval_with(facts->seen, 0);
+    const double size = reach->centre != 0 ? interval_span(whole) / 2 : interval_magnitude(whole);
+    if (!(reach->allowed > 0))
+        return 1;
+    if (q->bits == 16)
+        return size / (SPARE_FACTOR * fmax(reach->seen, reach->allowed));
+    double seen = reach->centre != 0 ? reach->seen : size / room(whole, facts->channels[slot]);
+    if (facts->to_host || facts->from_host)
+        return size / fmax(seen, reach->allowed);
+    double own = fmax(seen, reach->natural * knob("KF", 0.05));
+    double a = knob("KA", 0.5);
+    return size / fmax(own, pow(own, a) * pow(reach->allowed, 1 - a));
+}
+
+static int *wanted_powers(const quantizer *q, int index, const channel_reach *reaches) {
+    const buffer_facts *facts = &q->buffers[index];
+    int *powers = ARENA_NEW(q->scratch, int, facts->period);
+    bool worthwhile = q->bits == 8 && !facts->from_host && !facts->to_host;
+    for (int64_t c = 0; c < facts->period; c++) {
+        double boost = wanted_boost(q, facts, c, &reaches[c]);
+        powers[c] = boost > 1 ? (int)(BOOST_PARTS * log2(fmin(boost, MOST_BOOST))) : 0;
+        worthwhile |= boost >= (q->bits == 8 ? knob("KG", 2) : LEAST_GAIN);
+    }
+    return worthwhile ? powers : ARENA_NEW(q->scratch, int, facts->period);
+}
+
+// A boosted channel must still stay inside its layer's clamp.
+static void respect_bounds(const quantizer *q, const ir_layer *layer, int *powers) {
+    const buffer_facts *facts = &q->buffers[layer->output.buffer];
+    const interval bounds = {layer->real.low, layer->real.high};
+    if (!facts->period || q->bits == 16 || layer->real.function || !layer_is_bounded(layer))
+        return;
+    for (int64_t c = 0; c < min64(view_channels(&layer->output), facts->period); c++) {
+        int64_t slot = view_channel_element(&layer->output, c) % facts->period;
+        double most = bounds.low <= 0 && bounds.high >= 0 ? room(bounds, facts->channels[slot]) : 1;
+        powers[slot] = (int)fmin(powers[slot], BOOST_PARTS * log2(fmax(most, 1)));
+    }
+}
+
+// A channel with an offset is stored about the middle of its buffer's range.
+static void set_channels(const quantizer *q, int index, const channel_reach *reaches,
+                         const int *powers) {
+    const buffer_facts *facts = &q->buffers[index];
+    const interval whole = interval_with(facts->seen, 0);
+    bool boosted = false;
+    for (int64_t c = 0; c < facts->period; c++)
+        boosted |= powers[c] > 0;
+    if (!boosted)
+        return;
+    rt_channel *channels = ARENA_NEW(q->pool, rt_channel, facts->period);
+    for (int64_t c = 0; c < facts->period; c++) {
+        channels[c].boost = exp2((double)powers[c] / BOOST_PARTS);
+        if (reaches[c].centre != 0 && powers[c] > 0)
+            channels[c].centre =
+                reaches[c].centre - (whole.low + whole.high) / 2 / channels[c].boost;
+    }
+    q->program->buffers[index].channels = channels;
+    q->program->buffers[index].period = facts->period;
+}
+
+void equalize(quantizer *q) {
+    const layer_program *program = q->program;
+    channel_reach **reaches = find_reaches(q);
+    int **powers = ARENA_NEW(q->scratch, int *, program->buffer_count);
+    for (int i = 0; i < program->buffer_count; i++)
+        powers[i] = wanted_powers(q, i, reaches[i]);
+    for (int i = 0; i < program->layer_count; i++)
+        respect_bounds(q, &program->layers[i], powers[program->layers[i].output.buffer]);
+    bind_boosts(q, powers);
+    for (int i = 0; i < program->buffer_count; i++)
+        set_channels(q, i, reaches[i], powers[i]);
+}
