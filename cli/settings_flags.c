@@ -118,7 +118,9 @@ static exit_status apply_compile_flags(const invocation *call, settings *result)
         result->name = flag_value(call, "name");
     int method = (int)result->quantize.rule.method;
     bool ok = flag_choice(call, "calib-method", calibration_method_names, &method) &&
-              flag_precision(call, "weights", &result->quantize.weight_bits);
+              flag_precision(call, "weights", &result->quantize.weight_bits) &&
+              flag_real(call, "min-sqnr", &result->goal_db);
+    result->has_goal |= flag_given(call, "min-sqnr");
     result->quantize.rule.method = (calibration_method)method;
     return ok ? STATUS_OK : STATUS_USAGE;
 }

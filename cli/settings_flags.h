@@ -27,6 +27,8 @@
      .help = "calibration samples: arrays, images or a folder of them"},                           \
     {.name = "calib-method", .value = "METHOD", .help = "minmax, percentile or mse"},              \
     {.name = "weights", .value = "int16|int8", .help = "of weights (default: as --precision)"},    \
+    {.name = "min-sqnr", .value = "DB",                                                            \
+     .help = "repair until the calibration samples reach this, or exit 1"},                        \
     {.name = "name", .value = "NAME",                                                              \
      .help = "the prefix of the driver's C symbols (default: the model file's name)"}
 // clang-format on

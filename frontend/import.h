@@ -16,7 +16,8 @@ typedef struct {
     ir_model *model;
     const name_map *symbols; // the sizes of symbolic dimensions; NULL if declared shapes are stale
     int depth, visited_nodes, explained_mismatches;
-    bool stopped; // by a fault in the file, which is in the log
+    int shape_fault; // 1 + the first node that the shapes of its inputs do not suit, or 0
+    bool stopped;    // by a fault in the file, which is in the log
 } importer;
 
 typedef struct {

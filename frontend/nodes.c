@@ -154,6 +154,8 @@ static void add_stand_in(node_import *node) {
     if (node->blocker == NO_ORIGIN || !node->failed_on_shapes) {
         import->model->origins[node->origin].unsupported = node->failure;
         node->blocker = node->origin;
+        if (node->failed_on_shapes && !import->shape_fault)
+            import->shape_fault = 1 + node->origin;
     }
     int *inputs = ARENA_NEW(import->scratch, int, node->input_count);
     int input_count = 0;

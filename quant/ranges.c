@@ -1,5 +1,10 @@
 #include "quant/ranges.h"
 
+#include <stdlib.h>
+static double knob(const char *n, double d) {
+    const char *v = getenv(n);
+    return v ? atof(v) : d;
+}
 enum { SEARCH_NOTCHES = 128, SEARCH_ROUNDS = 2 };
 
 static double bin_edge(const buffer_facts *facts, double bin) {
@@ -69,7 +74,10 @@ static double headroom(const quantizer *q, const buffer_facts *facts, double end
         return facts->rule.headroom;
     if (q->bits == 16)
         return 2;
-    return end == second ? 1 : 1 + 0.4 / sqrt((double)q->sample_count);
+    double values = (double)(q->sample_count * q->program->buffers[facts - q->buffers].elements);
+    return end == second
+               ? 1
+               : 1 + knob("KH", 0.4) / sqrt((double)q->sample_count) + knob("KV", 3) / sqrt(values);
 }
 
 interval calibrated_range(const quantizer *q, const buffer_facts *facts, bool symmetric) {

@@ -4,6 +4,7 @@
 #include "ir/graph/model.h"
 #include "ir/layers/evaluate/network.h"
 #include "ir/layers/interval.h"
+#include "ir/partition/placement.h"
 
 typedef enum {
     CALIBRATE_DEFAULT, // min-max at 16 bits, least squares at 8
@@ -49,6 +50,7 @@ typedef struct {
     rt_hook custom;
     void *custom_state;
     const sample_source *samples; // NULL: seeded noise, unless the model gives all its scales
+    const node_repair *repairs;   // one for each of the model's origins, or NULL
     quantize_options options;
 } quantize_request;
 

@@ -97,10 +97,11 @@ static void fit_table(layer_plan *plan) {
     plan->layer->fixed.scaling.table = table.knots;
     plan->layer->fixed.scaling.low_clips = !table.flat_below;
     plan->layer->fixed.scaling.high_clips = !table.flat_above;
-    if (table.error > TABLE_ERROR_WARNING && plan->q->origin != SCALES_FROM_MODEL)
+    // With samples, what this costs is measured and mended.
+    if (table.error > TABLE_ERROR_WARNING && plan->q->origin == SCALES_FROM_NOISE)
         diag_warning(plan->q->log,
                      "%s: its function changes too sharply near %.3g for a table, which is off "
-                     "there by %.1f%% of the output's range; if that matters, pin it to the host",
+                     "there by %.1f%% of the output's range",
                      describe_layer(plan->q, plan->layer), table.error_at, 100 * table.error);
 }
 

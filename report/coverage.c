@@ -17,15 +17,16 @@ static const char *count_or_blank(arena *pool, int64_t count) {
 
 static void print_nodes(text *out, const placement_summary *summary, output_style style) {
     arena *pool = out->pool;
-    table grid = table_start(pool, "llll");
-    table_row(&grid, "Node", "Operator", "Placement", "Reason");
+    table grid = table_start(pool, "lllll");
+    table_row(&grid, "Node", "Operator", "Placement", "Samples", "Reason");
     for (int i = 0; i < summary->model->origin_count; i++) {
         const model_origin *origin = &summary->model->origins[i];
         const node_placement *place = &summary->parts->placements[i];
         const char *reason = place->reason;
         if (place->kind >= PLACEMENT_HOST && origin->location)
             reason = arena_format(pool, "%s (%s)", reason, origin->location);
-        table_row(&grid, origin->name, origin->op, placement_name(place->kind), reason);
+        table_row(&grid, origin->name, origin->op, placement_name(place->kind),
+                  place->may_move ? "may move" : "", reason);
     }
     print_section(out, &grid, "Nodes", style);
 }
@@ -70,6 +71,13 @@ static void print_totals(text *out, const placement_summary *summary) {
     text_print(out, "%s: %s.\n", counted(pool, summary->total.nodes, "node"),
                placement_counts_text(pool, &summary->total));
     text_print(out, "%s.\n", placement_macs_text(pool, summary));
+    text_print(out, "The host does %s.\n", placement_host_text(pool, summary->parts));
+    int movable = 0;
+    for (int i = 0; i < summary->model->origin_count; i++)
+        movable += summary->parts->placements[i].may_move;
+    if (movable)
+        text_print(out, "Calibration samples could send %s, marked 'may move', to the host.\n",
+                   counted(pool, movable, "node"));
 }
 
 // A document is read from its top, and a terminal from its bottom.
@@ -107,19 +115,21 @@ static const char *matrix_cell(arena *pool, const covered_model *model, const ch
 
 static void print_model_list(text *out, const coverage_matrix *matrix, output_style style) {
     arena *pool = out->pool;
-    table grid = table_start(pool, "llrrrrr");
-    table_row(&grid, "", "Model", "Nodes", "Host", "Unsupported", "Segments", "MACs accelerated");
+    table grid = table_start(pool, "llrrrrrr");
+    table_row(&grid, "", "Model", "Nodes", "Host", "Unsupported", "Segments", "Host operations",
+              "MACs accelerated");
     for (int i = 0; i < matrix->model_count; i++) {
         const covered_model *model = &matrix->models[i];
         const operator_tally *total = &model->summary.total;
         const char *number = arena_format(pool, "#%d", i + 1);
         if (!model->loaded)
-            table_row(&grid, number, model->path, "", "", "", "", "not loaded");
+            table_row(&grid, number, model->path, "", "", "", "", "", "not loaded");
         else
             table_row(&grid, number, model->path, count_text(pool, total->nodes),
                       count_text(pool, total->placed[PLACEMENT_HOST]),
                       count_text(pool, total->placed[PLACEMENT_UNSUPPORTED]),
-                      count_text(pool, model->segment_count), model->share);
+                      count_text(pool, model->segment_count),
+                      count_text(pool, model->host_operations), model->share);
     }
     print_section(out, &grid, "Models", style);
 }

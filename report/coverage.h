@@ -10,6 +10,7 @@ typedef struct {
     placement_summary summary; // without its model and partition, which may be gone
     const char *share;         // of the MACs, on the accelerator
     int segment_count;
+    int64_t host_operations;
     json_t *placements, *graph; // the graph is NULL unless a page was asked for
 } covered_model;
 

@@ -16,6 +16,7 @@ void coverage_record(arena *pool, covered_model *model, const placement_summary 
         .total = summary->total, .operators = operators, .operator_count = summary->operator_count};
     model->share = placement_share_text(pool, summary->parts);
     model->segment_count = summary->parts->program->segment_count;
+    model->host_operations = summary->parts->on_host.operations;
     arena scratch = {0};
     model->placements = placement_json(&scratch, summary);
     model->graph = with_graph ? placement_graph_json(&scratch, summary) : NULL;

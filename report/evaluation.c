@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-enum { NAMED_LAYERS = 5 };
-
 static double share(int64_t part, int64_t whole) {
     return whole ? (double)part / (double)whole : 0;
 }
@@ -105,15 +103,15 @@ static void print_advice(text *out, const evaluation *result) {
                 "that both were prepared alike.\n\n",
                 clipped_text(pool, result->errors.inputs[inputs[i]].clipped_share),
                 printable(pool, program->buffers[inputs[i]].name));
-    int worst[NAMED_LAYERS];
-    count = analysis_worst_layers(&result->errors, program, worst, NAMED_LAYERS);
+    const int *worst = result->worst;
+    count = result->worst_count;
     if (count == 0)
         return;
     text_print(out, "Layers that add the most error:\n");
     for (int i = 0; i < count; i++)
         text_print(out, "  %s (%s): %s\n", printable(pool, program->layers[worst[i]].name),
                    decibels_text(pool, result->errors.layers[worst[i]].own_sqnr_db),
-                   printable(pool, analysis_advice(pool, &result->errors, program, worst[i])));
+                   printable(pool, result->advice[i]));
     text_print(out, "\n");
 }
 
@@ -219,16 +217,13 @@ static json_t *detections_json(const detection_agreement *boxes) {
 }
 
 static json_t *worst_json(const evaluation *result) {
-    int worst[NAMED_LAYERS];
-    int count = analysis_worst_layers(&result->errors, result->program, worst, NAMED_LAYERS);
+    const int *worst = result->worst;
     json_t *list = json_array();
-    for (int i = 0; i < count; i++) {
-        const char *advice =
-            analysis_advice(result->pool, &result->errors, result->program, worst[i]);
+    for (int i = 0; i < result->worst_count; i++) {
         json_array_append_new(
             list, json_pack("{s:i, s:o, s:o}", "layer", worst[i], "name",
                             json_name(result->pool, result->program->layers[worst[i]].name),
-                            "advice", json_name(result->pool, advice)));
+                            "advice", json_name(result->pool, result->advice[i])));
     }
     return list;
 }

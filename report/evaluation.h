@@ -5,6 +5,8 @@
 #include "quant/accuracy/agreement.h"
 #include "quant/accuracy/analysis.h"
 
+enum { NAMED_LAYERS = 5 };
+
 typedef struct {
     arena *pool;
     const layer_program *program;
@@ -12,6 +14,8 @@ typedef struct {
     error_analysis errors;
     const char *why_no_layers; // a clause, if the errors have no figures for layers
     agreement answers;
+    int worst[NAMED_LAYERS], worst_count; // the layers that add the most error
+    const char *advice[NAMED_LAYERS];
 } evaluation;
 
 void evaluation_print(text *out, const evaluation *result);

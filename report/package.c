@@ -122,6 +122,24 @@ static void put_accuracy(json_t *report, const compiled_model *job) {
     put(report, "warnings", warnings);
 }
 
+static void put_repairs(json_t *report, const compiled_model *job) {
+    json_t *list = json_array();
+    for (int i = 0; job->repairs && i < job->model->origin_count; i++) {
+        const node_repair *repair = &job->repairs[i];
+        const char *change = repair->on_host            ? "host"
+                             : repair->wide_output > 0  ? "double_width"
+                             : repair->has_fine_weights ? "int16_weights"
+                                                        : NULL;
+        if (change)
+            json_array_append_new(list, json_pack("{so ss}", "node",
+                                                  json_name(job->pool, job->model->origins[i].name),
+                                                  "change", change));
+    }
+    put(report, "repairs", list);
+    put(report, "repair_summary",
+        job->repair_summary ? json_name(job->pool, job->repair_summary) : NULL);
+}
+
 static void put_layer_error(json_t *row, const compiled_model *job, int index) {
     const layer_error *error = &job->analysis->layers[index];
     put(row, "sqnr_db", decibels_json(error->sqnr_db));
@@ -230,6 +248,7 @@ bool report_write(const compiled_model *job, staged_folder *out) {
                                "onnx2rtl " ONNX2RTL_VERSION, "name", job->name);
     put_hardware(report, job);
     put_accuracy(report, job);
+    put_repairs(report, job);
     put_ports(report, job);
     json_object_update_new(report, placement_json(job->pool, &summary));
     put_integer(report, "macs_at_one_row", job->parts.macs - job->parts.further_row_macs);

@@ -19,6 +19,8 @@ typedef struct {
     int unreached_nodes;            // moved to the host, since no sample gave them values
     const error_analysis *analysis; // NULL if there were no samples
     name_list warnings;             // about accuracy
+    const node_repair *repairs;     // one for each origin, or NULL
+    const char *repair_summary;     // what they changed and cost, or NULL
     target where;
     core_config core;
     hardware_plan plan;

@@ -17,6 +17,7 @@ static void add_placement(table *lines, const compiled_model *job) {
         text_print(&host, " and %d more", kinds - NAMED_OPERATORS);
     if (kinds)
         table_row(lines, "host", arena_format(pool, "%s (the report says why)", host.bytes));
+    table_row(lines, kinds ? "" : "host", placement_host_text(pool, &job->parts));
     table_row(lines, "work", placement_macs_text(pool, &summary));
 }
 
@@ -77,6 +78,8 @@ void report_print_summary(text *out, const compiled_model *job, const char *fold
                       : NULL;
     if (weakness)
         table_row(&lines, "", arena_format(job->pool, "but %s", weakness));
+    if (job->repair_summary)
+        table_row(&lines, "repaired", job->repair_summary);
     table_row(&lines, "report", path_join(job->pool, folder, "report.html"));
     table_print(out, &lines, STYLE_PLAIN);
 }

@@ -112,9 +112,17 @@ const char *placement_macs_text(arena *pool, const placement_summary *summary) {
     if (parts->macs == 0)
         return arena_format(pool, "No MACs, and %s",
                             counted(pool, segments, "accelerator segment"));
-    return arena_format(pool, "%s: %s on the accelerator, in %s%s",
-                        counted(pool, parts->macs, "MAC"), placement_share_text(pool, parts),
-                        counted(pool, segments, "segment"), rows_text(pool, summary));
+    return arena_format(
+        pool, "%s: %s on the accelerator, in %s%s%s", counted(pool, parts->macs, "MAC"),
+        placement_share_text(pool, parts), counted(pool, segments, "segment"),
+        parts->host_dominates ? ", but the host's nodes will probably take longer" : "",
+        rows_text(pool, summary));
+}
+
+const char *placement_host_text(arena *pool, const partition *parts) {
+    return arena_format(pool, "about %s; %s cross between it and the accelerator",
+                        counted(pool, parts->on_host.operations, "operation"),
+                        bytes_text(pool, parts->on_host.crossing_bytes));
 }
 
 static json_t *nodes_json(arena *pool, const placement_summary *summary) {
@@ -123,9 +131,10 @@ static json_t *nodes_json(arena *pool, const placement_summary *summary) {
         const model_origin *origin = &summary->model->origins[i];
         const node_placement *place = &summary->parts->placements[i];
         json_array_append_new(
-            nodes, json_pack("{so so ss so}", "name", json_name(pool, origin->name), "op",
-                             json_name(pool, origin->op), "placement", placement_name(place->kind),
-                             "reason", json_name(pool, place->reason)));
+            nodes,
+            json_pack("{so so ss so sb}", "name", json_name(pool, origin->name), "op",
+                      json_name(pool, origin->op), "placement", placement_name(place->kind),
+                      "reason", json_name(pool, place->reason), "may_move", place->may_move));
     }
     return nodes;
 }
@@ -165,10 +174,13 @@ static json_t *segments_json(arena *pool, const placement_summary *summary) {
 json_t *placement_json(arena *pool, const placement_summary *summary) {
     const partition *parts = summary->parts;
     // clang-format off
-    return json_pack("{so sI sI si so so so}",
+    return json_pack("{so sI sI sI sI sb si so so so}",
                      "model", json_name(pool, path_name(pool, summary->model->path)),
                      "macs", (json_int_t)parts->macs,
                      "accelerated_macs", (json_int_t)parts->accelerated_macs,
+                     "host_operations", (json_int_t)parts->on_host.operations,
+                     "crossing_bytes", (json_int_t)parts->on_host.crossing_bytes,
+                     "host_dominates", parts->host_dominates,
                      "accelerator_segments", parts->program->segment_count,
                      "segments", segments_json(pool, summary),
                      "operators", operators_json(pool, summary),

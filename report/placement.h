@@ -40,6 +40,9 @@ const char *placement_share_text(arena *pool, const partition *parts);
 // "1,024 MACs: 100% on the accelerator, in 1 segment".
 const char *placement_macs_text(arena *pool, const placement_summary *summary);
 
+// "about 1,024 operations; 2 KiB cross between it and the accelerator".
+const char *placement_host_text(arena *pool, const partition *parts);
+
 // The fields that `coverage --json` and report.json share.
 json_t *placement_json(arena *pool, const placement_summary *summary);
 

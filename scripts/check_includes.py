@@ -52,6 +52,7 @@ ORDER = [
 PART_OF = {
     "cli/commands": "cli",
     "codegen/package/driver": "codegen/package",
+    "compiler/repair": "compiler",
     "compiler/settings": "compiler",
     "compiler/stages": "compiler",
     "compiler/verbs": "compiler",

@@ -240,9 +240,11 @@ bool settings_read(arena *pool, diag *log, const char *path, settings *result) {
                  .log = log,
                  .path = path,
                  .folder = strchr(path, '/') ? path_folder(pool, path) : "",
-                 .file = {.precision = -1, .weights = -1}};
+                 .file = {.min_sqnr = NAN, .precision = -1, .weights = -1}};
     const config_file *file = &in.file;
     bool ok = yaml_read_file(pool, log, path, config_fields, &in.file);
+    result->has_goal = !isnan(file->min_sqnr);
+    result->goal_db = result->has_goal ? file->min_sqnr : 0;
     if (file->version > CONFIG_VERSION)
         return diag_error(log, "%s is of version %d, and needs a newer onnx2rtl", path,
                           file->version);

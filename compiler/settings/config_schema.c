@@ -86,6 +86,7 @@ const yaml_field config_fields[] = {
     {"inputs", WORDS, AT(config_file, inputs)},
     {"outputs", WORDS, AT(config_file, outputs)},
     {"host", WORDS, AT(config_file, host)},
+    {"min_sqnr", REAL(-1000, 1000), AT(config_file, min_sqnr)},
     {"calibration", YAML_STRUCT, .fields = calibration_fields},
     {"tensors", YAML_MAP, AT(config_file, tensors), ITEMS(tensor, config_tensor)},
     {"layers", YAML_MAP, AT(config_file, layers), ITEMS(layer_item, config_layer)},

@@ -5,7 +5,7 @@
 #include "quant/quantize.h"
 #include "runtime/driver/picture.h"
 
-enum { CONFIG_VERSION = 1 };
+enum { CONFIG_VERSION = 2 };
 
 // An item of `shapes`, `constants` or `calibration: samples`.
 typedef struct {
@@ -49,6 +49,7 @@ typedef struct {
     yaml_list shapes, constants, samples;
     yaml_list inputs, outputs, host; // of const char *
     calibration_rule rule;
+    double min_sqnr; // or NaN
     yaml_list tensors, layers, preprocessing, custom_operators;
 } config_file;
 

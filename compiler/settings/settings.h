@@ -25,6 +25,8 @@ typedef struct {
     name_list host_nodes;
     name_list samples; // [NAME=]PATH words
     quantize_options quantize;
+    bool has_goal; // compiling then fails if the calibration samples cannot reach it
+    double goal_db;
     preprocessing_rule *preprocessing;
     int preprocessing_count;
 } settings;

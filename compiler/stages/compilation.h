@@ -26,9 +26,13 @@ typedef struct {
     rt_preprocessing *preprocessing;
     sample_set *samples; // NULL if there are none
     ir_model *model;
+    const node_repair *repairs; // one for each origin, or NULL; for the next three stages
+    const char *repair_summary;
+    int64_t left_out;              // 1 + a calibration sample that they are to skip, or 0
     partition parts;               // stage_partition
     rt_custom_function *functions; // stage_custom
     scale_origin scales;           // stage_quantize
+    int64_t outlier;               // 1 + a sample that alone sets the ranges, or 0
     const interval *port_ranges;   // likewise; NULL if the model gave all its scales
     int unreached_nodes;           // which it moved to the host
     error_analysis *analysis;      // stage_analyse; NULL if there are no samples
@@ -45,6 +49,12 @@ bool stage_custom(compilation *job);
 bool stage_quantize(compilation *job);
 bool stage_analyse(compilation *job);
 bool stage_schedule(compilation *job);
+
+// To the log, and to the report.
+void compilation_warn(compilation *job, const char *message);
+
+// The calibration samples, of which there must be some, but for the one left out.
+sample_source compilation_samples(compilation *job);
 
 // Writes the package, but for its reports. The caller commits the folder.
 bool compilation_write(compilation *job, staged_folder *out);

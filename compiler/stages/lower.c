@@ -16,7 +16,10 @@ bool stage_target(compilation *job) {
 
 bool stage_partition(compilation *job) {
     partition_options options = {.host_nodes = job->settings.host_nodes.names,
-                                 .host_node_count = job->settings.host_nodes.count};
+                                 .host_node_count = job->settings.host_nodes.count,
+                                 .activation_bits = job->core.activation_bits,
+                                 .multipliers = estimate_core(&job->where, &job->core).multipliers,
+                                 .repairs = job->repairs};
     backend_of(&job->where)->limits(&job->core, &options);
     return partition_model(job->pool, job->log, job->model, &options, &job->parts);
 }

@@ -29,6 +29,9 @@ bool stage_schedule(compilation *job) {
              ->plan(job->pool, job->log, &job->where, job->parts.program, &job->core, &job->plan))
         return false;
     count_rows_seen(job);
+    partition *parts = &job->parts;
+    parts->on_host = measure_host_work(parts->host, parts->program, job->core.activation_bits);
+    parts->host_dominates = host_work_dominates(&parts->on_host, job->plan.estimated_cycles);
     if (job->where.package_folder)
         target_warn_of_built_core(job->log, &job->where);
     warn_if_over_target(job->log, &job->where, &job->core, package_device_bytes(&job->plan));

@@ -3,9 +3,28 @@
 
 #include <assert.h>
 
-static void warn(compilation *job, const char *message) {
+void compilation_warn(compilation *job, const char *message) {
     diag_warning(job->log, "%s", message);
     *ARENA_PUSH(job->pool, job->warnings.names, job->warnings.count) = message;
+}
+
+static int64_t number_in_set(const compilation *job, int64_t index) {
+    return index + (job->left_out && index >= job->left_out - 1);
+}
+
+static const rt_tensor *read_sample(void *state, int64_t index) {
+    const compilation *job = state;
+    return samples_read(job->samples, number_in_set(job, index));
+}
+
+static const char *label_sample(void *state, arena *pool, int64_t index) {
+    const compilation *job = state;
+    return samples_label(job->samples, pool, number_in_set(job, index));
+}
+
+sample_source compilation_samples(compilation *job) {
+    return (sample_source){samples_count(job->samples) - (job->left_out > 0), read_sample,
+                           label_sample, job};
 }
 
 // Gives the number of nodes that were not pinned already.
@@ -25,13 +44,14 @@ static int pin_to_host(compilation *job, const quantize_result *result) {
 }
 
 static bool quantize(compilation *job, quantize_result *result) {
-    sample_source samples = job->samples ? samples_as_source(job->samples) : (sample_source){0};
+    sample_source samples = job->samples ? compilation_samples(job) : (sample_source){0};
     quantize_request request = {.model = job->model,
                                 .graph = job->parts.host,
                                 .program = job->parts.program,
                                 .custom = rt_call_custom,
                                 .custom_state = job->functions,
                                 .samples = job->samples ? &samples : NULL,
+                                .repairs = job->repairs,
                                 .options = job->settings.quantize};
     *result = (quantize_result){0};
     return quantize_program(job->pool, job->log, &request, result);
@@ -59,40 +79,35 @@ bool stage_quantize(compilation *job) {
             job->parts.placements[i].reason = "no calibration sample gave it any values";
     job->scales = result.scales;
     job->port_ranges = result.port_ranges;
-    if (result.outlier_ratio > 0)
-        warn(job, arena_format(job->pool,
-                               "%s alone sets the ranges: in '%s' it is %.0f times as large as any "
-                               "other sample, which leaves the others few integers. Check that it "
-                               "was prepared as they were",
-                               samples_label(job->samples, job->pool, result.outlier),
-                               result.outlier_tensor, result.outlier_ratio));
+    job->outlier = result.outlier_ratio > 0 ? 1 + result.outlier : 0;
+    if (job->outlier)
+        compilation_warn(
+            job, arena_format(job->pool,
+                              "%s alone sets the ranges: in '%s' it is %.0f times as large as any "
+                              "other sample, which leaves the others few integers",
+                              samples_label(job->samples, job->pool, result.outlier),
+                              result.outlier_tensor, result.outlier_ratio));
     return true;
 }
 
+static bool has_given_scales(const layer_program *program) {
+    bool any = false;
+    for (int i = 0; i < program->buffer_count; i++)
+        any |= program->buffers[i].given_scale > 0;
+    return any;
+}
+
+// The layers' real numbers are the reference, unless the model rounds where they do not.
 bool stage_analyse(compilation *job) {
     const layer_program *program = job->parts.program;
     if (!job->samples)
         return true;
-    sample_source samples = samples_as_source(job->samples);
+    sample_source samples = compilation_samples(job);
     analysis_request request = {.net = {job->parts.host, program, rt_call_custom, job->functions},
+                                .model = has_given_scales(program) ? job->model->graph : NULL,
                                 .source = job->model->graph,
                                 .samples = &samples,
                                 .quick = true};
     job->analysis = ARENA_NEW(job->pool, error_analysis, 1);
-    if (!analyse_errors(job->pool, job->log, &request, job->analysis))
-        return false;
-    if (!analysis_is_poor(job->analysis, program))
-        return true;
-    enum { NAMED_LAYERS = 3 };
-    int worst[NAMED_LAYERS];
-    int count = analysis_worst_layers(job->analysis, program, worst, NAMED_LAYERS);
-    const char *weakness = analysis_weakness(job->pool, job->analysis, job->model->output_names);
-    warn(job, arena_format(job->pool, "accuracy is poor: %.1f dB of signal to noise%s%s",
-                           job->analysis->headline_db, weakness ? ", but " : "",
-                           weakness ? weakness : ""));
-    for (int i = 0; i < count; i++)
-        diag_note(job->log, "layer '%s' has %.1f dB on its own: %s", program->layers[worst[i]].name,
-                  job->analysis->layers[worst[i]].own_sqnr_db,
-                  analysis_advice(job->pool, job->analysis, program, worst[i]));
-    return true;
+    return analyse_errors(job->pool, job->log, &request, job->analysis);
 }

@@ -1,5 +1,6 @@
 // The whole pipeline, from a model file to a package.
 #include "base/numbers.h"
+#include "compiler/repair/accuracy.h"
 #include "compiler/stages/compilation.h"
 #include "compiler/verbs/eval/stored_reals.h"
 #include "compiler/verbs/support.h"
@@ -47,9 +48,8 @@ static const struct {
     {"partition", stage_partition, dump_partition},
     {"accept", stage_accept, NULL},
     {"custom", stage_custom, NULL},
-    {"quantize", stage_quantize, dump_scales},
+    {"quantize", quantize_accurately, dump_scales},
     {"schedule", stage_schedule, dump_schedule},
-    {"analyse", stage_analyse, NULL},
 };
 
 static bool run_stages(const compiler_context *context, compilation *job, const char *dumped) {
@@ -103,6 +103,8 @@ static compiled_model result_of(const compilation *job) {
                             .unreached_nodes = job->unreached_nodes,
                             .analysis = job->analysis,
                             .warnings = job->warnings,
+                            .repairs = job->repairs,
+                            .repair_summary = job->repair_summary,
                             .where = job->where,
                             .core = job->core,
                             .plan = job->plan};

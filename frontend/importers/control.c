@@ -72,15 +72,44 @@ static rt_node control_node(const node_import *node, int input_count) {
 }
 
 static void inline_branch(node_import *node, const Onnx__GraphProto *branch) {
-    importer *import = node->scope->import;
-    scope names = scope_enter(import, node->scope, node->scope->graph, branch);
+    scope names = scope_enter(node->scope->import, node->scope, node->scope->graph, branch);
     if (!import_subgraph(&names, node->outputs))
         refuse(node, "its subgraph cannot be read");
-    import->model->origins[node->origin].remark =
-        "its condition is constant, so one branch replaces it";
+}
+
+typedef struct {
+    scope names;
+    int first_origin, end_origin;
+    int shape_fault; // as the importer's, within this branch
+} imported_branch;
+
+// A model often serves several sample rates or sizes, of which these inputs suit one. The sound
+// branch then replaces the If, so that it can run on the accelerator, behind a check.
+static void keep_sound_branch(node_import *node, const Onnx__GraphProto *sound, bool is_else,
+                              const imported_branch *broken) {
+    importer *import = node->scope->import;
+    ir_model *model = import->model;
+    const char *message =
+        arena_format(import->pool, "these inputs take its %s branch, where %s cannot run: %s",
+                     is_else ? "then" : "else",
+                     model_describe_origin(import->scratch, model, broken->shape_fault - 1),
+                     model->origins[broken->shape_fault - 1].unsupported);
+    const int count = broken->end_origin - broken->first_origin;
+    const model_origin *dropped = arena_copy(import->scratch, model->origins + broken->first_origin,
+                                             (size_t)count, sizeof *dropped);
+    model->origin_count = node->origin + 1;
+    EMIT(node, RT_OP_REQUIRE, ATTRIBUTES(.reverse = is_else, .symbol = message), node->inputs[0]);
+    inline_branch(node, sound);
+    for (int i = 0; i < count; i++)
+        *ARENA_PUSH(import->pool, model->origins, model->origin_count) =
+            (model_origin){dropped[i].name, dropped[i].op, dropped[i].location,
+                           .remark = "its branch cannot run on inputs of these shapes"};
+    model->origins[node->origin].remark = "one branch cannot run on inputs of these shapes, so it "
+                                          "only checks that the other is taken";
 }
 
 void import_if(node_import *node) {
+    importer *import = node->scope->import;
     const Onnx__GraphProto *branches[] = {branch_attribute(node, "then_branch"),
                                           branch_attribute(node, "else_branch")};
     if (node->failure)
@@ -88,17 +117,32 @@ void import_if(node_import *node) {
     rt_tensor condition = tensor_of(node, node->inputs[0]);
     if (condition.data && condition.type == RT_BOOL && rt_elements(&condition) == 1) {
         inline_branch(node, branches[!rt_get_integer(&condition, 0)]);
+        import->model->origins[node->origin].remark =
+            "its condition is constant, so one branch replaces it";
         return;
     }
     rt_node emitted = control_node(node, 1);
-    scope bodies[2];
+    const int earlier_fault = import->shape_fault, blocker = node->blocker;
+    imported_branch bodies[2];
     for (int i = 0; i < 2; i++) {
-        bodies[i] = enter_body(node, branches[i]);
-        import_body(node, &bodies[i]);
-        emitted.bodies[i] = bodies[i].graph->builder.graph;
+        import->shape_fault = 0;
+        bodies[i] =
+            (imported_branch){enter_body(node, branches[i]), import->model->origin_count, 0, 0};
+        import_body(node, &bodies[i].names);
+        bodies[i].end_origin = import->model->origin_count;
+        bodies[i].shape_fault = import->shape_fault;
+        emitted.bodies[i] = bodies[i].names.graph->builder.graph;
     }
+    import->shape_fault = earlier_fault;
+    if (!node->failure && !bodies[0].shape_fault != !bodies[1].shape_fault) {
+        const bool is_else = bodies[0].shape_fault;
+        node->blocker = blocker;
+        keep_sound_branch(node, branches[is_else], is_else, &bodies[!is_else]);
+        return;
+    }
+    import->shape_fault = earlier_fault ? earlier_fault : bodies[0].shape_fault;
     for (int i = 0; i < 2; i++)
-        pass_captures(node, bodies[i].graph, &emitted);
+        pass_captures(node, bodies[i].names.graph, &emitted);
     emit_node(node, emitted);
 }
 
@@ -124,7 +168,7 @@ static scope import_loop_body(node_import *node, const Onnx__GraphProto *proto, 
         inputs[i] = tensor_of(node, node->inputs[i]);
         inputs[i].data = NULL;
     }
-    int origin_count = import->model->origin_count;
+    int origin_count = import->model->origin_count, shape_fault = import->shape_fault;
     int blocker = node->blocker;
     for (;;) {
         scope body = enter_body(node, proto);
@@ -141,6 +185,7 @@ static scope import_loop_body(node_import *node, const Onnx__GraphProto *proto, 
         if (!widened)
             return body;
         import->model->origin_count = origin_count;
+        import->shape_fault = shape_fault;
     }
 }
 
@@ -193,7 +238,7 @@ static int stack_trips(node_import *node, int *const *results, int trips, int ou
 // stop early; the nodes added by then are dead.
 static bool unroll(node_import *node, const Onnx__GraphProto *proto, int carried) {
     importer *import = node->scope->import;
-    int origin_count = import->model->origin_count;
+    int origin_count = import->model->origin_count, shape_fault = import->shape_fault;
     int trips = constant_trips(node);
     int *results[MOST_TRIPS_UNROLLED] = {0};
     const int *carried_values = &node->inputs[2];
@@ -201,6 +246,7 @@ static bool unroll(node_import *node, const Onnx__GraphProto *proto, int carried
         results[trip] = ARENA_NEW(import->scratch, int, proto->n_output);
         if (!inline_trip(node, proto, trip, carried_values, results[trip])) {
             import->model->origin_count = origin_count;
+            import->shape_fault = shape_fault;
             return false;
         }
         carried_values = &results[trip][1];

@@ -113,7 +113,9 @@ static void mark_live(bool *live, const int *values, int count) {
             live[values[i]] = true;
 }
 
-static bool has_live_output(const bool *live, const rt_node *node) {
+static bool is_live(const bool *live, const rt_node *node) {
+    if (node->op == RT_OP_REQUIRE)
+        return true;
     for (int i = 0; i < node->output_count; i++)
         if (node->outputs[i] != RT_NO_VALUE && live[node->outputs[i]])
             return true;
@@ -125,13 +127,13 @@ void graph_remove_dead_code(rt_graph *graph) {
     bool *live = ARENA_NEW(&scratch, bool, graph->value_count);
     mark_live(live, graph->outputs, graph->output_count);
     for (int number = graph->node_count - 1; number >= 0; number--)
-        if (has_live_output(live, &graph->nodes[number]))
+        if (is_live(live, &graph->nodes[number]))
             mark_live(live, graph->nodes[number].inputs, graph->nodes[number].input_count);
 
     int kept = 0;
     for (int number = 0; number < graph->node_count; number++) {
         const rt_node *node = &graph->nodes[number];
-        if (!has_live_output(live, node))
+        if (!is_live(live, node))
             continue;
         for (int i = 0; i < COUNT_OF(node->bodies); i++)
             if (node->bodies[i])

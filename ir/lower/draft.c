@@ -181,7 +181,7 @@ void absorb(lowering *work, draft *next, const rt_node *node) {
     place_origins(work->placements, node,
                   (node_placement){PLACEMENT_FUSED,
                                    arena_format(work->pool, "into '%s'", layer->name),
-                                   work->segment});
+                                   .segment = work->segment});
     for (int i = 0; i < node->origin_count; i++)
         if (!layer->origin_count || layer->origins[layer->origin_count - 1] != node->origins[i])
             *ARENA_PUSH(work->pool, layer->origins, layer->origin_count) = node->origins[i];

@@ -89,10 +89,11 @@ static int lower_segment(lowering *work, int first) {
         const int layers = work->program->layer_count;
         if (!work->left_to_driver[end])
             lower_node(work);
-        place_origins(work->placements, work->node,
-                      layers < work->program->layer_count
-                          ? (node_placement){PLACEMENT_ACCELERATOR, "", work->segment}
-                          : (node_placement){PLACEMENT_FOLDED, free_reason(work), work->segment});
+        place_origins(
+            work->placements, work->node,
+            layers < work->program->layer_count
+                ? (node_placement){PLACEMENT_ACCELERATOR, "", .segment = work->segment}
+                : (node_placement){PLACEMENT_FOLDED, free_reason(work), .segment = work->segment});
     }
     for (work->node = &graph->nodes[first]; work->node < &graph->nodes[end]; work->node++)
         for (int i = 0; i < work->node->output_count; i++)

@@ -1,10 +1,12 @@
 #include "ir/lower/partition.h"
 
+#include "base/numbers.h"
 #include "ir/graph/fold.h"
 #include "ir/layers/verify.h"
 #include "ir/lower/lowering.h"
 #include "ir/partition/host_nodes.h"
 #include "ir/partition/segments.h"
+#include "ir/partition/widen.h"
 
 #include <string.h>
 
@@ -31,7 +33,7 @@ static bool dequantizes_constant(const rt_graph *graph, const rt_node *node) {
 }
 
 static void copy_with_float_weights(placing *state) {
-    const rt_graph *source = state->model->graph;
+    const rt_graph *source = widen_products(state->pool, state->model->graph, state->options);
     rt_graph *graph = &state->graph;
     *graph = *source;
     graph->values =
@@ -56,7 +58,8 @@ static void copy_with_float_weights(placing *state) {
 }
 
 static void place_on_host(node_placement *placements, const rt_node *node, const char *reason) {
-    place_origins(placements, node, (node_placement){PLACEMENT_HOST, reason, NO_SEGMENT});
+    place_origins(placements, node,
+                  (node_placement){PLACEMENT_HOST, reason, .segment = NO_SEGMENT});
     for (int b = 0; b < 2; b++)
         for (int n = 0; node->bodies[b] && n < node->bodies[b]->node_count; n++)
             place_on_host(placements, &node->bodies[b]->nodes[n],
@@ -108,11 +111,12 @@ static void finish_placements(const ir_model *model, partition *result) {
         const model_origin *origin = &model->origins[i];
         node_placement *place = &result->placements[i];
         if (origin->unsupported)
-            *place = (node_placement){PLACEMENT_UNSUPPORTED, origin->unsupported, NO_SEGMENT};
+            *place =
+                (node_placement){PLACEMENT_UNSUPPORTED, origin->unsupported, .segment = NO_SEGMENT};
         else if (!place->reason)
             *place = (node_placement){PLACEMENT_FOLDED,
                                       origin->remark ? origin->remark : "computed at compile time",
-                                      NO_SEGMENT};
+                                      .segment = NO_SEGMENT};
         else if (place->kind == PLACEMENT_HOST && origin->remark)
             place->reason = origin->remark;
         if (place->kind == PLACEMENT_FOLDED)
@@ -120,6 +124,25 @@ static void finish_placements(const ir_model *model, partition *result) {
         result->macs += origin->macs;
         result->accelerated_macs += place->kind < PLACEMENT_HOST ? origin->macs : 0;
     }
+}
+
+// A heavy product is put in double width, and not moved, unless no sample reaches it.
+static void note_what_may_move(const ir_model *model, partition *result) {
+    for (int i = 0; i < model->origin_count; i++) {
+        node_placement *place = &result->placements[i];
+        place->may_move = place->segment != NO_SEGMENT &&
+                          (model->origins[i].macs <= result->macs / MOVABLE_MACS_DIVISOR ||
+                           result->program->segments[place->segment].chunk_rows);
+    }
+}
+
+// Without a schedule: a clock for each full step of the array, or for each eight results.
+static int64_t rough_cycles(const layer_program *program, int multipliers) {
+    int64_t cycles = 0;
+    for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
+         layer++)
+        cycles += max64(layer->macs / max64(multipliers, 1), view_elements(&layer->output) / 8);
+    return cycles;
 }
 
 bool partition_model(arena *pool, diag *log, const ir_model *model,
@@ -144,6 +167,10 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     }
     result->host = host_graph(&state, ports);
     finish_placements(model, result);
+    note_what_may_move(model, result);
+    result->on_host = measure_host_work(result->host, result->program, options->activation_bits);
+    result->host_dominates =
+        host_work_dominates(&result->on_host, rough_cycles(result->program, options->multipliers));
     const char *problem = program_verify(pool, result->program);
     return !problem || diag_error(log, "%s could not be lowered: %s", model->path, problem);
 }

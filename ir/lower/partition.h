@@ -1,10 +1,11 @@
 // Decides where each node runs, and lowers the accelerator's share to layers. It needs no samples,
-// so `coverage` and `compile` make the same decisions.
+// so `coverage` and `compile` make the same decisions, but for the repairs that samples call for.
 #pragma once
 
 #include "base/diag.h"
 #include "ir/graph/model.h"
 #include "ir/layers/layer.h"
+#include "ir/partition/host_work.h"
 #include "ir/partition/placement.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     node_placement *placements; // one for each of the model's origins
     int64_t macs, accelerated_macs;
     int64_t further_row_macs; // of those, what calibration added for rows known only at run time
+    host_work on_host;
+    bool host_dominates; // its time will probably exceed the core's
 } partition;
 
 // The model is not changed, and the result borrows from it. Unsupported nodes are allowed, though

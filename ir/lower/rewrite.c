@@ -332,9 +332,9 @@ static int pad_axis(rewriter *re, int value, int axis, const rt_pad_axis *pad) {
 static void rewrite_constant_pad(rewriter *re) {
     rt_pad_axis axes[RT_MAX_RANK];
     if (pad_joins_reader(re, re->node, axes)) {
-        place_origins(
-            re->work->placements, re->node,
-            (node_placement){PLACEMENT_FUSED, "the next window generates its zeros", re->segment});
+        place_origins(re->work->placements, re->node,
+                      (node_placement){PLACEMENT_FUSED, "the next window generates its zeros",
+                                       .segment = re->segment});
         return;
     }
     const rt_call call = graph_call(re->pool, re->graph, re->node);

@@ -31,6 +31,17 @@ static bool is_pinned(const placing *state, const rt_node *node) {
     return false;
 }
 
+static const char *chosen_reason(const placing *state, const rt_node *node) {
+    if (node->origin_count == 0)
+        return "it cuts or joins the halves of a product in double width";
+    if (is_pinned(state, node))
+        return "it is pinned to the host";
+    const node_repair *repairs = state->options->repairs;
+    return repairs && repairs[node->origins[0]].on_host
+               ? "the calibration samples lose too much accuracy in it on the accelerator"
+               : NULL;
+}
+
 static bool is_float(const placing *state, int value) {
     return value != RT_NO_VALUE && rt_type_is_float(graph_tensor(&state->graph, value)->type);
 }
@@ -114,8 +125,9 @@ void find_host_nodes(placing *state) {
     state->host_reasons = ARENA_NEW(state->pool, const char *, graph->node_count);
     for (int n = 0; n < graph->node_count; n++) {
         const rt_node *node = &graph->nodes[n];
-        state->host_reasons[n] =
-            is_pinned(state, node) ? "it is pinned to the host" : accelerator_refusal(state, node);
+        const char *refusal = accelerator_refusal(state, node),
+                   *chosen = chosen_reason(state, node);
+        state->host_reasons[n] = chosen ? chosen : refusal;
     }
     keep_wide_values_in_float(state);
     const given_numbers *ends = find_dequantized(state);

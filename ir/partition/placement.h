@@ -19,12 +19,23 @@ typedef struct {
     placement_kind kind;
     const char *reason; // never NULL; "" for a node that simply has its own layers
     int segment;        // the accelerator segment that it is part of, or NO_SEGMENT
+    bool may_move;      // samples may yet send it to the host
 } node_placement;
+
+// What is done to one ONNX node for the sake of accuracy.
+typedef struct {
+    bool on_host;
+    // If not 0, the product is done in double width, for values of up to these magnitudes.
+    double wide_input, wide_output;
+    bool has_fine_weights; // 16 bits, where the settings ask for 8
+} node_repair;
 
 typedef struct {
     int64_t index_limit;           // the longest axis of an ArgMax or ArgMin: core_index_limit
     const char *const *host_nodes; // ONNX nodes that the user pins to the host, by name
     int host_node_count;
+    int activation_bits, multipliers; // of the core
+    const node_repair *repairs;       // one for each origin, or NULL
 } partition_options;
 
 // "folded", "fused", "accelerator", "host" or "unsupported".

@@ -149,12 +149,32 @@ static bool adds_outside_values(const rt_graph *graph, const rt_node *node, cons
     return learned[a] != learned[b] && !graph_is_constant(graph, learned[a] ? b : a);
 }
 
+// Whether the smallest error in an operand can change the result out of all proportion.
+static bool decides(const rt_graph *graph, const rt_node *node) {
+    return (node->op == RT_OP_BINARY || node->op == RT_OP_CAST) &&
+           graph_tensor(graph, node->outputs[0])->type == RT_BOOL;
+}
+
+// A mask is made from inputs by arithmetic such as 1 - x, whose result must be exactly 0 before it
+// meets a huge factor or a comparison. `exact` comes in with those operands marked.
+static void keep_mask_sources(placing *state, bool *exact, const bool *learned) {
+    const rt_graph *graph = &state->graph;
+    for (int n = graph->node_count - 1; n >= 0; n--) {
+        const rt_node *node = &graph->nodes[n];
+        const bool makes_mask = makes_marked(exact, node) && !makes_marked(learned, node);
+        if (makes_mask)
+            send_to_host(state, n, "it makes a mask, which must be exact");
+        if (makes_mask || decides(graph, node))
+            mark_floats(graph, exact, node->inputs, node->input_count);
+    }
+}
+
 // From the node that brings a stand-in for infinity, to the one that discards it.
 static void keep_masks(placing *state) {
     const rt_graph *graph = &state->graph;
     const bool *before_extremes = find_values_before(state, takes_extremes);
     const bool *before_softmax = find_values_before(state, is_softmax);
-    bool *learned = new_marks(state), *masked = new_marks(state);
+    bool *learned = new_marks(state), *masked = new_marks(state), *exact = new_marks(state);
     for (int n = 0; n < graph->node_count; n++) {
         const rt_node *node = &graph->nodes[n];
         if (is_product(node) || reads_marked(learned, node))
@@ -168,7 +188,11 @@ static void keep_masks(placing *state) {
                      "it works on a mask, whose size would leave no precision for the rest");
         if (passes_magnitude(node))
             mark_floats(graph, masked, node->outputs, node->output_count);
+        // A value that is only padded or replaced keeps its own size.
+        if (node->op == RT_OP_BINARY && node->attributes.function <= RT_BINARY_DIV)
+            mark_floats(graph, exact, node->inputs, node->input_count);
     }
+    keep_mask_sources(state, exact, learned);
 }
 
 // The one input that is not a constant, if each output element depends on one of its elements.

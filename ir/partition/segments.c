@@ -1,16 +1,10 @@
 #include "ir/partition/segments.h"
 
 #include "base/numbers.h"
+#include "ir/partition/host_work.h"
 #include "ir/partition/support.h"
 
 #include <stdlib.h>
-
-enum {
-    // The host converts each element that crosses, which costs it about as much as this many MACs.
-    MACS_PER_CROSSING = 4,
-    // At most this part of a model's MACs goes to the host to save round trips.
-    SPARED_MACS_DIVISOR = 200,
-};
 
 typedef struct {
     int64_t macs, crossings;
@@ -99,7 +93,7 @@ static bool drop_small_regions(placing *state, int64_t *spare_macs) {
     for (region *part = regions; part < regions + count; part++) {
         if (!part->computes && part->borders_host) {
             part->host_reason = "it only moves data that the host works on";
-        } else if (part->returns && part->macs < MACS_PER_CROSSING * part->crossings &&
+        } else if (part->returns && part->macs < OPERATIONS_IN_A_CONVERSION * part->crossings &&
                    part->macs <= *spare_macs) {
             part->host_reason = "it would cost less than the round trip to the accelerator";
             *spare_macs -= part->macs;

@@ -208,12 +208,17 @@ static bool compare_sample(comparison *run, diag *log, const analysis_request *r
     return ok;
 }
 
-static int64_t quick_sample_count(const layer_program *program, int64_t available) {
+double program_work(const layer_program *program) {
     double work = 1;
     for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
          layer++)
         work += (double)layer->macs + 200 * (double)view_elements(&layer->output);
-    return min64(available, clamp64((int64_t)(QUICK_WORK / work), 1, QUICK_SAMPLES));
+    return work;
+}
+
+int64_t quick_sample_count(const layer_program *program, int64_t available) {
+    return min64(available,
+                 clamp64((int64_t)(QUICK_WORK / program_work(program)), 1, QUICK_SAMPLES));
 }
 
 // `layer` is NULL for what the host writes.

@@ -53,6 +53,13 @@ typedef struct {
 bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
                     error_analysis *result);
 
+// Of one run, roughly, in multiplications.
+double program_work(const layer_program *program);
+int64_t quick_sample_count(const layer_program *program, int64_t available);
+
+// Whether anything in it has 8 bits.
+bool program_is_narrow(const layer_program *program);
+
 // Whether `compile` should warn.
 bool analysis_is_poor(const error_analysis *analysis, const layer_program *program);
 
@@ -66,6 +73,6 @@ int analysis_worst_layers(const error_analysis *analysis, const layer_program *p
 
 const char *error_cause_name(error_cause cause); // "rounding", "clipping", "weights" or "table"
 
-// What to try for a layer, as a clause in lower case.
-const char *analysis_advice(arena *pool, const error_analysis *analysis,
-                            const layer_program *program, int index);
+// What is wrong with a layer, as a clause in lower case.
+const char *analysis_diagnosis(arena *pool, const error_analysis *analysis,
+                               const layer_program *program, int index);

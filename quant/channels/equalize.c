@@ -35,7 +35,12 @@ static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_
     double seen = reach->centre != 0 ? reach->seen : size / room(whole, facts->channels[slot]);
     if (facts->to_host || facts->from_host)
         return size / fmax(seen, reach->allowed);
-    double own = fmax(seen, reach->natural * knob("KF", 0.05));
+    double looks =
+        (double)q->sample_count *
+        sqrt((double)q->program->buffers[facts - q->buffers].elements / (double)facts->period);
+    double trust = looks / (looks + knob("KT", 32));
+    double own = fmax(seen, pow(fmax(seen, reach->natural * knob("KF", 0.05)), trust) *
+                                pow(reach->natural, 1 - trust));
     double a = knob("KA", 0.5);
     return size / fmax(own, pow(own, a) * pow(reach->allowed, 1 - a));
 }

@@ -1,4 +1,4 @@
-// Operators that run something else: IF, LOOP, SEGMENT and CUSTOM.
+// Operators that run something else: IF, LOOP, SEGMENT and CUSTOM; and REQUIRE.
 #include "runtime/kernels/interpreter.h"
 #include "runtime/kernels/kernel.h"
 
@@ -63,6 +63,18 @@ bool rt_if_kernel(rt_job *job) {
     for (int i = 1; i < call->node->input_count; i++)
         captures[i - 1] = *call->inputs[i];
     return run_body(job, rt_get_real(call->inputs[0], 0) != 0 ? 0 : 1, captures, call->outputs);
+}
+
+bool rt_require_shape(const rt_call *call) {
+    return rt_expect_single(call, 0, "the condition") && rt_identity_shape(call);
+}
+
+bool rt_require_kernel(rt_job *job) {
+    const rt_attributes *attributes = job->attributes;
+    if ((rt_get_real(job->call->inputs[0], 0) != 0) != attributes->reverse)
+        return rt_copy_kernel(job);
+    return rt_fail(job->call->error, RT_ERROR_VALUE, "%s",
+                   attributes->symbol ? attributes->symbol : "its condition does not hold");
 }
 
 // What `count` values of this shape make when stacked.

@@ -1,6 +1,7 @@
 // A package's integer model against the float model that it came from. The model is only imported:
 // all that lowering decided comes from the package, so any later release can judge it.
 #include "compiler/stages/compilation.h"
+#include "compiler/verbs/eval/advice.h"
 #include "compiler/verbs/eval/match.h"
 #include "compiler/verbs/eval/stored_reals.h"
 #include "compiler/verbs/range_watch.h"
@@ -89,7 +90,10 @@ static bool measure(evaluator *run) {
                                 .state = run};
     run->result->program = run->net.program;
     run->result->output_names = run->model->output_names;
-    return analyse_errors(run->context->pool, run->context->log, &request, &run->result->errors);
+    if (!analyse_errors(run->context->pool, run->context->log, &request, &run->result->errors))
+        return false;
+    advise_on_layers(&run->net, run->model, &samples, run->result);
+    return true;
 }
 
 bool compiler_eval(const compiler_context *context, const package *contents,

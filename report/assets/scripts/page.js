@@ -6,10 +6,13 @@ const acceleratedShare = (report) => (report.macs ? report.accelerated_macs / re
 function placementCards(report) {
   const unsupported = placedCount(report, "unsupported");
   const host = `${whole(placedCount(report, "host"))} on the host`;
+  const crossing = `${byteText(report.crossing_bytes)} cross`;
   return [
     card("MACs on the accelerator", report.macs ? percent(acceleratedShare(report)) : "none",
       `of ${whole(report.macs)}, in ${counted(report.accelerator_segments, "segment")}`),
     card("Nodes", whole(report.nodes.length), unsupported ? `${whole(unsupported)} unsupported, ${host}` : host),
+    card("Host operations", whole(report.host_operations), report.host_dominates
+      ? `${crossing}; probably slower than the core` : crossing),
   ];
 }
 

@@ -3,13 +3,18 @@
 
 #include <inttypes.h>
 
-bool analysis_is_poor(const error_analysis *analysis, const layer_program *program) {
+bool program_is_narrow(const layer_program *program) {
     bool narrow = program->activation_bits == 8;
     for (int i = 0; i < program->layer_count; i++)
         narrow |=
             layer_has_weights(&program->layers[i]) && program->layers[i].fixed.weight_bits == 8;
     for (int i = 0; i < program->buffer_count; i++)
         narrow |= program->buffers[i].given_bits == 8;
+    return narrow;
+}
+
+bool analysis_is_poor(const error_analysis *analysis, const layer_program *program) {
+    const bool narrow = program_is_narrow(program);
     if (!narrow || analysis->headline_output < 0)
         return analysis->grade_db < (narrow ? POOR_8_BIT_DB : POOR_16_BIT_DB);
     // Eight bits often leave little of a channel that hardly varies, but must leave something.
@@ -64,34 +69,23 @@ const char *error_cause_name(error_cause cause) {
     return names[cause];
 }
 
-const char *analysis_advice(arena *pool, const error_analysis *analysis,
-                            const layer_program *program, int index) {
+const char *analysis_diagnosis(arena *pool, const error_analysis *analysis,
+                               const layer_program *program, int index) {
     const ir_layer *layer = &program->layers[index];
     const layer_error *error = &analysis->layers[index];
     const layer_buffer *output = &program->buffers[layer->output.buffer];
-    bool narrow = program->activation_bits == 8;
     if (output->scale == output->given_scale)
-        return "it keeps the scale that the model came with";
+        return "it keeps a scale that it was given";
     if (error->cause == CAUSE_CLIPPING)
-        return arena_format(
-            pool,
-            "%.2g%% of its results are clipped; calibrate on samples like these, or "
-            "give tensor '%s' more headroom in the config file",
-            100 * error->clipped_share, output->name);
+        return arena_format(pool,
+                            "%.2g%% of its results pass the range of tensor '%s', and are clipped",
+                            100 * error->clipped_share, output->name);
     if (error->cause == CAUSE_TABLE)
-        return "its table follows the function loosely, or ends too soon; calibrate on samples "
-               "like these, or pin the function to the host";
-    if (error->cause == CAUSE_WEIGHTS && layer->fixed.weight_bits == 8)
-        return narrow
-                   ? "its weights need more bits; try --precision int16"
-                   : "its weights need more bits; give it 'weights: int16' under 'layers' in the "
-                     "config file";
+        return "its table follows the function loosely, or ends too soon";
     if (error->cause == CAUSE_WEIGHTS)
-        return "its terms nearly cancel, which magnifies the rounding of its weights; pin it to "
-               "the host if that matters";
-    return arena_format(
-        pool,
-        "most of its results are small beside their range; try 'method: percentile' "
-        "for tensor '%s' in the config file, or %s",
-        output->name, narrow ? "--precision int16 --weights int8" : "less headroom");
+        return layer->fixed.weight_bits == 8
+                   ? "its int8 weights are too coarse"
+                   : "its terms nearly cancel, which magnifies the rounding of its weights";
+    return arena_format(pool, "most of its results are small beside the range of tensor '%s'",
+                        output->name);
 }

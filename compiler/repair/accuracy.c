@@ -1,0 +1,151 @@
+#include "compiler/repair/accuracy.h"
+
+#include "compiler/repair/advice.h"
+#include "compiler/repair/search.h"
+#include "report/format/table.h"
+
+#include <stdlib.h>
+
+enum { NAMED_NODES = 4 };
+
+// A repair that falls short of the default goal is kept only if it gains this much.
+static const double LEAST_GAIN_DB = 6;
+
+// Its messages are held back, since a repair would make them stale.
+static bool quantize_quietly(compilation *job, char **messages) {
+    diag *log = job->log;
+    size_t length = 0;
+    diag held = {.stream = open_memstream(messages, &length)};
+    job->log = &held;
+    bool ok = stage_quantize(job) && stage_analyse(job);
+    job->log = log;
+    if (held.stream)
+        fclose(held.stream);
+    log->errors += held.errors;
+    log->warnings += held.warnings;
+    return ok;
+}
+
+// What the user has chosen, such as int8, is taken as meant.
+static bool wants_repair(const compilation *job) {
+    if (job->settings.has_goal)
+        return job->analysis->grade_db < job->settings.goal_db;
+    return job->analysis->grade_db < POOR_16_BIT_DB && !program_is_narrow(job->parts.program) &&
+           !job->outlier;
+}
+
+static void print_names(text *out, name_list names) {
+    for (int i = 0; i < names.count && i < NAMED_NODES; i++)
+        text_print(out, "%s'%s'", i ? ", " : "", names.names[i]);
+    if (names.count > NAMED_NODES)
+        text_print(out, " and %d more", names.count - NAMED_NODES);
+}
+
+static void print_changes(text *out, const ir_model *model, const node_repair *repairs) {
+    static const char *const changes[] = {"moved to the host", "put in double width",
+                                          "given int16 weights"};
+    name_list nodes[3] = {0};
+    for (int i = 0; i < model->origin_count; i++) {
+        name_list *list = &nodes[repairs[i].on_host ? 0 : repairs[i].wide_output > 0 ? 1 : 2];
+        if (list != &nodes[2] || repairs[i].has_fine_weights)
+            *ARENA_PUSH(out->pool, list->names, list->count) = model->origins[i].name;
+    }
+    for (int kind = 0; kind < 3; kind++) {
+        if (nodes[kind].count == 0)
+            continue;
+        text_print(out, "; %s %s: ", counted(out->pool, nodes[kind].count, "node"), changes[kind]);
+        print_names(out, nodes[kind]);
+    }
+}
+
+// Light nodes follow those that were moved, to save round trips. They are part of the change.
+static void note_followers(const attempt *before, const attempt *after, node_repair *repairs) {
+    for (int i = 0; after->grade_db > -INFINITY && i < before->job.model->origin_count; i++)
+        repairs[i].on_host |= after->job.parts.placements[i].kind == PLACEMENT_HOST &&
+                              before->job.parts.placements[i].kind != PLACEMENT_HOST;
+}
+
+static const char *describe_repair(arena *pool, const compilation *start,
+                                   const repair_result *result) {
+    attempt *before = attempt_run(start, NULL), *after = attempt_run(start, result->repairs);
+    const int64_t cycles[] = {attempt_cycles(before), attempt_cycles(after)};
+    note_followers(before, after, result->repairs);
+    text out = {.pool = pool};
+    text_print(&out, "from %.1f to %.1f dB", result->first_db, result->reached_db);
+    print_changes(&out, start->model, result->repairs);
+    text_print(&out,
+               ". Estimated cycles went from %s to %s, and the host's operations from %s to %s",
+               count_text(pool, cycles[0]), count_text(pool, cycles[1]),
+               count_text(pool, before->job.parts.on_host.operations),
+               count_text(pool, after->job.parts.on_host.operations));
+    attempt_discard(before);
+    attempt_discard(after);
+    return text_string(&out);
+}
+
+static const char *describe_shortfall(const compilation *job, name_list blamed) {
+    const error_analysis *analysis = job->analysis;
+    const char *weakness = analysis_weakness(job->pool, analysis, job->model->output_names);
+    text out = {.pool = job->pool};
+    text_print(&out, "%.1f dB of signal to noise%s%s", analysis->headline_db,
+               weakness ? ", but " : "", weakness ? weakness : "");
+    if (blamed.count > 0)
+        text_print(&out, "; most of the error comes from %s ",
+                   blamed.count > 1 ? "layers" : "layer");
+    print_names(&out, blamed);
+    return text_string(&out);
+}
+
+static bool judge(const compilation *start, compilation *job, repair_result *result) {
+    const double goal_db = job->settings.goal_db;
+    // The figures of a model that was cut for the repair are the better guide.
+    const double reached_db =
+        job->repairs ? fmin(result->reached_db, job->analysis->grade_db) : job->analysis->grade_db;
+    const bool misses = job->settings.has_goal && reached_db < goal_db;
+    const bool is_poor = analysis_is_poor(job->analysis, job->parts.program) ||
+                         (!job->settings.has_goal && reached_db < POOR_16_BIT_DB && job->repairs);
+    if (!misses && !is_poor)
+        return true;
+    if (result->blamed.count == 0 && !job->repairs)
+        result->blamed = name_blamed_layers(job->pool, start, reached_db + LEAST_GAIN_DB);
+    const char *shortfall = describe_shortfall(job, result->blamed);
+    if (misses)
+        diag_report(job->log, DIAG_ERROR,
+                    "--min-sqnr %g cannot be met while any product stays on the "
+                    "accelerator. The best that was found is %s",
+                    goal_db, shortfall);
+    else
+        compilation_warn(job, arena_format(job->pool, "accuracy is poor: %s", shortfall));
+    advise_on_settings(start, job);
+    return !misses;
+}
+
+static bool apply_repair(compilation *job, const compilation *start, const repair_result *result) {
+    *job = *start;
+    job->repairs = result->repairs;
+    job->repair_summary = describe_repair(job->pool, start, result);
+    return stage_partition(job) && stage_accept(job) && stage_quantize(job) && stage_analyse(job);
+}
+
+bool quantize_accurately(compilation *job) {
+    if (!job->samples)
+        return job->settings.has_goal
+                   ? diag_error(job->log,
+                                "--min-sqnr needs samples to measure on; give them with --calib")
+                   : stage_quantize(job);
+    const compilation start = *job;
+    char *messages = NULL;
+    bool ok = quantize_quietly(job, &messages);
+    repair_result result = {0};
+    const repair_goal goal = {job->settings.has_goal ? job->settings.goal_db : POOR_16_BIT_DB,
+                              job->settings.has_goal};
+    if (ok && wants_repair(job))
+        result = search_repairs(job->pool, &start, goal);
+    if (result.repairs &&
+        (goal.insists || result.reached_db >= fmin(goal.goal_db, result.first_db + LEAST_GAIN_DB)))
+        ok = apply_repair(job, &start, &result);
+    else if (messages && job->log->stream)
+        fputs(messages, job->log->stream);
+    free(messages);
+    return ok && judge(&start, job, &result);
+}
