@@ -35,7 +35,7 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
 list(FILTER SOURCES EXCLUDE REGEX "/(cli/main\\.c$|runtime/platform/)")
 # The layer evaluator's loops run several times faster as vectors.
 set_source_files_properties(ir/layers/evaluate/sums.c ir/layers/evaluate/real.c
-  quant/compensate.c   PROPERTIES COMPILE_OPTIONS -O3)
+  quant/integers/compensate.c   PROPERTIES COMPILE_OPTIONS -O3)
 add_library(compiler STATIC ${SOURCES} ${EMBEDDED_SOURCE})
 target_include_directories(compiler PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(compiler PUBLIC _XOPEN_SOURCE=700 ONNX2RTL_VERSION="${PROJECT_VERSION}")

@@ -65,14 +65,18 @@ static void record_histogram(buffer_facts *facts, const layer_buffer *buffer,
     }
 }
 
-static bool record(const calibration *run, const layer_view *view) {
-    buffer_facts *facts = &run->q->buffers[view->buffer];
+static bool record_as(const calibration *run, int buffer, const layer_view *view) {
+    buffer_facts *facts = &run->q->buffers[buffer];
     const float *data = run->buffers.real[view->buffer];
     if (!run->second_pass)
         return record_range(facts, view, data);
     if (facts->histogram)
-        record_histogram(facts, &run->q->program->buffers[view->buffer], view, data);
+        record_histogram(facts, &run->q->program->buffers[buffer], view, data);
     return true;
+}
+
+static bool record(const calibration *run, const layer_view *view) {
+    return run->q->buffers[view->buffer].pooled_by || record_as(run, view->buffer, view);
 }
 
 static void record_port(interval *range, const rt_tensor *tensor) {
@@ -91,6 +95,8 @@ static bool run_layer(const calibration *run, int index, rt_error *error) {
                        "%s gives NaN or infinity, which integers cannot hold; check its weights "
                        "and the samples, or pin it to the host",
                        describe_layer(run->q, layer));
+    if (run->q->buffers[layer->input.buffer].pooled_by)
+        record_as(run, layer->input.buffer, &layer->output);
     facts->extent.peak = fmax(facts->extent.peak, extent.peak);
     facts->extent.clamped = interval_join(facts->extent.clamped, extent.clamped);
     if (facts->moments)

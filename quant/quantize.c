@@ -4,9 +4,10 @@
 #include "quant/calibrate.h"
 #include "quant/channels/equalize.h"
 #include "quant/channels/freedom.h"
+#include "quant/integers/scaling.h"
 #include "quant/noise.h"
+#include "quant/pools.h"
 #include "quant/scales.h"
-#include "quant/scaling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +165,8 @@ static bool calibrate(quantizer *q, quantize_result *result) {
     } else {
         samples = *q->request->samples;
         find_channels(q);
+        if (q->bits == 8)
+            find_pooled_buffers(q);
         if (!measure_ranges(q, &samples))
             return false;
         find_outlier(q, result);

@@ -11,6 +11,7 @@ typedef struct {
     calibration_rule rule; // with no defaults left
     interval forced;       // the user's range, or empty
     bool from_host, to_host;
+    const ir_layer *pooled_by; // or NULL: see quant/pools.h
 
     interval seen;
     interval in_sample;    // the same, within the sample being run

@@ -1,10 +1,5 @@
 #include "quant/ranges.h"
 
-#include <stdlib.h>
-static double knob(const char *n, double d) {
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
 enum { SEARCH_NOTCHES = 128, SEARCH_ROUNDS = 2 };
 
 static double bin_edge(const buffer_facts *facts, double bin) {
@@ -67,17 +62,16 @@ static interval least_squares_range(const buffer_facts *facts, int bits, bool sy
 }
 
 // At 16 bits, clipping costs far more than rounding, so a whole bit is kept spare. At 8 bits the
-// margin shrinks as samples are added, and vanishes at an end that two samples share: that is a
-// hard limit, such as white in an image.
+// margin shrinks as samples and values are added, and vanishes at an end that two samples share:
+// that is a hard limit, such as white in an image. Boosted channels have a margin of their own.
 static double headroom(const quantizer *q, const buffer_facts *facts, double end, double second) {
+    const layer_buffer *buffer = &q->program->buffers[facts - q->buffers];
     if (facts->rule.headroom > 0)
         return facts->rule.headroom;
     if (q->bits == 16)
         return 2;
-    double values = (double)(q->sample_count * q->program->buffers[facts - q->buffers].elements);
-    return end == second
-               ? 1
-               : 1 + knob("KH", 0.4) / sqrt((double)q->sample_count) + knob("KV", 3) / sqrt(values);
+    const double margin = (buffer->channels ? 0.1 : 0.4) + 2 / sqrt((double)buffer->elements);
+    return end == second ? 1 : 1 + margin / sqrt((double)q->sample_count);
 }
 
 interval calibrated_range(const quantizer *q, const buffer_facts *facts, bool symmetric) {

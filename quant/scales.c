@@ -39,8 +39,7 @@ static bool has_plain_channels(const ir_layer *layer) {
     return layer->side_op == SIDE_NONE && !layer->real.function;
 }
 
-// Whether every result is one of the input's values, zero or the padding value.
-static bool selects_values(const ir_layer *layer) {
+bool layer_selects_values(const ir_layer *layer) {
     if (layer_is_bounded(layer))
         return false;
     if (layer_reads_padding(layer) && layer->real.pad_value != 0 && isfinite(layer->real.pad_value))
@@ -133,13 +132,22 @@ static interval worst_case(const quantizer *q, const ir_layer *layer) {
                            (interval){layer->real.low, layer->real.high});
 }
 
+bool maps_given_integers(const layer_program *program, const ir_layer *layer) {
+    const bool takes_one =
+        layer_picks_value(layer) || (layer_has_sum_weight(layer) && layer_taps(layer) == 1);
+    return takes_one && layer->side_op == SIDE_NONE && !layer_sets_channels(layer) &&
+           layer->real.uniform_slope == 1 &&
+           program->buffers[layer->input.buffer].given_bits == 8 &&
+           program->buffers[layer->output.buffer].given_scale > 0;
+}
+
 static void note_writer(quantizer *q, int index, buffer_needs *all) {
     const ir_layer *layer = &q->program->layers[index];
     layer_facts *facts = &q->layers[index];
     buffer_needs *needs = &all[layer->output.buffer];
     interval possible = {layer->real.low, layer->real.high};
     if (layer->real.function) {
-        if (q->origin == SCALES_FROM_MODEL)
+        if (q->origin == SCALES_FROM_MODEL || maps_given_integers(q->program, layer))
             facts->table_domain = facts->extent.clamped = worst_case(q, layer);
         else
             facts->table_domain = table_domain(&layer->real, facts->extent.clamped);
@@ -162,8 +170,8 @@ static void note_writer(quantizer *q, int index, buffer_needs *all) {
     bool same_source =
         needs->source == NO_BUFFER || (needs->source == source && needs->boost_ratio == ratio);
     needs->boost_ratio = source != layer->output.buffer ? ratio : needs->boost_ratio;
-    if (source != layer->output.buffer || !selects_values(layer))
-        needs->source = same_source && selects_values(layer) ? source : MIXED_SOURCES;
+    if (source != layer->output.buffer || !layer_selects_values(layer))
+        needs->source = same_source && layer_selects_values(layer) ? source : MIXED_SOURCES;
 }
 
 static void cover(layer_buffer *buffer, interval range, bool symmetric, int bits) {

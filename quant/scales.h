@@ -5,4 +5,11 @@
 
 // Every buffer's scale, zero point and constant, and every table's domain.
 void assign_scales(quantizer *q);
+
+// Whether every result is one of the input's values, zero or the padding value.
+bool layer_selects_values(const ir_layer *layer);
+
+// Whether the layer is a function from each of a quantized model's integers to another.
+bool maps_given_integers(const layer_program *program, const ir_layer *layer);
+
 interval representable_range(const layer_buffer *buffer, int bits);

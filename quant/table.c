@@ -97,6 +97,14 @@ static number_line place_knots(interval domain, double least_scale) {
     return (number_line){spacing / KNOT_SPACING, INT16_MIN - round(KNOT_SPACING * start)};
 }
 
+static number_line place_knots_on_grid(const table_request *request) {
+    double scale = request->grid_spacing / KNOT_SPACING;
+    double first = request->grid_origin +
+                   request->grid_spacing *
+                       floor((request->domain.low - request->grid_origin) / request->grid_spacing);
+    return (number_line){scale, INT16_MIN - first / scale};
+}
+
 static double input_at(number_line input, double knot) {
     return input.scale * (INT16_MIN + knot * KNOT_SPACING - input.zero);
 }
@@ -120,7 +128,8 @@ static const int16_t *make_knots(arena *pool, const table_request *request, numb
     }
     int16_t *knots = ARENA_NEW(pool, int16_t, TABLE_KNOTS);
     for (int k = 0; k < TABLE_KNOTS; k++) {
-        double value = exact[k] + knot_correction(sag[k], sag[k + 1]);
+        double value = request->grid_spacing > 0 ? rint(exact[k])
+                                                 : exact[k] + knot_correction(sag[k], sag[k + 1]);
         value = interval_clamp(request->output_limits, value);
         knots[k] = (int16_t)lrint(ldexp(value, 16 - request->activation_bits));
     }
@@ -161,8 +170,14 @@ static bool is_flat_beyond(const table_request *request, double end, double othe
     return true;
 }
 
-fitted_table table_fit(arena *pool, const table_request *request) {
-    fitted_table table = {.input = place_knots(trim_domain(request), request->least_scale)};
+fitted_table table_fit(arena *pool, const table_request *asked) {
+    table_request possible = *asked;
+    if (!(interval_span(asked->domain) < asked->grid_spacing * (TABLE_KNOTS - 2)))
+        possible.grid_spacing = 0;
+    const table_request *request = &possible;
+    fitted_table table = {.input = request->grid_spacing > 0
+                                       ? place_knots_on_grid(request)
+                                       : place_knots(trim_domain(request), request->least_scale)};
     table.knots = make_knots(pool, request, table.input);
     measure_error(request, &table);
     double first = input_at(table.input, 0), last = input_at(table.input, TABLE_KNOTS - 1);

@@ -25,6 +25,8 @@ typedef struct {
     interval output_limits; // in stored integers
     bool model_saturates;   // the model itself cuts the function off at those limits
     interval possible;      // the inputs that the layer's own bounds let through
+    // If the spacing is not 0, the only inputs lie on this grid. Each then gets a knot of its own.
+    double grid_spacing, grid_origin;
     int activation_bits;
 } table_request;
 

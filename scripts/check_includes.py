@@ -60,6 +60,7 @@ PART_OF = {
     "compiler/verbs/sim": "compiler",
     "frontend/importers": "frontend",
     "quant/channels": "quant",
+    "quant/integers": "quant",
 }
 
 # What the order would allow, but must not happen: (top folder, top folder) and the reason.

@@ -59,27 +59,30 @@ static void print_changes(text *out, const ir_model *model, const node_repair *r
 }
 
 // Light nodes follow those that were moved, to save round trips. They are part of the change.
-static void note_followers(const attempt *before, const attempt *after, node_repair *repairs) {
-    for (int i = 0; after->grade_db > -INFINITY && i < before->job.model->origin_count; i++)
-        repairs[i].on_host |= after->job.parts.placements[i].kind == PLACEMENT_HOST &&
-                              before->job.parts.placements[i].kind != PLACEMENT_HOST;
+static void note_followers(const compilation *plain, const compilation *job, node_repair *repairs) {
+    for (int i = 0; i < job->model->origin_count; i++)
+        repairs[i].on_host |= job->parts.placements[i].kind == PLACEMENT_HOST &&
+                              plain->parts.placements[i].kind != PLACEMENT_HOST;
 }
 
-static const char *describe_repair(arena *pool, const compilation *start,
+static int64_t cycles_of(const compilation *job) {
+    attempt *copy = attempt_of(job);
+    const int64_t cycles = stage_schedule(&copy->job) ? copy->job.plan.estimated_cycles : 0;
+    attempt_discard(copy);
+    return cycles;
+}
+
+static const char *describe_repair(const compilation *plain, const compilation *job,
                                    const repair_result *result) {
-    attempt *before = attempt_run(start, NULL), *after = attempt_run(start, result->repairs);
-    const int64_t cycles[] = {attempt_cycles(before), attempt_cycles(after)};
-    note_followers(before, after, result->repairs);
+    arena *pool = job->pool;
     text out = {.pool = pool};
     text_print(&out, "from %.1f to %.1f dB", result->first_db, result->reached_db);
-    print_changes(&out, start->model, result->repairs);
+    print_changes(&out, job->model, result->repairs);
     text_print(&out,
                ". Estimated cycles went from %s to %s, and the host's operations from %s to %s",
-               count_text(pool, cycles[0]), count_text(pool, cycles[1]),
-               count_text(pool, before->job.parts.on_host.operations),
-               count_text(pool, after->job.parts.on_host.operations));
-    attempt_discard(before);
-    attempt_discard(after);
+               count_text(pool, cycles_of(plain)), count_text(pool, cycles_of(job)),
+               count_text(pool, plain->parts.on_host.operations),
+               count_text(pool, job->parts.on_host.operations));
     return text_string(&out);
 }
 
@@ -107,7 +110,7 @@ static bool judge(const compilation *start, compilation *job, repair_result *res
     if (!misses && !is_poor)
         return true;
     if (result->blamed.count == 0 && !job->repairs)
-        result->blamed = name_blamed_layers(job->pool, start, reached_db + LEAST_GAIN_DB);
+        result->blamed = name_blamed_layers(job->pool, start, job, reached_db + LEAST_GAIN_DB);
     const char *shortfall = describe_shortfall(job, result->blamed);
     if (misses)
         diag_report(job->log, DIAG_ERROR,
@@ -121,10 +124,14 @@ static bool judge(const compilation *start, compilation *job, repair_result *res
 }
 
 static bool apply_repair(compilation *job, const compilation *start, const repair_result *result) {
+    const compilation plain = *job;
     *job = *start;
     job->repairs = result->repairs;
-    job->repair_summary = describe_repair(job->pool, start, result);
-    return stage_partition(job) && stage_accept(job) && stage_quantize(job) && stage_analyse(job);
+    if (!stage_partition(job) || !stage_accept(job) || !stage_quantize(job) || !stage_analyse(job))
+        return false;
+    note_followers(&plain, job, result->repairs);
+    job->repair_summary = describe_repair(&plain, job, result);
+    return true;
 }
 
 bool quantize_accurately(compilation *job) {
@@ -140,7 +147,7 @@ bool quantize_accurately(compilation *job) {
     const repair_goal goal = {job->settings.has_goal ? job->settings.goal_db : POOR_16_BIT_DB,
                               job->settings.has_goal};
     if (ok && wants_repair(job))
-        result = search_repairs(job->pool, &start, goal);
+        result = search_repairs(job->pool, &start, job, goal);
     if (result.repairs &&
         (goal.insists || result.reached_db >= fmin(goal.goal_db, result.first_db + LEAST_GAIN_DB)))
         ok = apply_repair(job, &start, &result);

@@ -5,7 +5,7 @@
 // A setting is worth telling of if it gains this much.
 static const double LEAST_GAIN_DB = 3;
 // In multiplications: beyond this, only the likeliest setting is tried.
-static const double MOST_WORK = 1e11;
+static const double MOST_WORK = 3e9;
 
 static bool try_settings(const compilation *changed, compilation *job, const char *change) {
     attempt *tried = attempt_run(changed, NULL);
@@ -45,7 +45,7 @@ static void try_methods(const compilation *start, compilation *job) {
 // It lets products go to the host, which the default does not.
 static void try_insisting(const compilation *start, compilation *job, double goal_db) {
     arena scratch = {0};
-    repair_result result = search_repairs(&scratch, start, (repair_goal){goal_db, true});
+    repair_result result = search_repairs(&scratch, start, job, (repair_goal){goal_db, true});
     if (result.repairs && result.reached_db >= goal_db)
         diag_note(job->log,
                   "tried on these samples: with --min-sqnr %g, which trades speed for accuracy, "

@@ -12,7 +12,6 @@ typedef struct {
 
 // `start` has passed stage_custom, and is not changed. The attempt is freed by attempt_discard.
 attempt *attempt_run(const compilation *start, const node_repair *repairs);
+// The same for a job that has been through stage_analyse, which the attempt borrows from.
+attempt *attempt_of(const compilation *job);
 void attempt_discard(attempt *tried); // NULL is allowed
-
-// 0 if it cannot be scheduled.
-int64_t attempt_cycles(attempt *tried);

@@ -10,14 +10,23 @@
 
 #include <string.h>
 
-enum { MOST_ROUNDS = 12, MOST_UNDOINGS = 12, NAMED_LAYERS = 3, LEAST_TRIALS = 24 };
+enum {
+    MOST_ROUNDS = 12,
+    MOST_UNDOINGS = 12,
+    NAMED_LAYERS = 3,
+    LEAST_TRIALS = 14,
+    MOST_TRIALS = 400
+};
 
 // Other samples fare worse than those of calibration, so a repair aims this far past its goal.
 static const double MARGIN_DB = 10;
 // Short of the goal, a step must gain this much to be worth its cost.
 static const double WORTHWHILE_DB = 3;
-// In multiplications: for the trials of one round, and for all attempts to undo steps.
-static const double TRIAL_WORK = 2e11, UNDOING_WORK = 2e11;
+// In multiplications: for one trial, for those of one round, and for all attempts to undo steps.
+static const double TRIAL_WORK = 3e8, ROUND_WORK = 1e10, UNDOING_WORK = 2e10;
+// Unasked, at most a quarter of a model's MACs are put in double width, or this many if that is
+// more.
+static const int64_t FEW_MACS = 200000000;
 
 typedef enum { FINER_WEIGHTS, MOVE_FUNCTIONS, WIDEN_PRODUCTS, MOVE_PRODUCTS, STEP_KINDS } step_kind;
 
@@ -29,19 +38,27 @@ typedef struct {
     bool *widens, *convolves; // by origin
 } searcher;
 
+// Of one run.
+static double work_of(const attempt *tried) {
+    return program_work(tried->job.parts.program) +
+           20 * (double)tried->job.parts.on_host.operations;
+}
+
 static blame blame_in(arena *pool, attempt *tried, double target_db) {
     compilation *job = &tried->job;
     const layer_program *program = job->parts.program;
+    const error_analysis *analysis = job->analysis;
     const sample_source samples = compilation_samples(job);
-    const int64_t count = job->analysis->samples;
-    arena scratch = {0};
+    const double work = work_of(tried);
+    const int64_t count = clamp64((int64_t)(TRIAL_WORK / work), 1, analysis->samples);
+    const int trials =
+        (int)clamp64((int64_t)(ROUND_WORK / work) / count, LEAST_TRIALS, MOST_TRIALS);
     const network net = {job->parts.host, program, rt_call_custom, job->functions};
-    const trial_bench *bench = trial_open(&scratch, &net, job->model->graph, &samples, count);
-    const double work =
-        (double)count * (program_work(program) + 20 * (double)job->parts.on_host.operations);
-    const int trials = (int)fmin(fmax(TRIAL_WORK / work, LEAST_TRIALS), 1000);
-    blame found =
-        bench ? find_blame(pool, bench, program->layer_count, target_db, trials) : (blame){0};
+    arena scratch = {0};
+    const trial_bench *bench =
+        trial_open(&scratch, &net, job->model->graph, &samples,
+                   analysis->outputs[analysis->graded_output].worst_sample, count);
+    blame found = bench ? find_blame(pool, bench, program, target_db, trials) : (blame){0};
     arena_release(&scratch);
     return found;
 }
@@ -114,6 +131,12 @@ static bool take_steps(searcher *search, const attempt *tried, blame found, step
              origin++)
             chosen[*origin] |= is_open(search, tried, layer, *origin, kind, &repairs[*origin]);
     }
+    int64_t wide_macs = 0;
+    for (int i = 0; i < model->origin_count; i++)
+        wide_macs += chosen[i] || repairs[i].wide_output > 0 ? model->origins[i].macs : 0;
+    if (kind == WIDEN_PRODUCTS && !search->goal.insists &&
+        wide_macs > max64(FEW_MACS, tried->job.parts.macs / 4))
+        return false;
     if (kind == WIDEN_PRODUCTS)
         measure_wide_ranges(&search->start, chosen, repairs);
     for (int i = 0; i < model->origin_count; i++) {
@@ -154,7 +177,8 @@ static void undo_needless(const searcher *search, const attempt *first, repair_r
                                 ? fmax(enough_db, search->goal.goal_db)
                                 : enough_db;
     const double work =
-        8 * program_work(first->job.parts.program) * (double)samples_count(search->start.samples);
+        2 * work_of(first) *
+        (double)(samples_count(search->start.samples) + 3 * first->job.analysis->samples);
     bool *tested = ARENA_NEW(search->pool, bool, model->origin_count);
     for (int turn = 0; turn < fmin(MOST_UNDOINGS, UNDOING_WORK / work); turn++) {
         int dearest = -1;
@@ -201,11 +225,12 @@ static attempt *next_attempt(searcher *search, const attempt *current, const att
                : NULL;
 }
 
-static bool start_search(searcher *search, const compilation *start) {
+// The attempt with no repairs, or NULL if the model has nothing to be judged by.
+static attempt *start_search(searcher *search, const compilation *start, const compilation *plain) {
     search->start = *start;
     search->start.model = judged_model(search->pool, start->model);
     if (!search->start.model)
-        return false;
+        return NULL;
     const rt_graph *graph = search->start.model->graph;
     search->widens = ARENA_NEW(search->pool, bool, start->model->origin_count);
     search->convolves = ARENA_NEW(search->pool, bool, start->model->origin_count);
@@ -214,17 +239,21 @@ static bool start_search(searcher *search, const compilation *start) {
         search->convolves[node->origins[0]] |=
             node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE;
     }
-    return true;
+    return search->start.model == start->model ? attempt_of(plain)
+                                               : attempt_run(&search->start, NULL);
 }
 
-repair_result search_repairs(arena *pool, const compilation *start, repair_goal goal) {
+repair_result search_repairs(arena *pool, const compilation *start, const compilation *plain,
+                             repair_goal goal) {
     searcher search = {
         .pool = pool, .goal = goal, .target_db = goal.goal_db + (goal.insists ? 0 : MARGIN_DB)};
-    if (!start_search(&search, start))
+    attempt *first = start_search(&search, start, plain), *current = first;
+    if (!first)
         return (repair_result){0};
     const size_t count = (size_t)start->model->origin_count;
-    node_repair *repairs = ARENA_NEW(pool, node_repair, count);
-    attempt *first = attempt_run(&search.start, NULL), *current = first;
+    node_repair *repairs = first->job.repairs
+                               ? arena_copy(pool, first->job.repairs, count, sizeof *repairs)
+                               : ARENA_NEW(pool, node_repair, count);
     repair_result result = {.first_db = first->grade_db, .reached_db = first->grade_db};
     for (int round = 0; current && current->grade_db > -INFINITY; round++) {
         const bool is_best = round == 0 || is_better(&search, current->grade_db, result.reached_db);
@@ -250,9 +279,10 @@ repair_result search_repairs(arena *pool, const compilation *start, repair_goal 
     return result;
 }
 
-name_list name_blamed_layers(arena *pool, const compilation *start, double goal_db) {
+name_list name_blamed_layers(arena *pool, const compilation *start, const compilation *plain,
+                             double goal_db) {
     searcher search = {.pool = pool};
-    attempt *tried = start_search(&search, start) ? attempt_run(&search.start, NULL) : NULL;
+    attempt *tried = start_search(&search, start, plain);
     name_list names = {0};
     if (tried && tried->grade_db > -INFINITY)
         names = names_of(pool, tried, blame_in(pool, tried, goal_db));

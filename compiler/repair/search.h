@@ -14,8 +14,11 @@ typedef struct {
     name_list blamed; // the layers that cost most in the best attempt, the worst first
 } repair_result;
 
-// `start` is as for attempt_run.
-repair_result search_repairs(arena *pool, const compilation *start, repair_goal goal);
+// `start` is as for attempt_run, and `plain` is what comes of it with no repairs, or with those
+// that the default gives.
+repair_result search_repairs(arena *pool, const compilation *start, const compilation *plain,
+                             repair_goal goal);
 
 // Only the blame, for the model as it is.
-name_list name_blamed_layers(arena *pool, const compilation *start, double goal_db);
+name_list name_blamed_layers(arena *pool, const compilation *start, const compilation *plain,
+                             double goal_db);

@@ -63,7 +63,9 @@ static void place_on_host(node_placement *placements, const rt_node *node, const
     for (int b = 0; b < 2; b++)
         for (int n = 0; node->bodies[b] && n < node->bodies[b]->node_count; n++)
             place_on_host(placements, &node->bodies[b]->nodes[n],
-                          "it is inside an If or a Loop, which run on the host");
+                          node->op == RT_OP_IF ? "it is inside an If, which runs on the host "
+                                                 "unless --const fixes its condition"
+                                               : "it is inside a Loop, which runs on the host");
 }
 
 // A QLinearConv still runs on the accelerator when the host converts its input or its result.

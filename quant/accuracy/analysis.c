@@ -38,7 +38,9 @@ typedef struct {
 } comparison;
 
 // Afterwards the `own` buffer holds the integer model's values, ready for the next layer.
-static void compare_view(const comparison *run, const layer_view *view, layer_tally *tally) {
+// With `floors`, the lowest integer stands for all that lies below it, as before a maximum pool.
+static void compare_view(const comparison *run, const layer_view *view, bool floors,
+                         layer_tally *tally) {
     const layer_buffer *buffer = &run->program->buffers[view->buffer];
     const float *real = run->real.real[view->buffer];
     const int16_t *fixed = run->fixed.fixed[view->buffer];
@@ -51,9 +53,10 @@ static void compare_view(const comparison *run, const layer_view *view, layer_ta
             rt_channel channel = buffer_channel(buffer, element);
             double scale = buffer->channels ? buffer->scale / channel.boost : buffer->scale;
             double got = channel.centre + scale * (fixed[element] - buffer->zero_point);
-            double error = own[element] - got;
-            add_pair(&sums.total, real[element], got);
-            add_pair(&sums.own, own[element], got);
+            double least = floors && fixed[element] == stored.low ? got : -INFINITY;
+            double error = (own[element] < least ? least : own[element]) - got;
+            add_pair(&sums.total, real[element] < least ? least : real[element], got);
+            add_pair(&sums.own, got + error, got);
             if ((fixed[element] == stored.high && error > scale) ||
                 (fixed[element] == stored.low && error < -scale)) {
                 sums.clipped++;
@@ -76,7 +79,9 @@ static void compare_layer(const comparison *run, int index) {
     evaluate_real_layer(layer, run->real.real);
     evaluate_real_layer(layer, run->own.real);
     evaluate_fixed_layer(layer, run->program->activation_bits, run->fixed.fixed);
-    compare_view(run, &layer->output, &run->layers[index]);
+    const layer_scaling *scaling = &layer->fixed.scaling;
+    compare_view(run, &layer->output, scaling->high_clips && !scaling->low_clips && !scaling->table,
+                 &run->layers[index]);
     for (int i = 0; i < COUNT_OF(sets); i++)
         segment_end_layer(sets[i], index);
 }
@@ -109,7 +114,7 @@ static void load_inputs(const comparison *run, const rt_call *call, int64_t chun
     segment_load(&run->own, call, chunk);
     segment_load_from(&run->fixed, &run->real, segment);
     for (int i = 0; i < segment->input_count; i++)
-        compare_view(run, &segment->inputs[i].device,
+        compare_view(run, &segment->inputs[i].device, false,
                      &run->inputs[segment->inputs[i].device.buffer]);
 }
 
@@ -324,6 +329,11 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
     result->outputs = scorecard_finish(pool, run.outputs);
     for (int i = 0; i < program->layer_count; i++)
         result->layers[i] = conclude(&run.layers[i], &program->layers[i]);
+    // What a product in double width recovers is 0 in real numbers, so it has only its own error.
+    for (int i = 0; i < program->layer_count; i++)
+        if (program->buffers[program->layers[i].output.buffer].given_scale > 0 &&
+            result->layers[i].sqnr_db < 0)
+            result->layers[i].sqnr_db = result->layers[i].own_sqnr_db;
     for (int i = 0; i < program->buffer_count; i++)
         result->inputs[i] = conclude(&run.inputs[i], NULL);
     choose_headline(&run, graph, result);

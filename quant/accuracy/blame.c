@@ -7,54 +7,67 @@
 typedef struct {
     int first, count;
     double noise; // beside a signal of 1
+    double work;  // in clocks, roughly, if it were done at one multiplication a clock
 } suspects;
 
-static suspects try_layers(const trial_bench *bench, int layer_count, int first, int count) {
+static suspects try_layers(const trial_bench *bench, const layer_program *program, int first,
+                           int count) {
     arena scratch = {0};
-    bool *in_integers = ARENA_NEW(&scratch, bool, layer_count);
-    for (int i = first; i < first + count; i++)
+    bool *in_integers = ARENA_NEW(&scratch, bool, program->layer_count);
+    suspects run = {first, count, 0, 0};
+    for (int i = first; i < first + count; i++) {
         in_integers[i] = true;
-    double grade = trial_grade(bench, in_integers);
-    arena_release(&scratch);
-    return (suspects){first, count, pow(10, -grade / 10)};
-}
-
-static int worst_first(const void *left, const void *right) {
-    const blamed_layer *a = left, *b = right;
-    return a->alone_db != b->alone_db ? (a->alone_db > b->alone_db) - (a->alone_db < b->alone_db)
-                                      : a->layer - b->layer;
-}
-
-blame find_blame(arena *pool, const trial_bench *bench, int layer_count, double target_db,
-                 int most_trials) {
-    suspects *open = ARENA_NEW(pool, suspects, layer_count);
-    blame found = {ARENA_NEW(pool, blamed_layer, layer_count), 0};
-    int count = 0, trials = 0;
-    if (layer_count > 0)
-        open[count++] = try_layers(bench, layer_count, 0, layer_count);
-    while (count > 0) {
-        // Short runs are favoured, so that single layers are reached before the trials run out.
-        int worst = 0;
-        double total = 0;
-        for (int i = 0; i < count; i++) {
-            total += open[i].noise;
-            if (open[i].noise / sqrt(open[i].count) > open[worst].noise / sqrt(open[worst].count))
-                worst = i;
-        }
-        const suspects run = open[worst];
-        if ((found.count > 0 && total <= pow(10, -target_db / 10)) ||
-            (run.count > 1 && trials >= most_trials && found.count > 0))
-            break;
-        open[worst] = open[--count];
-        if (run.count == 1) {
-            found.layers[found.count++] = (blamed_layer){run.first, -10 * log10(run.noise)};
-            continue;
-        }
-        open[count++] = try_layers(bench, layer_count, run.first, run.count / 2);
-        open[count++] =
-            try_layers(bench, layer_count, run.first + run.count / 2, run.count - run.count / 2);
-        trials += 2;
+        run.work +=
+            (double)(program->layers[i].macs + 32 * view_elements(&program->layers[i].output));
     }
-    qsort(found.layers, (size_t)found.count, sizeof *found.layers, worst_first);
+    run.noise = pow(10, -trial_grade(bench, in_integers) / 10);
+    arena_release(&scratch);
+    return run;
+}
+
+static int noisiest_run_first(const void *left, const void *right) {
+    const suspects *a = left, *b = right;
+    return a->noise != b->noise ? (a->noise < b->noise) - (a->noise > b->noise)
+                                : a->first - b->first;
+}
+
+static int noisiest_layer_first(const void *left, const void *right) {
+    const blamed_layer *a = left, *b = right;
+    return a->noise != b->noise ? (a->noise < b->noise) - (a->noise > b->noise)
+                                : a->layer - b->layer;
+}
+
+// Sorts the runs, and gives how many of them must go: at least one.
+static int count_guilty(suspects *runs, int count, double bearable) {
+    qsort(runs, (size_t)count, sizeof *runs, noisiest_run_first);
+    for (double left = 0; count > 1 && (left += runs[count - 1].noise) <= bearable;)
+        count--;
+    return count;
+}
+
+blame find_blame(arena *pool, const trial_bench *bench, const layer_program *program,
+                 double target_db, int most_trials) {
+    const double bearable = pow(10, -target_db / 10);
+    suspects *runs = ARENA_NEW(pool, suspects, program->layer_count + 1);
+    int count = 1, guilty = 1;
+    runs[0] = (suspects){0, program->layer_count, 1, 0};
+    for (int trials = 0; trials < most_trials; trials += 2) {
+        suspects *heaviest = NULL;
+        for (suspects *run = runs; run < runs + guilty; run++)
+            if (run->count > 1 && (!heaviest || run->work > heaviest->work))
+                heaviest = run;
+        if (!heaviest)
+            break;
+        const suspects whole = *heaviest;
+        *heaviest = try_layers(bench, program, whole.first, whole.count / 2);
+        runs[count++] = try_layers(bench, program, whole.first + whole.count / 2,
+                                   whole.count - whole.count / 2);
+        guilty = count_guilty(runs, count, bearable);
+    }
+    blame found = {ARENA_NEW(pool, blamed_layer, program->layer_count), 0};
+    for (const suspects *run = runs; run < runs + guilty; run++)
+        for (int i = 0; i < run->count; i++)
+            found.layers[found.count++] = (blamed_layer){run->first + i, run->noise / run->count};
+    qsort(found.layers, (size_t)found.count, sizeof *found.layers, noisiest_layer_first);
     return found;
 }

@@ -1,12 +1,13 @@
-// Finds the few layers that cost the outputs most, by halving: the noisiest run of layers is tried
-// as two, until single layers account for all but the noise that can be borne.
+// Finds the layers that cost the outputs most, by halving. The layers start as one run. Of the runs
+// that must go for the rest to reach a target, the one that holds most work is tried as two.
 #pragma once
 
 #include "quant/accuracy/trial.h"
 
 typedef struct {
     int layer;
-    double alone_db; // the grade with only this layer in integers
+    double
+        noise; // that it alone adds to a signal of 1; or its equal share, if it was not tried alone
 } blamed_layer;
 
 typedef struct {
@@ -14,6 +15,6 @@ typedef struct {
     int count;
 } blame;
 
-// Without those layers the rest would reach `target_db`, unless `most_trials` ran out first.
-blame find_blame(arena *pool, const trial_bench *bench, int layer_count, double target_db,
-                 int most_trials);
+// With few trials, light layers are blamed along with their neighbours.
+blame find_blame(arena *pool, const trial_bench *bench, const layer_program *program,
+                 double target_db, int most_trials);

@@ -49,7 +49,8 @@ int analysis_worst_layers(const error_analysis *analysis, const layer_program *p
     int count = 0;
     for (int i = 0; i < program->layer_count && analysis->has_layers; i++) {
         double own = analysis->layers[i].own_sqnr_db;
-        if (own >= EXACT_DB || program->buffers[program->layers[i].output.buffer].holds_indices)
+        const layer_buffer *output = &program->buffers[program->layers[i].output.buffer];
+        if (own >= EXACT_DB || output->holds_indices || output->scale == output->given_scale)
             continue;
         int place = count < most ? count++ : most;
         for (; place > 0 && analysis->layers[layers[place - 1]].own_sqnr_db > own; place--)
@@ -74,8 +75,6 @@ const char *analysis_diagnosis(arena *pool, const error_analysis *analysis,
     const ir_layer *layer = &program->layers[index];
     const layer_error *error = &analysis->layers[index];
     const layer_buffer *output = &program->buffers[layer->output.buffer];
-    if (output->scale == output->given_scale)
-        return "it keeps a scale that it was given";
     if (error->cause == CAUSE_CLIPPING)
         return arena_format(pool,
                             "%.2g%% of its results pass the range of tensor '%s', and are clipped",

@@ -94,7 +94,7 @@ static rt_tensor *run_sample(arena *pool, trial run, const rt_tensor *inputs) {
 }
 
 trial_bench *trial_open(arena *pool, const network *net, const rt_graph *source,
-                        const sample_source *samples, int64_t count) {
+                        const sample_source *samples, int64_t first, int64_t count) {
     trial_bench *bench = ARENA_NEW(pool, trial_bench, 1);
     *bench = (trial_bench){.net = *net,
                            .source = source,
@@ -104,7 +104,8 @@ trial_bench *trial_open(arena *pool, const network *net, const rt_graph *source,
                            .real = segment_buffers_real(pool, net->program),
                            .fixed = segment_buffers_fixed(pool, net->program)};
     for (int64_t i = 0; i < count; i++) {
-        const rt_tensor *inputs = samples->read(samples->state, i * samples->count / count);
+        const rt_tensor *inputs =
+            samples->read(samples->state, (first + i * samples->count / count) % samples->count);
         if (!inputs)
             return NULL;
         bench->inputs[i] = keep_tensors(pool, inputs, net->graph->input_count);

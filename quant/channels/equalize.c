@@ -3,15 +3,10 @@
 #include "base/numbers.h"
 #include "quant/channels/freedom.h"
 #include "quant/channels/reach.h"
-#include <stdlib.h>
-static double knob(const char *n, double d) {
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
 
 // A channel's range is less certain than its buffer's, so at 16 bits it keeps another bit spare.
 // Smaller gains than the least are not worth a port's losing its one scale.
-static const double SPARE_FACTOR = 2, LEAST_GAIN = 4, MOST_BOOST = 0x1p50;
+static const double SPARE_FACTOR = 2, LEAST_GAIN = 2, MOST_BOOST = 0x1p50;
 
 // The largest factor that keeps a channel inside a range.
 static double room(interval whole, interval channel) {
@@ -23,7 +18,8 @@ static double room(interval whole, interval channel) {
     return factor;
 }
 
-// At 8 bits, what a channel gains its readers' weights lose, so it goes half way to what was seen.
+// At 16 bits a channel gets no finer steps than its readers need. At 8 bits it gets nearly all
+// that it can bear, but not quite, since what it gains its readers' weights lose.
 static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_t slot,
                            const channel_reach *reach) {
     const interval whole = interval_with(facts->seen, 0);
@@ -32,17 +28,12 @@ static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_
         return 1;
     if (q->bits == 16)
         return size / (SPARE_FACTOR * fmax(reach->seen, reach->allowed));
-    double seen = reach->centre != 0 ? reach->seen : size / room(whole, facts->channels[slot]);
+    const double seen =
+        reach->centre != 0 ? reach->seen : size / room(whole, facts->channels[slot]);
     if (facts->to_host || facts->from_host)
         return size / fmax(seen, reach->allowed);
-    double looks =
-        (double)q->sample_count *
-        sqrt((double)q->program->buffers[facts - q->buffers].elements / (double)facts->period);
-    double trust = looks / (looks + knob("KT", 32));
-    double own = fmax(seen, pow(fmax(seen, reach->natural * knob("KF", 0.05)), trust) *
-                                pow(reach->natural, 1 - trust));
-    double a = knob("KA", 0.5);
-    return size / fmax(own, pow(own, a) * pow(reach->allowed, 1 - a));
+    const double own = fmax(seen, reach->natural);
+    return own > 0 ? size / fmax(own, pow(own, 0.8) * pow(reach->allowed, 0.2)) : 1;
 }
 
 static int *wanted_powers(const quantizer *q, int index, const channel_reach *reaches) {
@@ -52,7 +43,7 @@ static int *wanted_powers(const quantizer *q, int index, const channel_reach *re
     for (int64_t c = 0; c < facts->period; c++) {
         double boost = wanted_boost(q, facts, c, &reaches[c]);
         powers[c] = boost > 1 ? (int)(BOOST_PARTS * log2(fmin(boost, MOST_BOOST))) : 0;
-        worthwhile |= boost >= (q->bits == 8 ? knob("KG", 2) : LEAST_GAIN);
+        worthwhile |= boost >= LEAST_GAIN;
     }
     return worthwhile ? powers : ARENA_NEW(q->scratch, int, facts->period);
 }

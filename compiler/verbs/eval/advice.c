@@ -59,6 +59,7 @@ void advise_on_layers(const network *net, const ir_model *model, const sample_so
     if (result->worst_count > 0 && errors->headline_output >= 0 &&
         errors->grade_db < POOR_16_BIT_DB)
         job.bench = trial_open(&scratch, net, model->graph, samples,
+                               errors->outputs[errors->graded_output].worst_sample,
                                min64(MOST_SAMPLES, quick_sample_count(program, samples->count)));
     bool *all = ARENA_NEW(&scratch, bool, program->layer_count);
     for (int i = 0; i < program->layer_count; i++)

@@ -1,4 +1,4 @@
-#include "quant/compensate.h"
+#include "quant/integers/compensate.h"
 
 #include "base/numbers.h"
 #include "ir/layers/evaluate/parallel.h"
@@ -7,10 +7,6 @@
 #include <f77blas.h>
 #include <stdlib.h>
 #include <string.h>
-static double knob(const char *n, double d) {
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
 
 // Terms are rounded in runs, whose effect on the rest is then one matrix product.
 enum { RUN_TERMS = 64, CHANNELS_AT_ONCE = 256 };
@@ -56,9 +52,7 @@ static void factor_block(const input_moments *moments, const float *products, bl
         mean += work->order[i].energy / count;
     }
     qsort(work->order, (size_t)count, sizeof *work->order, by_energy);
-    const double damping =
-        knob("KD", 0.01) +
-        knob("KE", 0.1) * fmin((double)count / (double)moments->positions, knob("KM", 1));
+    const double damping = 0.01 + 0.1 * fmin((double)count / (double)moments->positions, 1);
     for (int i = 0; i < count; i++) {
         for (int j = 0; j <= i; j++) {
             int64_t a = work->order[i].term, b = work->order[j].term;

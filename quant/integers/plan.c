@@ -1,74 +1,11 @@
-// "Levels" are units of the integer that the requantizer clamps: the stored result, or the input of
-// the table. A channel's `ratio` is the levels in one unit of its sum, and the requantizer makes it
-// multiplier / 2^(channel's shift + layer's shift).
-#include "quant/scaling.h"
+#include "quant/integers/plan.h"
 
-#include "ir/layers/requantize.h"
 #include "quant/channels/freedom.h"
-#include "quant/channels/view_numbers.h"
 #include "quant/scales.h"
-#include "quant/table.h"
-#include "quant/weights.h"
 
-enum {
-    MAX_MULTIPLIER = (1 << (MULTIPLIER_BITS - 1)) - 1,
-    MAX_SIDE_MULTIPLIER = (1 << 24) - 1,
-    MAX_LAYER_SHIFT = 31,
-    OFFSET_BITS = 44,
-};
+enum { MAX_SIDE_MULTIPLIER = (1 << 24) - 1 };
 
 #define TABLE_ERROR_WARNING 0.005
-
-typedef struct {
-    double ratio; // negative if the gain is, unless the weights take the sign
-    double bias;  // in levels
-    double slope;
-    double reach;    // the most that ratio * (sum, less the zero point's share) can be
-    bool adjustable; // the weights can be scaled to suit the multiplier
-} channel_plan;
-
-typedef struct {
-    quantizer *q;
-    int index;
-    ir_layer *layer;
-    view_numbers input, output, side;
-    number_line line;
-    double side_ratio; // levels in one unit of the side
-    double reach;      // of the main term, in levels; beyond it the result is clamped anyway
-    // For a layer without stored weights: the value of one unit of the sum, the integer weights'
-    // total, and the total of their magnitudes.
-    double unit, weight_sum, weight_magnitude;
-    channel_plan *channels;
-    weight_rounding *weights;
-    bool has_given_weights;
-} layer_plan;
-
-static bool refuse(const layer_plan *plan, const char *problem) {
-    return diag_error(plan->q->log, "%s cannot be quantized: %s; %spin it to the host",
-                      describe_layer(plan->q, plan->layer), problem,
-                      plan->q->bits == 8 ? "use --precision int16, or " : "");
-}
-
-// The accumulator's range is shared out: a half for the sum, a quarter for the bias, and the rest
-// for the rounding of both.
-static double sum_budget(const layer_plan *plan) {
-    return ldexp(1, accumulator_bits(plan->q->bits) - 2);
-}
-
-static double bias_budget(const layer_plan *plan) {
-    return sum_budget(plan) / 2;
-}
-
-// The farthest that a stored value can lie from its zero point.
-static double swing(const layer_plan *plan, const view_numbers *numbers) {
-    return ldexp(1, plan->q->bits - 1) + fabs((double)numbers->zero_point);
-}
-
-// A model that arrives quantized saturates such a tensor itself, often in place of a ReLU.
-static bool has_given_scale(const view_numbers *numbers) {
-    const layer_buffer *buffer = &numbers->program->buffers[numbers->view->buffer];
-    return buffer->scale == buffer->given_scale;
-}
 
 static void fit_table(layer_plan *plan) {
     const layer_facts *facts = &plan->q->layers[plan->index];
@@ -87,6 +24,10 @@ static void fit_table(layer_plan *plan) {
     };
     if (isfinite(facts->extent.peak) && plan->layer->side_op != SIDE_MUL)
         request.least_scale = fmax(request.least_scale, ldexp(facts->extent.peak, -30));
+    if (maps_given_integers(plan->q->program, plan->layer)) {
+        request.grid_spacing = fabs(plan->layer->real.uniform_gain) * plan->input.scale;
+        request.grid_origin = plan->layer->real.uniform_bias;
+    }
     if (request.model_saturates) {
         interval given = signed_range(output->given_bits);
         double moved = output->zero_point - output->given_zero_point;
@@ -122,6 +63,7 @@ static void plan_result(layer_plan *plan) {
     scaling->high = (int32_t)lrint(interval_clamp(limits, own.high));
     // Rounding the zero point may have moved the layer's own bound just past the limit.
     scaling->low_clips &= own.low < limits.low - 1;
+    scaling->low_clips &= layer->real.function || !plan->q->buffers[layer->output.buffer].pooled_by;
     scaling->high_clips &= own.high > limits.high + 1;
     plan->reach = 1 + fmax(fabs(scaling->low - line.zero), fabs(scaling->high - line.zero));
     if (layer->side_op == SIDE_NONE)
@@ -207,6 +149,7 @@ static bool plan_weighted_channels(layer_plan *plan) {
                             fmax(fabs(channel->bias), 1) / bias_budget(plan));
         channel->ratio = fmax(fabs(levels) * scale, least);
         channel->adjustable = !given || channel->ratio == least;
+        channel->largest_weight = given ? rint(sizes[c].largest / scale) : 0;
     }
     return true;
 }
@@ -226,7 +169,8 @@ static void plan_sum_weight(layer_plan *plan) {
     double taps = (double)layer_taps(plan->layer);
     double ratio = largest_gain(plan) * plan->input.scale;
     int32_t weight = ratio == 0 ? 0 : 1;
-    while (ratio > weight / 256.0 && 2 * weight <= MAX_MULTIPLIER &&
+    double units_in_a_level = has_given_scale(&plan->output) ? 8192 : 256;
+    while (ratio > weight / units_in_a_level && 2 * weight <= MAX_MULTIPLIER &&
            2 * weight * taps * swing(plan, &plan->input) <= sum_budget(plan))
         weight *= 2;
     plan->layer->fixed.sum_weight = weight;
@@ -300,23 +244,21 @@ static bool plan_plain_channels(layer_plan *plan) {
         channel->ratio *= plan->unit;
         channel->reach = fabs(channel->ratio) * most;
         if (!isfinite(channel->reach + channel->bias + channel->slope))
-            return refuse(plan, "one of its constants is NaN or infinite");
+            return refuse_layer(plan, "one of its constants is NaN or infinite");
         limit_bias(plan, channel);
         // A dead channel's bias needs a unit. The sum then counts for a little, which must not
         // show.
         double least = fabs(channel->bias) / bias_budget(plan);
         if (fabs(channel->ratio) < least) {
             if (least * most > 0.5)
-                return refuse(plan, "its bias is too large beside its gain");
+                return refuse_layer(plan, "its bias is too large beside its gain");
             channel->ratio = copysign(least, channel->ratio);
         }
     }
     return true;
 }
 
-// The largest shift with which every multiplier fits, and the narrowed sum reaches far enough.
-// Negative if there is none.
-static int choose_layer_shift(const layer_plan *plan) {
+int choose_layer_shift(const layer_plan *plan) {
     double peak = 4 * plan->q->layers[plan->index].extent.peak / plan->line.scale;
     double most =
         fmin(ldexp(1, MAX_LAYER_SHIFT), ldexp(1, OFFSET_BITS - 1) / (fabs(plan->line.zero) + 1));
@@ -337,111 +279,6 @@ static int choose_layer_shift(const layer_plan *plan) {
     return most >= 1 ? ilogb(most) : -1;
 }
 
-// Sets all but the bias, and brings an adjustable ratio to exactly what the multiplier gives.
-static channel_scaling fit_multiplier(const layer_plan *plan, channel_plan *channel) {
-    int layer_shift = plan->layer->fixed.scaling.shift;
-    double steeper = fmax(1, fabs(channel->slope));
-    double most = floor(MAX_MULTIPLIER / steeper);
-    int shift = 0;
-    while (shift < accumulator_bits(plan->q->bits) - 4 &&
-           ldexp(fabs(channel->ratio), layer_shift + shift + 1) <= most)
-        shift++;
-    double exact = ldexp(channel->ratio, layer_shift + shift);
-    if (channel->adjustable && most >= 1) {
-        exact = fmin(ceil(exact), fmax(exact, most));
-        channel->ratio = ldexp(exact, -layer_shift - shift);
-    }
-    int32_t plain = (int32_t)lrint(exact);
-    int32_t sloped = (int32_t)lrint(exact * channel->slope);
-    return (channel_scaling){
-        .multiplier = exact < 0 ? sloped : plain,
-        .negative_multiplier = exact < 0 ? plain : sloped,
-        .shift = shift,
-    };
-}
-
-// `bias` is in units of the sum. This is also the proof that no sum overflows.
-static bool set_bias(const layer_plan *plan, channel_scaling *channel, double bias,
-                     double weight_sum, double weight_magnitude) {
-    bias = rint(bias) - plan->input.zero_point * weight_sum;
-    bias += channel->shift ? ldexp(1, channel->shift - 1) : 0;
-    if (!(fabs(bias) + ldexp(weight_magnitude, plan->q->bits - 1) <
-          ldexp(1, accumulator_bits(plan->q->bits) - 1)))
-        return refuse(plan, "its sums could overflow the accumulator");
-    channel->bias = (int64_t)bias;
-    return true;
-}
-
-static void set_layer_shift(const layer_plan *plan, int shift) {
-    layer_scaling *scaling = &plan->layer->fixed.scaling;
-    scaling->shift = shift;
-    scaling->offset = llrint(ldexp(plan->line.zero, shift)) + ((INT64_C(1) << shift) >> 1);
-}
-
-static bool fit_channels(layer_plan *plan) {
-    layer_fixed *fixed = &plan->layer->fixed;
-    int shift = choose_layer_shift(plan);
-    if (shift < 0)
-        return refuse(plan, "the range of its result is too small beside those of its operands");
-    set_layer_shift(plan, shift);
-    fixed->scaling.side_multiplier = (int32_t)lrint(ldexp(plan->side_ratio, shift));
-    for (int64_t c = 0; c < fixed->channel_count; c++) {
-        fixed->channels[c] = fit_multiplier(plan, &plan->channels[c]);
-        if (plan->weights)
-            plan->weights[c].factor /= plan->channels[c].ratio;
-    }
-    if (plan->weights)
-        round_weights(plan->q, plan->index, plan->weights, plan->has_given_weights);
-    for (int64_t c = 0; c < fixed->channel_count; c++) {
-        const channel_plan *channel = &plan->channels[c];
-        const weight_rounding *weights = plan->weights ? &plan->weights[c] : NULL;
-        double bias = channel->bias == 0 ? 0 : channel->bias / channel->ratio;
-        if (!(weights ? set_bias(plan, &fixed->channels[c], bias + weights->lost,
-                                 (double)weights->sum, (double)weights->magnitude)
-                      : set_bias(plan, &fixed->channels[c], bias, plan->weight_sum,
-                                 plan->weight_magnitude)))
-            return false;
-    }
-    return true;
-}
-
-// Under SIDE_MUL the side takes the multiplier's place, so the scale goes through sum_weight.
-static bool fit_product(layer_plan *plan) {
-    ir_layer *layer = plan->layer;
-    layer_fixed *fixed = &layer->fixed;
-    double per_real = plan->side_ratio; // levels in a main term of 1 times one unit of the side
-    double ratio = layer_channel(layer, 0).gain * plan->input.scale * per_real;
-    double taps = (double)layer_taps(layer);
-    double bias = 0;
-    for (int64_t c = 0; c < fixed->channel_count; c++) {
-        channel_real channel = layer_channel(layer, c);
-        if (channel.gain != layer_channel(layer, 0).gain || channel.slope != 1)
-            return refuse(plan, "a product cannot also have a slope, or a gain for each channel");
-        bias = fmax(bias, fabs(channel.bias * per_real));
-    }
-    double reach = fabs(ratio) * taps * swing(plan, &plan->input) + bias;
-    if (!isfinite(reach))
-        return refuse(plan, "one of its constants is NaN or infinite");
-    double most = fmin(fmin(MAX_MULTIPLIER / fabs(ratio), sum_budget(plan) / reach), 0x1p58);
-    if (most < 1)
-        return refuse(plan, "the range of its result is too small beside those of its operands");
-    int total = ilogb(most);
-    // Saturating is harmless once a side of 1 takes the result out of range.
-    double narrow = ldexp(0.999, NARROWED_BITS - 1) / fmin(reach, plan->reach);
-    narrow = fmin(narrow, ldexp(1, OFFSET_BITS - 1) / (fabs(plan->line.zero) + 1));
-    set_layer_shift(plan, (int)clamp64(ilogb(narrow), 0, min64(total, MAX_LAYER_SHIFT)));
-    total = (int)min64(total, fixed->scaling.shift + accumulator_bits(plan->q->bits) - 4);
-    fixed->sum_weight = (int32_t)lrint(ldexp(ratio, total));
-    for (int64_t c = 0; c < fixed->channel_count; c++) {
-        fixed->channels[c].shift = total - fixed->scaling.shift;
-        if (!set_bias(plan, &fixed->channels[c],
-                      ldexp(layer_channel(layer, c).bias * per_real, total),
-                      fixed->sum_weight * taps, fabs(fixed->sum_weight * taps)))
-            return false;
-    }
-    return true;
-}
-
 // The boosts of a layer that treats its channels alike cancel, but their offsets may not.
 static bool channels_differ(const layer_plan *plan) {
     const ir_layer *layer = plan->layer;
@@ -454,7 +291,7 @@ static bool channels_differ(const layer_plan *plan) {
     return false;
 }
 
-bool assign_layer_numbers(quantizer *q, int index) {
+layer_plan plan_layer(quantizer *q, int index) {
     ir_layer *layer = &q->program->layers[index];
     layer_plan plan = {
         .q = q,
@@ -470,9 +307,10 @@ bool assign_layer_numbers(quantizer *q, int index) {
     layer->fixed.channel_count = count;
     layer->fixed.channels = ARENA_NEW(q->pool, channel_scaling, count);
     plan.channels = ARENA_NEW(q->scratch, channel_plan, count);
-    if (layer->side_op == SIDE_MUL)
-        return fit_product(&plan);
-    return (layer_has_weights(layer) ? plan_weighted_channels(&plan)
-                                     : plan_plain_channels(&plan)) &&
-           fit_channels(&plan);
+    return plan;
+}
+
+bool plan_channels(layer_plan *plan) {
+    return layer_has_weights(plan->layer) ? plan_weighted_channels(plan)
+                                          : plan_plain_channels(plan);
 }

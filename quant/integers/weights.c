@@ -1,9 +1,8 @@
-#include "quant/weights.h"
+#include "quant/integers/weights.h"
 
 #include "ir/layers/evaluate/parallel.h"
 #include "quant/channels/view_numbers.h"
-#include "quant/compensate.h"
-#include <stdlib.h>
+#include "quant/integers/compensate.h"
 
 typedef struct {
     const ir_layer *layer;
@@ -135,7 +134,7 @@ void round_weights(const quantizer *q, int index, weight_rounding *channels, boo
     job.moments = moments && moments->positions && !are_given ? moments : NULL;
     job.channels = channels;
     job.fixed = ARENA_NEW(q->pool, int16_t, view_channels(&job.layer->output) * job.depth);
-    if (job.moments && !getenv("KNOG"))
+    if (job.moments)
         round_compensating(moments, list_exact_weights, &job,
                            signed_range(job.layer->fixed.weight_bits), job.fixed);
     else
