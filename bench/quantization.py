@@ -19,6 +19,8 @@ from tables import markdown, replace_table
 
 Sample = dict[str, np.ndarray]
 PER_CHANNEL_OPSET = 13
+PARTS = ("calib", "input")
+LEAST_JUDGED = 16
 
 
 def open_session(model: Path) -> onnxruntime.InferenceSession:
@@ -41,6 +43,14 @@ def worst_sqnr(actual: list[np.ndarray], expected: list[np.ndarray]) -> float:
         return float(10 * np.log10(np.sum(want.astype(float) ** 2) / noise))
 
     return min(map(sqnr, actual, expected))
+
+
+def share_out(calibration: np.ndarray, judged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A few samples give a figure that is mostly luck, so calibration lends what it can spare."""
+    if len(judged) >= LEAST_JUDGED or len(calibration) < 2 * LEAST_JUDGED:
+        return calibration, judged
+    lent = max(LEAST_JUDGED, len(calibration) // 4)
+    return calibration[:-lent], np.concatenate([judged, calibration[-lent:]])
 
 
 def prepare(source: Path, inputs: list[str], prepared: Path) -> None:
@@ -78,18 +88,22 @@ class Reader:
 
 class Comparison:
     def __init__(self, folder: Path, program: Path, work: Path) -> None:
-        self.folder, self.program, self.work = folder, program, work
+        self.program, self.work = program, work
         self.model = folder / "model.onnx"
         self.names = [port.name for port in open_session(self.model).get_inputs()]
+        for n in range(len(self.names)):
+            calibration, judged = (np.load(folder / f"{part}_{n}.npy") for part in PARTS)
+            for part, stack in zip(PARTS, share_out(calibration, judged), strict=True):
+                np.save(work / f"{part}_{n}.npy", stack)
         self.expected = answers(self.model, self.samples("input"))
 
     def samples(self, part: str) -> list[Sample]:
-        stacks = [np.load(self.folder / f"{part}_{n}.npy") for n in range(len(self.names))]
+        stacks = [np.load(self.work / f"{part}_{n}.npy") for n in range(len(self.names))]
         rows = zip(*(stack[:, None].astype(np.float32) for stack in stacks), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
     def flags(self, part: str) -> list[str]:
-        files = (f"{name}={self.folder}/{part}_{n}.npy" for n, name in enumerate(self.names))
+        files = (f"{name}={self.work}/{part}_{n}.npy" for n, name in enumerate(self.names))
         return [word for file in files for word in (f"--{part}", file)]
 
     def ours(self, bits: int) -> float:
@@ -130,7 +144,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as work:
             both = Comparison(folder, options.program, Path(work))
             figures.append([side(bits) for bits in (8, 16) for side in (both.ours, both.theirs)])
-        counts = " / ".join(str(len(both.samples(part))) for part in ("calib", "input"))
+            counts = " / ".join(str(len(both.samples(part))) for part in PARTS)
         rows.append([folder.name, counts, *(f"{db:.1f}" for db in figures[-1])])
         print(*rows[-1], flush=True)
     rows.append(["**Median**", "", *(f"**{db:.1f}**" for db in np.median(figures, axis=0))])

@@ -179,7 +179,8 @@ fitted_table table_fit(arena *pool, const table_request *asked) {
                                        ? place_knots_on_grid(request)
                                        : place_knots(trim_domain(request), request->least_scale)};
     table.knots = make_knots(pool, request, table.input);
-    measure_error(request, &table);
+    if (!interval_is_empty(request->seen))
+        measure_error(request, &table);
     double first = input_at(table.input, 0), last = input_at(table.input, TABLE_KNOTS - 1);
     table.flat_below = is_flat_beyond(request, first, last);
     table.flat_above = is_flat_beyond(request, last, first);

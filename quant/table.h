@@ -19,7 +19,8 @@ interval table_values(const pointwise_function *function, interval domain);
 
 typedef struct {
     const pointwise_function *function;
-    interval domain, seen;
+    interval domain;
+    interval seen;      // where to measure the error; or empty
     double least_scale; // of the input; a finer one could not be reached
     number_line output;
     interval output_limits; // in stored integers

@@ -243,8 +243,6 @@ bool settings_read(arena *pool, diag *log, const char *path, settings *result) {
                  .file = {.min_sqnr = NAN, .precision = -1, .weights = -1}};
     const config_file *file = &in.file;
     bool ok = yaml_read_file(pool, log, path, config_fields, &in.file);
-    result->has_goal = !isnan(file->min_sqnr);
-    result->goal_db = result->has_goal ? file->min_sqnr : 0;
     if (file->version > CONFIG_VERSION)
         return diag_error(log, "%s is of version %d, and needs a newer onnx2rtl", path,
                           file->version);
@@ -261,6 +259,8 @@ bool settings_read(arena *pool, diag *log, const char *path, settings *result) {
                                     .outputs = file->outputs.items,
                                     .output_count = file->outputs.count},
                          .host_nodes = words_of(file->host),
+                         .has_goal = !isnan(file->min_sqnr),
+                         .goal_db = file->min_sqnr,
                          .samples = read_samples(&in)};
     ok &= read_shapes(&in, &result->import);
     ok &= read_constants(&in, &result->import);

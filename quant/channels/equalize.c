@@ -18,18 +18,27 @@ static double room(interval whole, interval channel) {
     return factor;
 }
 
+// An offset also serves a channel near zero, if zero is near one end of an 8-bit range.
+static bool is_centred(const quantizer *q, const buffer_facts *facts, int64_t slot,
+                       const channel_reach *reach) {
+    const interval whole = interval_with(facts->seen, 0);
+    return reach->centre != 0 ||
+           (q->bits == 8 && facts->may_centre &&
+            4 * room(whole, facts->channels[slot]) * reach->seen < interval_span(whole));
+}
+
 // At 16 bits a channel gets no finer steps than its readers need. At 8 bits it gets nearly all
 // that it can bear, but not quite, since what it gains its readers' weights lose.
 static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_t slot,
                            const channel_reach *reach) {
     const interval whole = interval_with(facts->seen, 0);
-    const double size = reach->centre != 0 ? interval_span(whole) / 2 : interval_magnitude(whole);
+    const bool centred = is_centred(q, facts, slot, reach);
+    const double size = centred ? interval_span(whole) / 2 : interval_magnitude(whole);
     if (!(reach->allowed > 0))
         return 1;
     if (q->bits == 16)
         return size / (SPARE_FACTOR * fmax(reach->seen, reach->allowed));
-    const double seen =
-        reach->centre != 0 ? reach->seen : size / room(whole, facts->channels[slot]);
+    const double seen = centred ? reach->seen : size / room(whole, facts->channels[slot]);
     if (facts->to_host || facts->from_host)
         return size / fmax(seen, reach->allowed);
     const double own = fmax(seen, reach->natural);
@@ -74,7 +83,7 @@ static void set_channels(const quantizer *q, int index, const channel_reach *rea
     rt_channel *channels = ARENA_NEW(q->pool, rt_channel, facts->period);
     for (int64_t c = 0; c < facts->period; c++) {
         channels[c].boost = exp2((double)powers[c] / BOOST_PARTS);
-        if (reaches[c].centre != 0 && powers[c] > 0)
+        if (powers[c] > 0 && is_centred(q, facts, c, &reaches[c]))
             channels[c].centre =
                 reaches[c].centre - (whole.low + whole.high) / 2 / channels[c].boost;
     }

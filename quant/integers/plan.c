@@ -13,7 +13,8 @@ static void fit_table(layer_plan *plan) {
     table_request request = {
         .function = plan->layer->real.function,
         .domain = facts->table_domain,
-        .seen = facts->extent.clamped,
+        // With samples, what a table costs is measured at the outputs, and mended.
+        .seen = plan->q->origin == SCALES_FROM_NOISE ? facts->extent.clamped : NO_VALUES,
         // The narrowed sum cannot resolve less than this of its own range.
         .least_scale = fmax(ldexp(interval_magnitude(facts->table_domain), -22), 1e-30),
         .output = {plan->output.scale, plan->output.zero_point},
@@ -38,8 +39,7 @@ static void fit_table(layer_plan *plan) {
     plan->layer->fixed.scaling.table = table.knots;
     plan->layer->fixed.scaling.low_clips = !table.flat_below;
     plan->layer->fixed.scaling.high_clips = !table.flat_above;
-    // With samples, what this costs is measured and mended.
-    if (table.error > TABLE_ERROR_WARNING && plan->q->origin == SCALES_FROM_NOISE)
+    if (table.error > TABLE_ERROR_WARNING)
         diag_warning(plan->q->log,
                      "%s: its function changes too sharply near %.3g for a table, which is off "
                      "there by %.1f%% of the output's range",

@@ -108,7 +108,7 @@ def test_a_packages_settings_give_its_placement_again():
     [
         ("precision:", "precison:", "config.yaml:4: unknown key 'precison'; did you mean 'prec"),
         ("  method", "  methd", "config.yaml:11: unknown key 'methd' in 'calibration'"),
-        ("version: 1", "version: 2", "needs a newer onnx2rtl"),
+        ("version: 1", "version: 3", "needs a newer onnx2rtl"),
         ("[1, 2, 6, 6]", "big", "config.yaml:6: 'big' is not a shape"),
         ("[1, 1, 2, 2]", "absent.npy", "there is no 'project/absent.npy'"),
         ("board.yaml", "bench265", "did you mean 'bench256'?"),

@@ -47,7 +47,7 @@ def test_table_and_strict():
     save_model()
     table = onnx2rtl("coverage", "model.onnx").stdout
     assert "4 nodes: 1 accelerator, 1 fused, 1 folded, 1 host." in table
-    assert "10,368 MACs: 100% on the accelerator, in 1 segment." in table
+    assert "10,368 MACs: 100% on the accelerator, in 1 segment, but the host" in table
     assert "Softmax" in refusal("coverage", "model.onnx", "--strict")
 
 

@@ -95,9 +95,9 @@ def test_boxes_are_matched_by_overlap(tmp_path):
 @pytest.mark.parametrize(
     ("config", "cause", "advice"),
     [
-        ("tensors: {'middle:0': {range: [-0.5, 0.5]}}", "clipping", "headroom"),
-        ("tensors: {'middle:0': {range: [-9000, 9000]}}", "rounding", "percentile"),
-        ("layers: {middle: {weights: int8}}", "weights", "int16"),
+        ("tensors: {'middle:0': {range: [-0.5, 0.5]}}", "clipping", "with --host 'middle'"),
+        ("tensors: {'middle:0': {range: [-9000, 9000]}}", "rounding", "small beside the range"),
+        ("layers: {middle: {weights: int8}}", "weights", "too coarse"),
     ],
 )
 def test_the_layer_at_fault_is_named(tmp_path, config, cause, advice):

@@ -223,6 +223,40 @@ def test_if_on_a_shape_is_replaced_by_its_branch(tmp_path):
     assert "doubled" not in listing
 
 
+def model_for_two_rates(*frames):
+    """Each branch cuts the 48 samples into frames of its own length, and then convolves them."""
+    g = Graph()
+    x, rate = g.input(1, 48, name="x"), g.input(name="rate", dtype=np.int64)
+    branches = {}
+    for side, frame in zip(("then", "else"), frames, strict=True):
+        body = Graph()
+        cut = body.Reshape(x, g.constant([1, frame, -1]), name=f"{side}_frames")
+        result = body.Conv(cut, g.weights(32, frame, 1), name=f"{side}_conv")
+        branches[f"{side}_branch"] = body.graph(result)
+    return g.model(g.If(g.Equal(rate, 16000), **branches))
+
+
+@pytest.mark.parametrize(
+    ("frames", "sound", "broken"), [((8, 7), 16000, 8000), ((7, 8), 8000, 16000)]
+)
+def test_a_branch_that_cannot_run_is_an_error_only_if_taken(tmp_path, frames, sound, broken):
+    x = np.linspace(-1, 1, 48, dtype=np.float32)[None]
+    case = Case(tmp_path, model_for_two_rates(*frames), {"x": x, "rate": np.array(sound)})
+    report = case.compile()
+    assert report["accelerated_macs"] == report["macs"] > 0
+    assert_close(case.simulate(), ReferenceEvaluator(case.model).run(None, case.inputs), 60)
+    other = Case(tmp_path, case.model, {"x": x, "rate": np.array(broken)})
+    for verb, source in (("run", case.model_path), ("run", case.package), ("sim", case.package)):
+        said = onnx2rtl(verb, source, *other.input_flags, "-o", tmp_path / "out", status=1).stderr
+        assert "_frames' (Reshape) cannot run" in said
+
+
+def test_an_if_with_no_sound_branch_is_refused(tmp_path):
+    case = Case(tmp_path, model_for_two_rates(5, 7))
+    said = onnx2rtl("compile", case.model_path, "-o", case.package, status=1).stderr
+    assert "then_frames" in said and "else_frames" in said
+
+
 @pytest.mark.parametrize("trips", [3, 40])
 def test_loop_whose_carried_value_grows(tmp_path, trips):
     g = Graph()

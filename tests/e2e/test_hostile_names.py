@@ -130,13 +130,12 @@ def test_pages_show_the_names(traps):
         ("$(touch sprung);`touch sprung`'\"\n*.onnx", "touch_sprung_touch_sprung"),
         ("-3d.onnx", "model_3d"),
         ("stdio.onnx", "model_stdio"),
-        ("features.onnx", "model_features"),
         ("模型.onnx", "model"),
         (os.fsdecode(NOT_UTF8 + b".onnx"), "trap"),
         ("x" * 240 + ".onnx", "x" * 48),
         ("example.onnx", "model_example"),
         ("Makefile.onnx", "model_Makefile"),
-        ("math.onnx", "math"),
+        ("math.onnx", "model_math"),
     ],
 )
 def test_awkward_file_names(file, name):

@@ -103,6 +103,31 @@ def test_bias_correction_removes_the_mean_error_of_rounded_weights(tmp_path):
     assert abs(error.mean()) < 0.003  # and 0.31 without
 
 
+def test_rounding_errors_of_weights_cancel_on_inputs_like_the_samples(tmp_path):
+    """The 200 inputs have five degrees of freedom, which plain rounding makes no use of."""
+    g = Graph()
+    weights = g.random.standard_normal((16, 200), np.float32)
+    model = g.model(g.Gemm(g.input(1, 200), weights, transB=1))
+    samples = g.random.standard_normal((120, 5), np.float32) @ g.random.standard_normal(
+        (5, 200), np.float32
+    )
+    case = Case(tmp_path, model, {"x0": samples[100:]}, {"x0": samples[:100]})
+    case.compile("--weights", "int8")
+    step = abs(weights).max(1, keepdims=True) / 127
+    wanted, plain = (samples[100:] @ w.T for w in (weights, np.rint(weights / step) * step))
+    assert sqnr(case.run_integer()[0], wanted) > sqnr(plain, wanted) + 10
+
+
+def test_no_integers_are_spent_on_what_a_maximum_pool_discards(tmp_path):
+    g = Graph()
+    y = g.Conv(g.input(1, 4, 32, 32), g.weights(4, 4, 1, 1))
+    case = Case(tmp_path, g.model(g.MaxPool(y, kernel_shape=[8, 8], strides=[8, 8])))
+    report = case.compile(*INT8)
+    assert report["buffers"][1]["zero_point"] == -128 and report["layers"][0]["clipped_share"] == 0
+    assert_close(case.simulate(), case.run_onnxruntime(), 40)
+    assert case.sim_report()["clipping"]["core_clipped"] == 0
+
+
 def test_a_sum_that_could_overflow_is_still_right(tmp_path):
     g = Graph()
     model = g.model(g.Gemm(g.input(1, 140_000), np.ones((2, 140_000), np.float32), transB=1))

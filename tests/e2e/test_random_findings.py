@@ -30,3 +30,12 @@ def test_a_table_behind_a_clamp_away_from_zero(check, offset):
     g = Graph()
     model = g.model(g.Reciprocal(g.Add(g.Relu(g.input(1, 384)), offset)))
     check(model, {"x0": np.linspace(-4, 1.5, 384, dtype=np.float32)[None]})
+
+
+def test_a_part_of_a_concat_keeps_its_scale_for_its_other_readers(check):
+    g = Graph()
+    small = g.Conv(g.input(1, 4, 6, 1), g.weights(8, 4, 1, 1))
+    joined = g.Concat(small, g.input(1, 8, 6, 5), axis=3)
+    model = g.model(g.Tanh(joined), g.Slice(small, [1], [5], [1]))
+    inputs = random_inputs(model)
+    check(model, inputs | {"x1": 100 * inputs["x1"]})

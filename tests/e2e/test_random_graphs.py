@@ -8,6 +8,7 @@ import pytest
 from builder import Graph
 from harness import random_inputs
 from random_graphs.draw import draw_graph
+from random_graphs.hazards import MASK
 from random_graphs.judge import PRECISIONS, Setup, explain, judge
 from random_graphs.reference import Reference
 from random_graphs.shrink import shrink
@@ -35,6 +36,13 @@ def test_the_slice_draws_every_family_of_operators():
         Slice Concat Pad Gather Reshape Transpose DepthToSpace SpaceToDepth Add Sub Mul Div Clip
         PRelu BatchNormalization Sigmoid Softmax"""
     assert [op for op in families.split() if not drawn[op]] == []
+
+
+def test_the_slice_draws_mixed_units_wide_ranges_and_masks():
+    graphs = [draw_graph(seed) for seed in range(SLICE)]
+    assert any(name.startswith(MASK) for _, inputs in graphs for name in inputs)
+    assert any(abs(x).max() > 1e4 for _, inputs in graphs for x in inputs.values())
+    assert sum(node.op_type == "Log" for model, _ in graphs for node in model.graph.node) > 1
 
 
 def test_the_judge_notices_a_small_error_in_most_graphs():

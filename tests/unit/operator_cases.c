@@ -158,6 +158,9 @@ const operator_case operator_cases[] = {
      {"3: 1 2 3", "2: 0.5 1.5", "-", "int64 1: 3"}, GIVES("3: 2 3 99")},
 
     {"identity", RT_OP_IDENTITY, {0}, {SIX}, GIVES(SIX)},
+    {"require", RT_OP_REQUIRE, {0}, {"bool: 1"}, GIVES("bool: 1")},
+    {"require the opposite", RT_OP_REQUIRE, {.reverse = true, .symbol = "taken"}, {"bool: 1"},
+     .complaint = "taken"},
     {"reshape", RT_OP_RESHAPE, {0}, {SIX, "int64 3: 0 1 -1"}, GIVES("2x1x3: 1 2 3 4 5 6")},
     {"reshape no rows", RT_OP_RESHAPE, {0}, {"0x3x2", "int64 2: 0 -1"}, GIVES("0x6")},
     {"reshape mismatch", RT_OP_RESHAPE, {0},

@@ -36,7 +36,8 @@ static void collect_symbols(driver_writer *writer, const char *source) {
             length++;
         // A word that is pasted into another must keep its spelling.
         if (length > 3 && starts_with(at, "rt_") && at[length] != '#' && at[length - 1] != '_')
-            *ARENA_PUSH(pool, list->names, list->count) = arena_format(pool, "%.*s", length, at);
+            *ARENA_PUSH(pool, list->names, list->count) =
+                memcpy(ARENA_NEW(pool, char, length + 1), at, (size_t)length);
         at += length ? length : 1;
     }
 }

@@ -80,6 +80,7 @@ function showModel(report, container) {
     html("p", {}, isPackage ? `${report.model}, compiled for ${report.target} by ${report.compiler}` : `Coverage on ${report.target}`),
     html("nav", {}, sections.map((part) => html("a", { href: `#${part.id}` }, part.firstChild.textContent))),
     warnings.map((warning) => html("p", { class: "warning" }, warning)),
+    report.repair_summary && html("p", {}, `Repaired for accuracy, ${report.repair_summary}.`),
     html("div", { class: "cards" }, placementCards(report), isPackage && packageCards(report)),
     sections,
   ]);

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from random_graphs import elementwise, movement, windows
+from random_graphs import elementwise, hazards, movement, windows
 from random_graphs.shrink import extract
 from random_graphs.sketch import Sketch
 
@@ -44,6 +44,8 @@ FREQUENCIES = {
     elementwise.spelled_out_function: 2,
     elementwise.host_operator: 4,
 }
+HAZARDS = (hazards.raw_features, hazards.raw_targets, hazards.wide_range, hazards.mask)
+HAZARD_SHARE = 0.25
 
 
 def _add_one(g):
@@ -68,6 +70,11 @@ def draw_graph(seed):
     wanted = g.choose(1, 2, 2, 3, 3, 4, 5, 6, 8, 12)
     while wanted:
         wanted -= _add_one(g)
+    # From a stream of its own, so that these leave every seed's other draws as they are.
+    random = np.random.default_rng([seed, 3])
+    if random.random() < HAZARD_SHARE:
+        hazard = HAZARDS[random.integers(len(HAZARDS))]
+        any(g.attempt(hazard) for _ in range(ATTEMPTS))
     outputs, node = _outputs(g), g.choose(*g.nodes)
     if node.output[0] in g.tensors and g.chance(0.08):
         node.name = PINNED

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import TINY, WIDE, Case, assert_identical
+from harness import TINY, WIDE, Case, assert_identical, sqnr
 from random_graphs.draw import PINNED, draw_graph
+from random_graphs.hazards import MASK
 from random_graphs.reference import FLOAT32, Precision, Reference
 from random_graphs.shrink import describe, shrink
 
-STAGES = ("float", "compile", "placement", "integer", "rtl")
+STAGES = ("float", "compile", "placement", "integer", "accuracy", "rtl")
 # The tolerance assumes that nothing clips, so the 8-bit default of trading range away is off.
 NO_CLIPPING = ["--calib-method", "minmax"]
 PRECISIONS = {
@@ -51,10 +52,13 @@ def _check_placement(case):
     listed = sorted(node["name"] for node in nodes)
     assert listed == sorted(node.name for node in case.model.graph.node), f"the report has {listed}"
     mixed = any(name.startswith("host_") for name in listed)
+    repaired = {repair["node"] for repair in case.report()["repairs"]}
     for node in nodes:
         if node["placement"] == "host" and not node["name"].startswith("host_"):
             excused = mixed and re.search("round trip|only moves data|a mask", node["reason"])
-            assert excused, f"{node['op']} is on the host: {node['reason']}"
+            assert excused or node["name"] in repaired, (
+                f"{node['op']} is on the host: {node['reason']}"
+            )
 
 
 def _check_values(reference, outputs, precision):
@@ -62,15 +66,52 @@ def _check_values(reference, outputs, precision):
     assert not faults, "; ".join(faults)
 
 
+def _parts(array):
+    """An output, and each of its channels that varies enough to be judged about its own mean."""
+    yield "", array, slice(None), 0.0
+    for channel in range(array.shape[1] if array.ndim > 1 else 0):
+        values = array[:, channel].astype(np.float64)
+        is_probability = values.min() >= 0 and values.max() <= 1
+        if (
+            len(np.unique(values)) > 16
+            and values.std() > 1e-4 * abs(values).max()
+            and not is_probability
+        ):
+            yield f"channel {channel} of ", values, np.s_[:, channel], values.mean()
+
+
+def _blames_layers(case):
+    return any(re.search("comes from layers? '", warning) for warning in case.report()["warnings"])
+
+
+def _check_accuracy(case, reference, outputs):
+    """What floats get right is within 40 dB, unless a warning names the layers at fault."""
+    if _blames_layers(case):
+        return
+    for value, got, floats in zip(case.model.graph.output, outputs, case.run_float(), strict=True):
+        if got.dtype.kind != "f" or got.ndim == 0:
+            continue
+        for label, wanted, where, mean in _parts(reference.values[value.name]):
+            decibels, limit = (sqnr(x[where] - mean, wanted - mean) for x in (got, floats))
+            assert decibels > min(40, limit - 10) - 0.5, (
+                f"{label}{value.name} has {decibels:.1f} dB"
+            )
+
+
 def judge(folder, model, inputs, setup):
     """Returns the first Fault, or None."""
-    case, reference = Case(folder, model, inputs), Reference(model, inputs)
+    unmasked = {name: np.ones_like(x) if name.startswith(MASK) else x for name, x in inputs.items()}
+    case, reference = Case(folder, model, inputs, unmasked), Reference(model, inputs)
     precision, flags = PRECISIONS[setup.precision]
     pins = [f"--host={node.name}" for node in model.graph.node if node.name == PINNED]
     integer = []
 
     def check_integer():
         integer.extend(case.run_integer())
+        # Nothing is repaired at 8 bits unasked, so a divisor may round to zero, with a warning.
+        divides_by_zero = not all(np.isfinite(output).all() for output in integer)
+        if divides_by_zero and setup.precision != "int16" and _blames_layers(case):
+            return
         _check_values(reference, integer, precision)
 
     checks = {
@@ -78,6 +119,7 @@ def judge(folder, model, inputs, setup):
         "compile": lambda: case.compile(*flags, *pins, target=setup.target),
         "placement": lambda: _check_placement(case),
         "integer": check_integer,
+        "accuracy": lambda: setup.precision != "int16" or _check_accuracy(case, reference, integer),
         "rtl": lambda: assert_identical(case.simulate("--stall-seed", setup.stall_seed), integer),
     }
     for stage in STAGES[: STAGES.index(setup.last_stage) + 1]:

@@ -87,7 +87,8 @@ class Reference:
     def faults(self, outputs, precision):
         """Yields a sentence for each of the graph's outputs that is too far from its answer."""
         random = np.random.default_rng(0)
-        trials = [self._run_rounded(precision, random) for _ in range(TRIALS)]
+        with np.errstate(over="ignore"):  # a mask may be the lowest float
+            trials = [self._run_rounded(precision, random) for _ in range(TRIALS)]
         for value, actual in zip(self.model.graph.output, outputs, strict=True):
             name, expected = value.name, self.values[value.name]
             node = self.producers.get(name)

@@ -1,6 +1,7 @@
 """A graph under construction that knows every tensor's value, so each draw can fit the last."""
 
 import math
+from contextlib import contextmanager
 
 import numpy as np
 from onnx import helper, numpy_helper
@@ -36,6 +37,7 @@ class Sketch(Graph):
         super().__init__(opset, seed)
         self.values = {}
         self.tensors = []  # the float tensors that later draws may read
+        self.bounded = True
         self.element_budget = self.choose(100, 400, 400, 1500, 1500, 5000, 12_000)
 
     def chance(self, probability):
@@ -135,9 +137,19 @@ class Sketch(Graph):
             self.values[name] = array
             if array.dtype == np.float32 and op != "Constant":
                 require(0 < array.size <= MAX_ELEMENTS and array.ndim <= 6)
+            if array.dtype == np.float32 and op != "Constant" and self.bounded:
                 require(1e-3 < peak(array) < 1e4 or (peak(array) == 0 and self.chance(0.2)))
                 self.tensors.append(name)
         return results
+
+    @contextmanager
+    def any_size(self):
+        """Results made meanwhile may be of any magnitude, and later draws do not pick them."""
+        self.bounded = False
+        try:
+            yield
+        finally:
+            self.bounded = True
 
     def with_operands(self, op, x, since, fixed=None, **settings):
         """A node whose settings are operands from the opset `since`, and attributes before it."""
