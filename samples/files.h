@@ -1,7 +1,7 @@
 // Which files the [NAME=]PATH words give to each input.
 #pragma once
 
-#include "samples/samples.h"
+#include "samples/request.h"
 
 typedef struct {
     const char *path;

@@ -2,23 +2,8 @@
 // one at a time, so memory does not grow with their number.
 #pragma once
 
-#include "base/files.h"
 #include "ir/layers/evaluate/network.h"
-#include "runtime/driver/picture.h"
-
-typedef struct {
-    const char *name;
-    rt_tensor tensor; // an unknown first dimension becomes 1; others come from the first sample
-    rt_preprocessing preprocessing;
-} sample_port;
-
-typedef struct {
-    const sample_port *ports;
-    int port_count;
-    name_list words;
-    const char *flag; // "--input" or "--calib", for messages
-    bool finite_only; // NaN and infinity are errors, and not just warnings
-} sample_request;
+#include "samples/request.h"
 
 typedef struct sample_set sample_set;
 
