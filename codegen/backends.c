@@ -61,7 +61,7 @@ static bool write_integration(arena *pool, diag *log, const target *where, const
     print_clock_constraint(&clock, where);
     if (where->family == FAMILY_ECP5)
         return text_write_in(log, folder, "clock.lpf", &clock);
-    print_vivado_script(&script, where);
+    print_vivado_script(&script, where, core);
     if (!text_write_in(log, folder, "clock.xdc", &clock) ||
         !text_write_in(log, folder, "vivado.tcl", &script))
         return false;

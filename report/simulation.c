@@ -218,6 +218,12 @@ const char *sim_report_json(arena *pool, const sim_summary *summary) {
                           ratio((double)totals->cycles, summary->seconds), "samples",
                           (json_int_t)summary->sample_count, "sample_cycles", samples, "segments",
                           segments, "layers", layers));
+    const target *where = &summary->contents->where;
+    json_object_set_new(report, "memory",
+                        json_pack("{s:i, s:i, s:i, s:i}", "ports", where->shape.ports,
+                                  "read_latency", where->memory.read_latency, "write_latency",
+                                  where->memory.write_latency, "idle_one_in",
+                                  where->memory.idle_one_in));
     json_object_set_new(report, "clipping", clipping_json(&totals->clipping));
     return json_text(pool, report);
 }

@@ -6,8 +6,8 @@
 static void add_row(table *grid, const target *where, const core_config *core) {
     table_cell(grid, "%s", where->name);
     table_cell(grid, "%s", family_names[where->family]);
-    table_cell(grid, "%dx%d", core->input_lanes, core->output_lanes);
-    table_cell(grid, "%d bits", core->bus_bits);
+    table_cell(grid, "%dx%dx%d", core->pixel_lanes, core->input_lanes, core->output_lanes);
+    table_cell(grid, "%d x %d bits", core->ports, core->bus_bits);
     table_cell(grid, "%g MHz", where->clock_mhz);
     table_cell(grid, "%s",
                where->contiguous_bytes ? bytes_text(grid->pool, where->contiguous_bytes) : "-");

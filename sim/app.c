@@ -24,8 +24,10 @@ static void follow_registers(void *context) {
     if (!lies_in(&board->setup.device, image) || !lies_in(&board->setup.device, work))
         harness_fail(board->bench,
                      "the core was started on memory outside what o2r_main was given");
-    board->bench->checker.limits.image = image;
-    board->bench->checker.limits.work = work;
+    for (int port = 0; port < PINS_PORTS; port++) {
+        board->bench->checkers[port].limits.image = image;
+        board->bench->checkers[port].limits.work = work;
+    }
 }
 
 static o2r_application *load(arena *pool, diag *log, const char *path) {

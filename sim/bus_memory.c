@@ -114,7 +114,7 @@ static unsigned draw_stalls(bus_memory *memory) {
     if (memory->hung || !memory->stall_seed)
         return memory->hung ? ~0U : 0;
     if (memory->cycle == 1)
-        memory->random = memory->stall_seed;
+        memory->random += memory->stall_seed;
     if (memory->cycle % STALL_PHASE_CYCLES == 1) {
         uint64_t draw = bus_random(&memory->random);
         for (int channel = 0; channel < CHANNEL_COUNT; channel++, draw >>= 4)
@@ -174,6 +174,8 @@ bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins 
     memory->cycle++;
 
     unsigned stalls = draw_stalls(memory), early_beats = memory->early_tail - memory->early_head;
+    if (memory->timing.idle_one_in && memory->cycle % (uint64_t)memory->timing.idle_one_in == 0)
+        stalls = ~0U;
     if (memory->address_needs_data && !master->w.valid && early_beats == 0)
         stalls |= 1U << CHANNEL_AW;
     pins->arready = !(stalls >> CHANNEL_AR & 1) && has_room(memory, &memory->reads);

@@ -1,4 +1,4 @@
-// External memory behind the core's AXI master, with a target's timing.
+// External memory behind one of the core's AXI masters, with a target's timing.
 #pragma once
 
 #include "codegen/target/memory.h"
@@ -45,7 +45,7 @@ typedef struct {
     uint64_t filled_writes; // bursts that have all their data
     axi_write_beat early[MEMORY_EARLY_BEATS];
     unsigned early_head, early_tail;
-    uint64_t cycle, random;
+    uint64_t cycle, random;            // ports that start with different numbers stall differently
     uint8_t stall_odds[CHANNEL_COUNT]; // in 256ths, redrawn now and then
     bool address_needs_data;           // AWREADY waits for WVALID, as AXI allows
 } bus_memory;

@@ -19,8 +19,22 @@ void harness_fail(harness *bench, const char *format, ...) {
     va_end(arguments);
 }
 
+static bool master_offers(const harness *bench) {
+    const master_pins *master = bench->pins.master;
+    for (int port = 0; port < bench->shim->ports; port++)
+        if (master[port].ar.valid || master[port].aw.valid || master[port].w.valid)
+            return true;
+    return false;
+}
+
+bool harness_bus_idle(const harness *bench) {
+    for (int port = 0; port < bench->shim->ports; port++)
+        if (!bus_memory_idle(&bench->memory[port]))
+            return false;
+    return true;
+}
+
 static void count_cycle(harness *bench) {
-    const master_pins *master = &bench->pins.master;
     if (!bench->pins.irq) {
         // The core is already idle in the clock before its interrupt.
         int activity = bench->pins.activity % ACTIVITY_CODES;
@@ -29,7 +43,7 @@ static void count_cycle(harness *bench) {
         return;
     }
     bench->running = false;
-    if (!bus_memory_idle(&bench->memory) || master->ar.valid || master->aw.valid || master->w.valid)
+    if (!harness_bus_idle(bench) || master_offers(bench))
         harness_fail(bench, "cycle %" PRIu64 ": the core signalled done with transfers outstanding",
                      bench->cycle);
 }
@@ -44,17 +58,23 @@ static bool tick(harness *bench) {
         harness_fail(bench, "cycle %" PRIu64 ": %s", bench->cycle, pins->assertion);
         return false;
     }
-    if (!bus_check(&bench->checker, &pins->master, &pins->memory)) {
-        harness_fail(bench, "cycle %" PRIu64 ": AXI rule broken: %s", bench->cycle,
-                     bench->checker.violation);
-        return false;
+    bool moved = false;
+    bench->stored_bytes = 0;
+    for (int port = 0; port < bench->shim->ports; port++) {
+        bus_memory *memory = &bench->memory[port];
+        if (!bus_check(&bench->checkers[port], &pins->master[port], &pins->memory[port])) {
+            harness_fail(bench, "cycle %" PRIu64 ": AXI rule broken: %s", bench->cycle,
+                         bench->checkers[port].violation);
+            return false;
+        }
+        moved |= bus_memory_tick(memory, &pins->master[port], &pins->memory[port]) || memory->hung;
+        bench->stored_bytes += memory->stored_bytes;
     }
-    bool moved = bus_memory_tick(&bench->memory, &pins->master, &pins->memory);
-    if (moved || pins->activity == ACTIVITY_COMPUTE || bench->memory.hung)
+    if (moved || pins->activity == ACTIVITY_COMPUTE)
         bench->last_progress = bench->cycle;
     if (bench->running)
         count_cycle(bench);
-    if (bench->watcher && bench->memory.stored_bytes >= bench->watch_bytes)
+    if (bench->watcher && bench->stored_bytes >= bench->watch_bytes)
         bench->watcher(bench, bench->watcher_context);
     return !bench->failure[0];
 }
@@ -67,15 +87,16 @@ bool harness_tick(harness *bench, uint64_t cycles) {
 
 bool harness_reset(harness *bench) {
     core_pins *pins = &bench->pins;
-    bus_memory_reset(&bench->memory, &pins->memory);
-    bench->checker = (bus_checker){.limits = bench->checker.limits};
+    for (int port = 0; port < bench->shim->ports; port++) {
+        bus_memory_reset(&bench->memory[port], &pins->memory[port]);
+        bench->checkers[port] = (bus_checker){.limits = bench->checkers[port].limits};
+    }
     bench->running = false;
     pins->host = (host_pins){0};
     pins->aresetn = 0;
     for (int cycle = 0; cycle < RESET_CYCLES; cycle++, bench->cycle++)
         bench->shim->cycle(bench->core, pins);
-    if (pins->master.ar.valid || pins->master.aw.valid || pins->master.w.valid ||
-        pins->registers.rvalid || pins->registers.bvalid || pins->irq)
+    if (master_offers(bench) || pins->registers.rvalid || pins->registers.bvalid || pins->irq)
         harness_fail(bench, "AXI rule broken: a VALID signal or the interrupt is high in reset");
     pins->aresetn = 1;
     return harness_tick(bench, 1);
@@ -83,7 +104,7 @@ bool harness_reset(harness *bench) {
 
 // Whether the host moves on this cycle. Under stalls it dawdles on every channel.
 static bool host_willing(harness *bench) {
-    return !bench->memory.stall_seed || (bus_random(&bench->host_random) & 1);
+    return !bench->memory->stall_seed || (bus_random(&bench->host_random) & 1);
 }
 
 // Offers one beat on a channel, holding VALID until it is taken.
@@ -185,8 +206,8 @@ bool harness_start(harness *bench, const planned_layer *first, const planned_lay
     harness_write(bench, REG_IMAGE_BASE_HIGH, (uint32_t)(bench->image_address >> 32));
     harness_write(bench, REG_WORK_BASE_LOW, (uint32_t)bench->work_address);
     harness_write(bench, REG_WORK_BASE_HIGH, (uint32_t)(bench->work_address >> 32));
-    harness_write(bench, REG_IMAGE_BYTES, (uint32_t)bench->checker.limits.image.bytes);
-    harness_write(bench, REG_WORK_BYTES, (uint32_t)bench->checker.limits.work.bytes);
+    harness_write(bench, REG_IMAGE_BYTES, (uint32_t)bench->checkers->limits.image.bytes);
+    harness_write(bench, REG_WORK_BYTES, (uint32_t)bench->checkers->limits.work.bytes);
     for (int queue = 0; queue < bench->queue_count; queue++) {
         harness_write(bench, rt_queue_register(queue, QUEUE_REG_OFFSET),
                       first->offset_bytes[queue]);
@@ -203,18 +224,23 @@ static void place_memory(harness *bench, const harness_options *options, uint64_
     bench->image_address = below <= middle ? middle - below : 0;
     bench->work_address = bench->image_address + image_span;
     bench->work = bench->image + image_span;
-    bench->memory.bytes = bench->image;
-    bench->memory.address = bench->image_address;
-    bench->memory.beat_bytes = bench->shim->beat_bytes;
-    bench->memory.timing = options->timing;
-    bench->memory.stall_seed = bench->host_random = options->stall_seed;
-    bench->checker.limits = (bus_limits){
-        .beat_bytes = bench->shim->beat_bytes,
-        .burst_beats = options->burst_beats,
-        .protection = options->protection,
-        .image = {bench->image_address, (uint64_t)options->image_bytes},
-        .work = {bench->work_address, (uint64_t)options->work_bytes},
-    };
+    bench->host_random = options->stall_seed;
+    for (int port = 0; port < bench->shim->ports; port++) {
+        bus_memory *memory = &bench->memory[port];
+        memory->bytes = bench->image;
+        memory->address = bench->image_address;
+        memory->beat_bytes = bench->shim->beat_bytes;
+        memory->timing = options->timing;
+        memory->stall_seed = options->stall_seed;
+        memory->random = (uint64_t)port << 32;
+        bench->checkers[port].limits = (bus_limits){
+            .beat_bytes = bench->shim->beat_bytes,
+            .burst_beats = options->burst_beats,
+            .protection = options->protection,
+            .image = {bench->image_address, (uint64_t)options->image_bytes},
+            .work = {bench->work_address, (uint64_t)options->work_bytes},
+        };
+    }
 }
 
 harness *harness_open(diag *log, const shim_calls *shim, const harness_options *options) {

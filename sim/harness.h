@@ -33,12 +33,14 @@ struct harness {
     // One block of memory: the image, then the work area on the next 4 KiB boundary.
     uint8_t *image, *work;
     uint64_t image_address, work_address;
-    bus_memory memory; // holds the byte counts, and takes injected faults
+    bus_memory
+        memory[PINS_PORTS]; // one for each port, on the same bytes; these take injected faults
+    uint64_t stored_bytes;  // by all of them
     uint64_t cycle;
     harness_counts busy;
     bool running;
 
-    // Called when memory.stored_bytes has reached `watch_bytes`, which it should then raise.
+    // Called when `stored_bytes` has reached `watch_bytes`, which it should then raise.
     void (*watcher)(harness *bench, void *context);
     void *watcher_context;
     uint64_t watch_bytes;
@@ -50,7 +52,7 @@ struct harness {
     const shim_calls *shim;
     void *core;
     core_pins pins;
-    bus_checker checker;
+    bus_checker checkers[PINS_PORTS];
     uint64_t last_progress, host_random;
 };
 
@@ -59,6 +61,9 @@ harness *harness_open(diag *log, const shim_calls *shim, const harness_options *
 void harness_close(harness *bench);
 
 void harness_fail(harness *bench, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// Whether nothing is outstanding on any port.
+bool harness_bus_idle(const harness *bench);
 
 // These return false once the harness has failed.
 bool harness_tick(harness *bench, uint64_t cycles);

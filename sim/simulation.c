@@ -100,7 +100,7 @@ static void watch_next_layer(sample_run *run) {
 
 static void check_layers(harness *bench, void *state) {
     sample_run *run = state;
-    while (!bench->failure[0] && bench->memory.stored_bytes >= bench->watch_bytes) {
+    while (!bench->failure[0] && bench->stored_bytes >= bench->watch_bytes) {
         if (run->next == run->end) {
             harness_fail(bench, "the core wrote more bytes than its layers' outputs hold");
             return;
@@ -187,7 +187,7 @@ static void begin_segment(void *state) {
     run->totals.host_seconds[run->pass.segment] += host_seconds;
     run->next = run->segment.first_layer;
     run->end = run->next + run->segment.layer_count;
-    bench->watch_bytes = bench->memory.stored_bytes;
+    bench->watch_bytes = bench->stored_bytes;
     bench->watcher = check_layers;
     bench->watcher_context = run;
     watch_next_layer(run);
@@ -298,8 +298,10 @@ static bool run_on_core(sample_run *run, size_t host_bytes, bool *wants_memory) 
                                          : job->driver.calls->status_text(status));
     charge_cycles(run);
     run->totals.cycles = bench->busy.cycles;
-    run->totals.read_bytes = bench->memory.read_bytes;
-    run->totals.write_bytes = bench->memory.write_bytes;
+    for (int port = 0; port < bench->shim->ports; port++) {
+        run->totals.read_bytes += bench->memory[port].read_bytes;
+        run->totals.write_bytes += bench->memory[port].write_bytes;
+    }
     run->totals.clipping = job->driver.clipping
                                ? job->driver.clipping(model)
                                : (o2r_clipping){O2R_UNKNOWN, O2R_UNKNOWN, O2R_UNKNOWN, O2R_UNKNOWN};

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/numbers.h"
+#include "codegen/boards/ports.h"
 
 #include <ctype.h>
 
@@ -24,12 +25,14 @@ void print_clock_constraint(text *out, const target *where) {
 }
 
 // The target's reader allows no character in `part` or `board` that means anything to Tcl.
-void print_vivado_script(text *out, const target *where) {
+void print_vivado_script(text *out, const target *where, const core_config *core) {
     text_line(out, "# Builds a Vivado block design around the core, in ./onnx2rtl_project:");
     text_line(out, "#     vivado -mode batch -source vivado.tcl [-tclargs bitstream]");
     text_line(out, "set part {%s}", where->part);
     text_line(out, "set board {%s}", where->board);
     text_line(out, "set processor %s", processor_names[where->processor]);
+    text_line(out, "set masters {%s%s}", master_name(0),
+              core->ports > 1 ? arena_format(out->pool, " %s", master_name(1)) : "");
     text_line(out, "set clock_mhz %g", where->clock_mhz);
     text_line(out, "set register_address 0x%llx", (long long)where->register_address);
     text_line(out, "set register_bytes 0x%x", REGISTER_WINDOW_BYTES);
@@ -45,14 +48,15 @@ static const char *cells(arena *pool, int count, int64_t value) {
 
 // A ZynqMP's port widths are set by software, and a bitstream loaded under Linux would be left with
 // those of the boot image. These are the widths that vivado.tcl chooses.
-static void print_port_widths(text *out) {
+static void print_port_widths(text *out, bool two_ports) {
     text_print(out,
                "    onnx2rtl-ports {\n"
                "        compatible = \"xlnx,afi-fpga\";\n"
-               "        // 128 bits: reads and writes of S_AXI_HP0_FPD, then both M_AXI_HPM*_FPD.\n"
-               "        config-afi = <4 0>, <5 0>, <14 0xa00>;\n"
+               "        // 128 bits: reads and writes of %s, then both M_AXI_HPM*_FPD.\n"
+               "        config-afi = <4 0>, <5 0>, %s<14 0xa00>;\n"
                "        resets = <&zynqmp_reset 116>; // pl_resetn0\n"
-               "    };\n\n");
+               "    };\n\n",
+               two_ports ? "HP0 and HP2" : "HP0", two_ports ? "<8 0>, <9 0>, " : "");
 }
 
 void print_device_tree(text *out, const target *where, const core_config *core,
@@ -85,7 +89,7 @@ void print_device_tree(text *out, const target *where, const core_config *core,
                "    };\n\n",
                systems[kind].clock, systems[kind].clock, where->clock_mhz * 1e6);
     if (where->processor == PROCESSOR_ZYNQMP)
-        print_port_widths(out);
+        print_port_widths(out, core->ports > 1);
     text_print(out,
                "    onnx2rtl@%llx {\n"
                "        compatible = \"generic-uio\";\n"

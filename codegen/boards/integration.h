@@ -8,7 +8,8 @@
 void print_ipxact(text *out, const core_config *core, name_list verilog_files);
 
 void print_clock_constraint(text *out, const target *where); // XDC, or LPF on ECP5
-void print_vivado_script(text *out, const target *where);    // for a Xilinx family
+void print_vivado_script(text *out, const target *where,
+                         const core_config *core); // for a Xilinx family
 void print_device_tree(text *out, const target *where, const core_config *core,
                        int64_t dram_bytes); // for a target with a processor
 

@@ -95,26 +95,28 @@ static void print_interface(writer *xml, const bus_interface *bus) {
 
 static void print_interfaces(writer *xml, const core_config *core) {
     const char *burst = arena_format(xml->out->pool, "%d", core->burst_beats);
+    const char *each = core->ports > 1 ? "8" : "16";
+    bus_interface master = {NULL,
+                            "interface",
+                            "aximm",
+                            "master",
+                            "addressSpaceRef",
+                            NULL,
+                            {{"PROTOCOL", "AXI4"},
+                             {"MAX_BURST_LENGTH", burst},
+                             {"SUPPORTS_NARROW_BURST", "0"},
+                             {"NUM_READ_OUTSTANDING", each},
+                             {"NUM_WRITE_OUTSTANDING", each}}};
+    const char *clocked = core->ports > 1 ? "s_axi:m_axi:m1_axi" : "s_axi:m_axi";
     const bus_interface buses[] = {
         {"s_axi", "interface", "aximm", "slave", "memoryMapRef", NULL, {{"PROTOCOL", "AXI4LITE"}}},
-        {"m_axi",
-         "interface",
-         "aximm",
-         "master",
-         "addressSpaceRef",
-         NULL,
-         {{"PROTOCOL", "AXI4"},
-          {"MAX_BURST_LENGTH", burst},
-          {"SUPPORTS_NARROW_BURST", "0"},
-          {"NUM_READ_OUTSTANDING", "16"},
-          {"NUM_WRITE_OUTSTANDING", "16"}}},
         {"aclk",
          "signal",
          "clock",
          "slave",
          NULL,
          "CLK",
-         {{"ASSOCIATED_BUSIF", "s_axi:m_axi"}, {"ASSOCIATED_RESET", "aresetn"}}},
+         {{"ASSOCIATED_BUSIF", clocked}, {"ASSOCIATED_RESET", "aresetn"}}},
         {"aresetn", "signal", "reset", "slave", NULL, "RST", {{"POLARITY", "ACTIVE_LOW"}}},
         {"irq",
          "signal",
@@ -128,17 +130,23 @@ static void print_interfaces(writer *xml, const core_config *core) {
     begin(xml, "busInterfaces");
     for (const bus_interface *bus = buses; bus->name; bus++)
         print_interface(xml, bus);
+    for (int port = 0; port < core->ports; port++) {
+        master.name = master_name(port);
+        print_interface(xml, &master);
+    }
     end(xml);
 }
 
 static void print_addresses(writer *xml, const core_config *core) {
     begin(xml, "addressSpaces");
-    begin_named(xml, "addressSpace", "m_axi");
-    // In hexadecimal, since 2^64 fits no integer.
-    text_line(xml->out, "<spirit:range spirit:format=\"long\">0x%d%0*d</spirit:range>",
-              1 << core->address_bits % 4, core->address_bits / 4, 0);
-    print_long(xml, "width", (uint64_t)core->bus_bits);
-    end(xml);
+    for (int port = 0; port < core->ports; port++) {
+        begin_named(xml, "addressSpace", master_name(port));
+        // In hexadecimal, since 2^64 fits no integer.
+        text_line(xml->out, "<spirit:range spirit:format=\"long\">0x%d%0*d</spirit:range>",
+                  1 << core->address_bits % 4, core->address_bits / 4, 0);
+        print_long(xml, "width", (uint64_t)core->bus_bits);
+        end(xml);
+    }
     end(xml);
     begin(xml, "memoryMaps");
     begin_named(xml, "memoryMap", "s_axi");
@@ -238,8 +246,8 @@ void print_ipxact(text *out, const core_config *core, name_list verilog_files) {
     print_file_set(&xml, synthesis, verilog_files);
     print_file_set(&xml, simulation, verilog_files);
     end(&xml);
-    leaf(&xml, "description", "Neural network accelerator: %dx%d array, %d-bit activations",
-         core->input_lanes, core->output_lanes, core->activation_bits);
+    leaf(&xml, "description", "Neural network accelerator: %dx%dx%d array, %d-bit activations",
+         core->pixel_lanes, core->input_lanes, core->output_lanes, core->activation_bits);
     print_vendor_extensions(&xml);
     end(&xml);
 }

@@ -62,9 +62,10 @@ const core_port *core_ports(arena *pool, const core_config *core, int *count) {
             *ARENA_PUSH(pool, ports, *count) =
                 bus_port(pool, "s_axi", signal, !signal->from_master,
                          width_of(signal, REGISTER_ADDRESS_BITS, 32));
-    for (const axi_signal *signal = axi_signals; signal < end; signal++)
-        *ARENA_PUSH(pool, ports, *count) =
-            bus_port(pool, "m_axi", signal, signal->from_master,
-                     width_of(signal, core->address_bits, core->bus_bits));
+    for (int port = 0; port < core->ports; port++)
+        for (const axi_signal *signal = axi_signals; signal < end; signal++)
+            *ARENA_PUSH(pool, ports, *count) =
+                bus_port(pool, master_name(port), signal, signal->from_master,
+                         width_of(signal, core->address_bits, core->bus_bits));
     return ports;
 }

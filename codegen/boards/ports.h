@@ -12,11 +12,15 @@
 
 typedef struct {
     const char *name;
-    const char *bus;    // "s_axi", "m_axi", or NULL
+    const char *bus;    // "s_axi", a master's name, or NULL
     const char *signal; // its name within the bus, such as "awaddr"
     bool is_output;
     int bits;
 } core_port;
 
-// The clock comes first.
+static inline const char *master_name(int port) {
+    return port == 0 ? "m_axi" : "m1_axi";
+}
+
+// The clock comes first, and the second master last.
 const core_port *core_ports(arena *pool, const core_config *core, int *count);

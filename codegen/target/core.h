@@ -46,8 +46,9 @@ typedef struct {
     } searched;       // under a budget, unless the target states it; zeros for never
     bool sizes_array; // the search varies it freely, and makes the others as large as fits
     // What the cores from before the parameter existed are like, or 0. A package's core that does
-    // not state the parameter has this value, and it adds nothing to SIGNATURE.
+    // not state the parameter has this value.
     int before;
+    int since_format; // of descriptors: the first whose cores have the parameter; 0 for all
 } core_parameter;
 
 enum {
@@ -58,6 +59,11 @@ enum {
 };
 
 extern const core_parameter core_parameters[CORE_PARAMETER_COUNT];
+
+// Inside the core, its ports act as one bus of their joint width.
+static inline int core_beat_bits(const core_config *core) {
+    return core->ports * core->bus_bits;
+}
 
 static inline int core_value(const core_config *core, int parameter) {
     return *(const int *)((const char *)core + core_parameters[parameter].offset);

@@ -1,14 +1,16 @@
-// The external memory behind a core's port. The cost model and the simulator both take it from the
-// target. Reads and writes have a channel each, which moves one beat a cycle and answers in order.
+// The external memory behind each of a core's ports. The cost model and the simulator both take it
+// from the target. Reads and writes have a channel each, which moves one beat a cycle and answers
+// in order.
 #pragma once
 
 typedef struct {
     int read_latency;       // cycles from an address to its first beat
     int write_latency;      // from a burst's last beat to its response
     int outstanding_bursts; // on each channel
+    int idle_one_in;        // each channel rests for one cycle in so many; 0 for never
 } memory_timing;
 
 enum { MOST_MEMORY_LATENCY = 1000, MOST_OUTSTANDING_BURSTS = 16 };
 
 // For a target that states none.
-static const memory_timing BENCHMARK_MEMORY = {32, 8, 8};
+static const memory_timing BENCHMARK_MEMORY = {32, 8, 8, 0};

@@ -5,12 +5,12 @@
 const char *const family_names[] = {"xc7", "xcup", "ecp5", NULL};
 
 const char *resource_key(resource_kind kind) {
-    static const char *const keys[] = {"luts", "flip_flops", "dsps", "block_rams"};
+    static const char *const keys[] = {"luts", "flip_flops", "dsps", "block_rams", "urams"};
     return keys[kind];
 }
 
 const char *resource_label(resource_kind kind) {
-    static const char *const labels[] = {"LUTs", "flip-flops", "DSPs", "block RAMs"};
+    static const char *const labels[] = {"LUTs", "flip-flops", "DSPs", "block RAMs", "UltraRAMs"};
     return labels[kind];
 }
 

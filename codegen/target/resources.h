@@ -12,6 +12,7 @@ typedef enum {
     RESOURCE_FLIP_FLOPS,
     RESOURCE_DSPS,
     RESOURCE_BLOCK_RAMS,
+    RESOURCE_URAMS,
     RESOURCE_COUNT
 } resource_kind;
 

@@ -19,6 +19,7 @@ typedef struct {
     int version;
     const char *extends;
     yaml_list units;
+    core_config plain_core; // of a built-in target: see sizes_plain_core
 } target_file;
 
 const char *const processor_names[] = {"none", "zynq7", "zynqmp", NULL};
@@ -30,17 +31,16 @@ static const yaml_field memory_fields[] = {
     TIMING(read_latency, MOST_MEMORY_LATENCY),
     TIMING(write_latency, MOST_MEMORY_LATENCY),
     TIMING(outstanding_bursts, MOST_OUTSTANDING_BURSTS),
+    {"idle_one_in", YAML_INT, offsetof(memory_timing, idle_one_in), .most = 1 << 24},
     {0},
 };
 
 #define AMOUNT(key, kind)                                                                          \
     { key, YAML_REAL, offsetof(resources, amount[kind]), .least = 1, .most = 1e9 }
 static const yaml_field resource_fields[] = {
-    AMOUNT("luts", RESOURCE_LUTS),
-    AMOUNT("flip_flops", RESOURCE_FLIP_FLOPS),
-    AMOUNT("dsps", RESOURCE_DSPS),
-    AMOUNT("block_rams", RESOURCE_BLOCK_RAMS),
-    {0},
+    AMOUNT("luts", RESOURCE_LUTS),   AMOUNT("flip_flops", RESOURCE_FLIP_FLOPS),
+    AMOUNT("dsps", RESOURCE_DSPS),   AMOUNT("block_rams", RESOURCE_BLOCK_RAMS),
+    AMOUNT("urams", RESOURCE_URAMS), {0},
 };
 
 static const yaml_field unit_field = {.key = "unit", .kind = YAML_CHOICE, .choices = unit_names};
@@ -71,16 +71,23 @@ static const yaml_field general_fields[] = {
 };
 
 // The back end has the parameters' real limits, which depend on one another.
-static const yaml_field *target_fields(arena *pool) {
-    yaml_field *fields =
-        ARENA_NEW(pool, yaml_field, COUNT_OF(general_fields) + CORE_PARAMETER_COUNT + 1);
-    memcpy(fields, general_fields, sizeof general_fields);
+static void add_parameter_fields(yaml_field *fields, size_t offset) {
     for (int i = 0; i < CORE_PARAMETER_COUNT; i++) {
         const core_parameter *row = &core_parameters[i];
-        fields[COUNT_OF(general_fields) + i] =
-            (yaml_field){row->name, YAML_INT, offsetof(target_file, value.shape) + row->offset,
-                         .least = !row->may_be_zero, .most = 1 << 24};
+        fields[i] = (yaml_field){row->name, YAML_INT, offset + row->offset,
+                                 .least = !row->may_be_zero, .most = 1 << 24};
     }
+}
+
+static const yaml_field *target_fields(arena *pool) {
+    enum { COUNT = COUNT_OF(general_fields) + CORE_PARAMETER_COUNT };
+    yaml_field *fields = ARENA_NEW(pool, yaml_field, COUNT + 2);
+    yaml_field *plain = ARENA_NEW(pool, yaml_field, CORE_PARAMETER_COUNT + 1);
+    memcpy(fields, general_fields, sizeof general_fields);
+    add_parameter_fields(fields + COUNT_OF(general_fields), offsetof(target_file, value.shape));
+    add_parameter_fields(plain, 0);
+    fields[COUNT] =
+        (yaml_field){"plain_core", YAML_STRUCT, offsetof(target_file, plain_core), .fields = plain};
     return fields;
 }
 
@@ -125,6 +132,26 @@ static bool overlay(arena *pool, diag *log, const char *label, file_bytes source
                            file);
 }
 
+// Whether a file gives sizes to a core of one pixel lane, one product to a DSP and one port, as
+// files did before a core could have more. Those sizes need not suit a built-in target's own core.
+static bool sizes_plain_core(const core_config *shape) {
+    bool sizes = false;
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++) {
+        if (core_value(shape, i) && core_parameters[i].since_format > 1)
+            return false;
+        sizes |=
+            core_value(shape, i) && i != PARAMETER_address_bits && i != PARAMETER_axi_protection;
+    }
+    return sizes;
+}
+
+static void take_plain_core(target_file *file) {
+    for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
+        if (!core_parameters[i].of_board || core_parameters[i].since_format > 1)
+            core_set(&file->value.shape, i, core_value(&file->plain_core, i));
+    file->value.shape.paired = true;
+}
+
 static bool inherit(arena *pool, diag *log, const char *label, const target_file *own,
                     target_file *file) {
     file_bytes source;
@@ -134,6 +161,8 @@ static bool inherit(arena *pool, diag *log, const char *label, const target_file
     const char *name = file->value.name;
     if (!overlay(pool, log, own->extends, source, file))
         return false;
+    if (sizes_plain_core(&own->value.shape))
+        take_plain_core(file);
     file->value.name = name;
     file->value.description = "";
     // A budget stands in place of the inherited array and buffers. The bus is the board's.
@@ -157,6 +186,8 @@ static bool check_board(diag *log, const char *label, const target *where) {
     if (!check_vendor_name(log, label, "part", where->part) ||
         !check_vendor_name(log, label, "board", where->board))
         return false;
+    if (where->memory.idle_one_in == 1)
+        return diag_error(log, "%s: idle_one_in is 1, so the memory would never answer", label);
     if (where->register_address % REGISTER_WINDOW_BYTES != 0)
         return diag_error(log, "%s: register_address is 0x%llx; it must be a multiple of 0x%x",
                           label, (long long)where->register_address, REGISTER_WINDOW_BYTES);
@@ -197,6 +228,8 @@ static bool read_target(arena *pool, diag *log, const char *label, file_bytes so
     result->shape.units = units_of(file.units);
     // An ECP5's multipliers are 18x18, too narrow for two products.
     result->shape.paired = result->shape.paired && result->family != FAMILY_ECP5;
+    if (result->family != FAMILY_XCUP)
+        result->shape.ultra_ram = 0;
     if (result->register_address == 0 && result->processor != PROCESSOR_NONE)
         result->register_address = result->processor == PROCESSOR_ZYNQ7 ? 0x43c00000 : 0xa0000000;
     return check_board(log, label, result);
@@ -280,9 +313,11 @@ void target_print(text *out, const target *where, const core_config *core) {
     text_line(out, "clock_mhz: %.15g", where->clock_mhz);
     text_line(out, "register_address: 0x%llx", (long long)where->register_address);
     text_line(out, "contiguous_bytes: %lld", (long long)where->contiguous_bytes);
-    text_line(out, "memory: {read_latency: %d, write_latency: %d, outstanding_bursts: %d}",
-              where->memory.read_latency, where->memory.write_latency,
-              where->memory.outstanding_bursts);
+    text_line(
+        out,
+        "memory: {read_latency: %d, write_latency: %d, outstanding_bursts: %d, idle_one_in: %d}",
+        where->memory.read_latency, where->memory.write_latency, where->memory.outstanding_bursts,
+        where->memory.idle_one_in);
     print_resources(out, "device", &where->device);
     for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
         text_line(out, "%s: %d", core_parameters[i].name, core_value(core, i));

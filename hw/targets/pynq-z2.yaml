@@ -6,11 +6,20 @@ board: tul.com.tw:pynq-z2:part0
 device: {luts: 53200, flip_flops: 106400, dsps: 220, block_rams: 140}
 clock_mhz: 100
 contiguous_bytes: 134_217_728
+memory: {read_latency: 64, write_latency: 32, idle_one_in: 5}
 input_lanes: 8
 output_lanes: 16
+pixel_lanes: 2
+dsp_products: 2
+paired: false
+requant_lanes: 8
+activation_elements: 32768
 weight_words: 1024
+stream_elements: 4096
 # The high-performance ports are AXI3.
+ports: 2
 bus_bits: 64
 burst_beats: 16
 address_bits: 32
 units: all
+plain_core: {input_lanes: 8, output_lanes: 16, weight_words: 1024}

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PINS_BEAT_BYTES = 32 }; // the widest bus
+enum { PINS_BEAT_BYTES = 32, PINS_PORTS = 2 }; // the widest bus, and the most masters
 
 // One address channel of the AXI4 master. `length` is AxLEN: beats less one.
 typedef struct {
@@ -42,18 +42,18 @@ typedef struct {
 
 typedef struct {
     uint8_t aresetn;
-    memory_pins memory;
+    memory_pins memory[PINS_PORTS];
     host_pins host;
 
     // The outputs, as the clock edge sampled them.
-    master_pins master;
+    master_pins master[PINS_PORTS];
     register_pins registers;
     uint8_t irq, activity;
     const char *assertion; // NULL, or what the first to fail in the RTL has said
 } core_pins;
 
 typedef struct {
-    int beat_bytes;
+    int beat_bytes, ports;
     // Every register and RAM powers up with seeded random bits. NULL if the trace cannot be
     // written.
     void *(*create)(int power_up_seed, const char *trace_path, uint64_t period_ps);

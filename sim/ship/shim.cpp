@@ -31,19 +31,58 @@ struct Simulation {
 // Holds a failed assertion's line until the clock in which it was printed is over.
 thread_local std::string printed_assertion;
 
+// The masters differ only in their signals' names, which a template cannot take.
+#define DRIVE_MASTER(bus, memory)                                                                  \
+    core.bus##_arready = (memory).arready;                                                         \
+    core.bus##_awready = (memory).awready;                                                         \
+    core.bus##_wready = (memory).wready;                                                           \
+    core.bus##_rvalid = (memory).rvalid;                                                           \
+    core.bus##_rid = (memory).rid;                                                                 \
+    core.bus##_rresp = (memory).rresp;                                                             \
+    core.bus##_rlast = (memory).rlast;                                                             \
+    std::memcpy(static_cast<void *>(&core.bus##_rdata), (memory).rdata, beat_bytes);               \
+    core.bus##_bvalid = (memory).bvalid;                                                           \
+    core.bus##_bid = (memory).bid;                                                                 \
+    core.bus##_bresp = (memory).bresp
+
+#define REQUEST(channel)                                                                           \
+    {                                                                                              \
+        core.channel##addr, core.channel##valid, core.channel##id, core.channel##len,              \
+            core.channel##size, core.channel##burst, core.channel##lock, core.channel##cache,      \
+            core.channel##prot, core.channel##qos                                                  \
+    }
+
+#define SAMPLE_MASTER(bus, master)                                                                 \
+    (master).ar = REQUEST(bus##_ar);                                                               \
+    (master).aw = REQUEST(bus##_aw);                                                               \
+    std::memcpy((master).w.data, &core.bus##_wdata, beat_bytes);                                   \
+    (master).w.strobes = core.bus##_wstrb;                                                         \
+    (master).w.valid = core.bus##_wvalid;                                                          \
+    (master).w.last = core.bus##_wlast;                                                            \
+    (master).rready = core.bus##_rready;                                                           \
+    (master).bready = core.bus##_bready
+
+template <typename Core, typename = void> struct SecondMaster {
+    static constexpr int ports = 1;
+    static void drive(Core &, const core_pins &) {}
+    static void sample(const Core &, core_pins &) {}
+};
+
+// Chosen for a core that has such a signal.
+template <typename Core> struct SecondMaster<Core, decltype(void(sizeof(Core::m1_axi_rdata)))> {
+    static constexpr int ports = 2;
+    static void drive(Core &core, const core_pins &pins) {
+        DRIVE_MASTER(m1_axi, pins.memory[1]);
+    }
+    static void sample(const Core &core, core_pins &pins) {
+        SAMPLE_MASTER(m1_axi, pins.master[1]);
+    }
+};
+
 void drive(Vcore &core, const core_pins &pins) {
     core.aresetn = pins.aresetn;
-    core.m_axi_arready = pins.memory.arready;
-    core.m_axi_awready = pins.memory.awready;
-    core.m_axi_wready = pins.memory.wready;
-    core.m_axi_rvalid = pins.memory.rvalid;
-    core.m_axi_rid = pins.memory.rid;
-    core.m_axi_rresp = pins.memory.rresp;
-    core.m_axi_rlast = pins.memory.rlast;
-    std::memcpy(static_cast<void *>(&core.m_axi_rdata), pins.memory.rdata, beat_bytes);
-    core.m_axi_bvalid = pins.memory.bvalid;
-    core.m_axi_bid = pins.memory.bid;
-    core.m_axi_bresp = pins.memory.bresp;
+    DRIVE_MASTER(m_axi, pins.memory[0]);
+    SecondMaster<Vcore>::drive(core, pins);
     core.s_axi_awaddr = core.s_axi_araddr = pins.host.address;
     core.s_axi_awprot = core.s_axi_arprot = 0;
     core.s_axi_awvalid = pins.host.awvalid;
@@ -56,18 +95,8 @@ void drive(Vcore &core, const core_pins &pins) {
 }
 
 void sample(const Vcore &core, core_pins &pins) {
-    pins.master.ar = {core.m_axi_araddr, core.m_axi_arvalid, core.m_axi_arid,   core.m_axi_arlen,
-                      core.m_axi_arsize, core.m_axi_arburst, core.m_axi_arlock, core.m_axi_arcache,
-                      core.m_axi_arprot, core.m_axi_arqos};
-    pins.master.aw = {core.m_axi_awaddr, core.m_axi_awvalid, core.m_axi_awid,   core.m_axi_awlen,
-                      core.m_axi_awsize, core.m_axi_awburst, core.m_axi_awlock, core.m_axi_awcache,
-                      core.m_axi_awprot, core.m_axi_awqos};
-    std::memcpy(pins.master.w.data, &core.m_axi_wdata, beat_bytes);
-    pins.master.w.strobes = core.m_axi_wstrb;
-    pins.master.w.valid = core.m_axi_wvalid;
-    pins.master.w.last = core.m_axi_wlast;
-    pins.master.rready = core.m_axi_rready;
-    pins.master.bready = core.m_axi_bready;
+    SAMPLE_MASTER(m_axi, pins.master[0]);
+    SecondMaster<Vcore>::sample(core, pins);
     pins.registers = {core.s_axi_rdata, core.s_axi_awready, core.s_axi_wready, core.s_axi_bvalid,
                       core.s_axi_bresp, core.s_axi_arready, core.s_axi_rvalid, core.s_axi_rresp};
     pins.irq = core.irq;
@@ -151,4 +180,4 @@ int shim_print(const char *format, ...) {
 }
 
 extern "C" __attribute__((visibility("default")))
-const shim_calls onnx2rtl_shim = {beat_bytes, create, cycle, destroy};
+const shim_calls onnx2rtl_shim = {beat_bytes, SecondMaster<Vcore>::ports, create, cycle, destroy};

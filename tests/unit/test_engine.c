@@ -141,6 +141,8 @@ int main(int count, char **arguments) {
         {TEST_SOURCE_DIR "/e2e/targets/wide.yaml", 16, 1000, 120},
         {TEST_SOURCE_DIR "/e2e/targets/tiny.yaml", 8, 2000, 60},
         {TEST_SOURCE_DIR "/e2e/targets/wide.yaml", 8, 3000, 60},
+        {TEST_SOURCE_DIR "/e2e/targets/pixels.yaml", 16, 4000, 120},
+        {TEST_SOURCE_DIR "/e2e/targets/pixels.yaml", 8, 5000, 60},
     };
     if (count == 5)
         cases[0] = (core_case){arguments[1], (int)strtol(arguments[2], NULL, 10),

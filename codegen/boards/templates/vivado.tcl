@@ -62,19 +62,26 @@ proc export_design {} {
     write_hw_platform -fixed -include_bit -force onnx2rtl.xsa
 }
 
-# Each of these adds a processing system, and returns the names of its pins.
-proc add_zynq7 {clock_mhz} {
+# Each of these adds a processing system, and returns the names of its pins. A second master gets
+# HP2, because HP0 and HP1 of a Zynq-7000 share one port of the memory controller.
+proc add_zynq7 {clock_mhz masters} {
     add_block processing_system7 ps
     apply_bd_automation -rule xilinx.com:bd_rule:processing_system7 \
         -config {make_external "FIXED_IO, DDR" apply_board_preset 1} [get_bd_cells ps]
     configure ps [list PCW_USE_M_AXI_GP0 1 PCW_USE_S_AXI_HP0 1 PCW_S_AXI_HP0_DATA_WIDTH 64 \
         PCW_USE_FABRIC_INTERRUPT 1 PCW_IRQ_F2P_INTR 1 PCW_FPGA0_PERIPHERAL_FREQMHZ $clock_mhz]
     check_clock PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ $clock_mhz
-    return {clock FCLK_CLK0 reset FCLK_RESET0_N interrupt IRQ_F2P master M_AXI_GP0
-        slave S_AXI_HP0 bus_clocks {M_AXI_GP0_ACLK S_AXI_HP0_ACLK}}
+    set pins {clock FCLK_CLK0 reset FCLK_RESET0_N interrupt IRQ_F2P master M_AXI_GP0
+        slaves S_AXI_HP0 bus_clocks {M_AXI_GP0_ACLK S_AXI_HP0_ACLK}}
+    if {[llength $masters] > 1} {
+        configure ps {PCW_USE_S_AXI_HP2 1 PCW_S_AXI_HP2_DATA_WIDTH 64}
+        dict lappend pins slaves S_AXI_HP2
+        dict lappend pins bus_clocks S_AXI_HP2_ACLK
+    }
+    return $pins
 }
 
-proc add_zynqmp {clock_mhz} {
+proc add_zynqmp {clock_mhz masters} {
     add_block zynq_ultra_ps_e ps
     apply_bd_automation -rule xilinx.com:bd_rule:zynq_ultra_ps_e \
         -config {apply_board_preset 1} [get_bd_cells ps]
@@ -86,11 +93,17 @@ proc add_zynqmp {clock_mhz} {
         PSU__USE__S_AXI_GP2 1 PSU__SAXIGP2__DATA_WIDTH 128 PSU__USE__IRQ0 1 \
         PSU__FPGA_PL0_ENABLE 1 PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ $clock_mhz]
     check_clock PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ $clock_mhz
-    return {clock pl_clk0 reset pl_resetn0 interrupt pl_ps_irq0 master M_AXI_HPM0_FPD
-        slave S_AXI_HP0_FPD bus_clocks {maxihpm0_fpd_aclk saxihp0_fpd_aclk}}
+    set pins {clock pl_clk0 reset pl_resetn0 interrupt pl_ps_irq0 master M_AXI_HPM0_FPD
+        slaves S_AXI_HP0_FPD bus_clocks {maxihpm0_fpd_aclk saxihp0_fpd_aclk}}
+    if {[llength $masters] > 1} {
+        configure ps {PSU__USE__S_AXI_GP4 1 PSU__SAXIGP4__DATA_WIDTH 128}
+        dict lappend pins slaves S_AXI_HP2_FPD
+        dict lappend pins bus_clocks saxihp2_fpd_aclk
+    }
+    return $pins
 }
 
-proc connect_processor {pins register_address register_bytes} {
+proc connect_processor {pins masters register_address register_bytes} {
     set clock ps/[dict get $pins clock]
     add_block proc_sys_reset reset
     connect $clock onnx2rtl_0/aclk reset/slowest_sync_clk
@@ -101,7 +114,9 @@ proc connect_processor {pins register_address register_bytes} {
     connect reset/peripheral_aresetn onnx2rtl_0/aresetn
     connect onnx2rtl_0/irq ps/[dict get $pins interrupt]
     bridge registers ps/[dict get $pins master] onnx2rtl_0/s_axi $clock
-    bridge memory onnx2rtl_0/m_axi ps/[dict get $pins slave] $clock
+    foreach master $masters slave [dict get $pins slaves] {
+        bridge ${master}_memory onnx2rtl_0/$master ps/$slave $clock
+    }
     assign_bd_address -offset $register_address -range $register_bytes \
         [get_bd_addr_segs onnx2rtl_0/s_axi/registers]
     assign_bd_address
@@ -121,11 +136,13 @@ update_ip_catalog
 create_bd_design system
 create_bd_cell -type ip -vlnv onnx2rtl:accelerator:onnx2rtl_top:1.0 onnx2rtl_0
 if {$processor eq "none"} {
-    make_bd_intf_pins_external [get_bd_intf_pins {onnx2rtl_0/s_axi onnx2rtl_0/m_axi}]
+    foreach bus [concat s_axi $masters] {
+        make_bd_intf_pins_external [get_bd_intf_pins onnx2rtl_0/$bus]
+    }
     make_bd_pins_external [get_bd_pins {onnx2rtl_0/aclk onnx2rtl_0/aresetn onnx2rtl_0/irq}]
     assign_bd_address
 } else {
-    connect_processor [add_$processor $clock_mhz] $register_address $register_bytes
+    connect_processor [add_$processor $clock_mhz $masters] $masters $register_address $register_bytes
 }
 validate_bd_design
 save_bd_design

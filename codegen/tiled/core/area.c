@@ -6,14 +6,18 @@
 
 #include <math.h>
 
+// A queue is read without a register, so it never lies in block RAM.
+typedef enum { RAM_PLAIN, RAM_QUEUE, RAM_ULTRA } ram_kind;
+
 // Identical RAMs of hw/rtl. Tests compare this list with what Yosys finds there.
 typedef struct {
     int count, width, depth;
     int lane_bits; // each lane has its own write enable; 0 if words are written whole
-    bool is_fifo;  // read without a register, so never in block RAM
+    ram_kind kind;
 } ram_group;
 
-enum { RAM_GROUPS = 12, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
+enum { ULTRA_WORDS = 4096, ULTRA_BITS = 72 };
+enum { RAM_GROUPS = 15, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
 
 static int has(const core_config *core, core_unit unit) {
     return (core->units & unit) != 0;
@@ -33,34 +37,43 @@ static int log2_of(int power_of_two) {
 
 static ram_group element_ram(const core_config *core, int banks, int lanes, int elements) {
     int bits = core->activation_bits;
-    return (ram_group){banks, lanes * bits, elements / lanes / banks, bits, false};
+    return (ram_group){banks, lanes * bits, elements / lanes / banks, bits, RAM_PLAIN};
 }
 
 static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
     const descriptor_format *format = format_numbered(core->descriptor_format);
     const int queues = format->facts[FORMAT_QUEUES];
-    int bus = core->bus_bits;
+    int bus = core_beat_bits(core);
     int beat = core_beat_elements(core);
-    int burst_record =
-        format->fields[TRANSFER_PLACE].bits + 2 * log2_of(beat) + log2_of(core->burst_beats);
+    int burst_record = format->fields[TRANSFER_PLACE].bits + 2 * log2_of(beat) +
+                       log2_of(core->burst_beats / core->ports);
     int read_tag = queues + 3 + 4; // the queues, the three loads, and flags
     ram_group stream = element_ram(core, 2, beat, core->stream_elements);
     stream.count *= 1 + has(core, UNIT_SIDE);
+    ram_group activations = element_ram(core, taps_of(core) == 3 ? 4 : 2,
+                                        max64(beat, core->input_lanes), core->activation_elements);
+    activations.count *= core->pixel_lanes;
+    activations.kind = core->ultra_ram ? RAM_ULTRA : RAM_PLAIN;
+    const bool ultra_sums = core->ultra_ram && core->partial_words >= ULTRA_WORDS;
+    const int joined_ports = core->ports > 1 ? core->ports : 0;
     const ram_group all[RAM_GROUPS] = {
-        element_ram(core, taps_of(core) == 1 ? 2 : 4, max64(beat, core->input_lanes),
-                    core->activation_elements),
+        activations,
         stream,
-        {core_multipliers(core) / beat, bus, core->weight_words, 0, false},
-        {1, core->requant_lanes * sum_bits(core), core->partial_words, 0, false},
+        {core_word_weights(core) / beat, bus, core->weight_words, 0, RAM_PLAIN},
+        {1, core->requant_lanes * sum_bits(core), core->partial_words, 0,
+         ultra_sums ? RAM_ULTRA : RAM_PLAIN},
         {divide_up(core->requant_lanes * format->facts[FORMAT_SCALING_BITS], bus), bus,
-         core->scaling_words, 0, false},
-        {has(core, UNIT_TABLE) * 2 * core->requant_lanes, 16, TABLE_WORDS, 0, false},
-        {queues, bus, format->facts[FORMAT_PREFETCH_BEATS], 0, true},
-        {1, burst_record + read_tag, BURSTS_IN_FLIGHT, 0, true},
-        {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, true},
-        {1, 1, BURSTS_IN_FLIGHT, 0, true},
-        {1, bus + beat + 1, STAGED_BEATS, 0, true},
-        {1, 32, CORE_MOST_CLIP_LAYERS / 16, 0, true},
+         core->scaling_words, 0, RAM_PLAIN},
+        {has(core, UNIT_TABLE) * 2 * core->requant_lanes, 16, TABLE_WORDS, 0, RAM_PLAIN},
+        {queues, bus, format->facts[FORMAT_PREFETCH_BEATS], 0, RAM_QUEUE},
+        {1, burst_record + read_tag, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
+        {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
+        {1, 1, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
+        {1, bus + beat + 1, STAGED_BEATS, 0, RAM_QUEUE},
+        {1, 32, CORE_MOST_CLIP_LAYERS / 16, 0, RAM_QUEUE},
+        {joined_ports, bus + 2, BURSTS_IN_FLIGHT * core->burst_beats / 4, 0, RAM_QUEUE},
+        {joined_ports, bus + bus / 8 + 1, core->burst_beats, 0, RAM_QUEUE},
+        {joined_ports, 1, BURSTS_IN_FLIGHT / 2, 0, RAM_QUEUE},
     };
     for (int i = 0; i < RAM_GROUPS; i++)
         rams[i] = all[i];
@@ -101,7 +114,13 @@ static void add_ram(const ram_group *ram, fpga_family family, resources *used) {
     double columns = ram->width * fmax(0.5, (double)ram->depth / lut_rams[family].depth);
     double selects = fmax(0, columns - ram->width) / 2;
     double blocks = (double)small_blocks(ram);
-    if (ram->is_fifo || columns * lut_rams[family].weight + selects < 128 * blocks)
+    // UltraRAM's write enables are those of block RAM.
+    const int64_t bits =
+        ram->lane_bits ? ram->width / ram->lane_bits * round_up(ram->lane_bits, 9) : ram->width;
+    if (ram->kind == RAM_ULTRA && family == FAMILY_XCUP)
+        used->amount[RESOURCE_URAMS] +=
+            (double)(ram->count * divide_up(bits, ULTRA_BITS) * divide_up(ram->depth, ULTRA_WORDS));
+    else if (ram->kind == RAM_QUEUE || columns * lut_rams[family].weight + selects < 128 * blocks)
         used->amount[RESOURCE_LUTS] += ram->count * (columns * lut_rams[family].luts + selects);
     else
         used->amount[RESOURCE_BLOCK_RAMS] += ram->count * blocks / (family == FAMILY_ECP5 ? 1 : 2);
@@ -111,8 +130,11 @@ static int count_dsps(const core_config *core, fpga_family family) {
     // A requantizer's two products have a factor of 25 bits, which takes two of an ECP5's blocks.
     int wide = family == FAMILY_ECP5 ? 2 : 1;
     int lane = wide * (1 + has(core, UNIT_SIDE)) + has(core, UNIT_TABLE);
-    return core_multipliers(core) / (core->paired ? 2 : 1) +
-           has(core, UNIT_VECTOR) * core->input_lanes + lane * core->requant_lanes;
+    // An array of two products to a DSP has one more column, for the products of pairs of inputs.
+    int columns = core->output_lanes / (core->paired ? 2 : 1) + core->dsp_products - 1;
+    int pixel = columns * core->input_lanes / core->dsp_products +
+                has(core, UNIT_VECTOR) * core->input_lanes;
+    return pixel * core->pixel_lanes + lane * core->requant_lanes;
 }
 
 // What each part of a 16-bit core takes of LUTs, or of flip-flops, apart from its RAMs.

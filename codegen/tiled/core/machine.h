@@ -16,11 +16,24 @@ static inline machine machine_of(const core_config *core, memory_timing memory) 
 }
 
 static inline int core_beat_elements(const core_config *core) {
-    return core->bus_bits / core->activation_bits;
+    return core_beat_bits(core) / core->activation_bits;
+}
+
+static inline int core_burst_elements(const core_config *core) {
+    return core->burst_beats * core->bus_bits / core->activation_bits;
+}
+
+static inline int core_word_weights(const core_config *core) {
+    return core->input_lanes * core->output_lanes;
 }
 
 static inline int core_multipliers(const core_config *core) {
-    return core->input_lanes * core->output_lanes;
+    return core->pixel_lanes * core_word_weights(core);
+}
+
+// A descriptor takes whole beats.
+static inline int descriptor_beats(const machine *on, format_fact bits) {
+    return (on->format->facts[bits] - 1) / core_beat_bits(&on->core) + 1;
 }
 
 // The longest axis that ArgMax and ArgMin can span on this core.

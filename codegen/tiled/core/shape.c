@@ -17,7 +17,7 @@ static int64_t least_channel_words(const core_config *core) {
 }
 
 static int64_t least_stream_elements(const core_config *core) {
-    return 4 * max64((int64_t)core->burst_beats * core_beat_elements(core), core->output_lanes);
+    return 4 * max64(core_burst_elements(core), (int64_t)core->output_lanes * core->pixel_lanes);
 }
 
 static int64_t most_weight_words(const core_config *core) {
@@ -25,8 +25,10 @@ static int64_t most_weight_words(const core_config *core) {
                  most_of(core, TRANSFER_PLACE) / core->input_lanes / core->output_lanes);
 }
 
-static bool has_room_for_three_taps(const core_config *core) {
-    return core_beat_elements(core) <= core->input_lanes;
+static int most_taps(const core_config *core) {
+    if (core_beat_elements(core) > core->input_lanes)
+        return 1;
+    return (int)min64(3, core->input_lanes / core->dsp_products);
 }
 
 static void fill_defaults(core_config *core) {
@@ -40,11 +42,19 @@ static void fill_defaults(core_config *core) {
     }
 }
 
-// The buffers keep their bits, and the array its DSP blocks.
+// The buffers keep their bits. A paired array gains a second product for each DSP block, or, if it
+// has that already, twice the blocks.
 static void narrow_to_8_bits(core_config *core, bool may_widen) {
     core->activation_bits = 8;
     core->paired = core->paired && core->output_lanes < MOST_OUTPUT_LANES;
-    if (core->paired)
+    // Rather than leave a row of weights short of a beat, pixel lanes become output lanes.
+    const bool trades =
+        !core->paired && core->pixel_lanes > 1 && core->output_lanes < core_beat_elements(core);
+    if (trades) {
+        core->pixel_lanes /= 2;
+        core->activation_elements *= 2;
+    }
+    if (core->paired || trades)
         core->output_lanes *= 2;
     else
         core->weight_words *= 2;
@@ -55,7 +65,7 @@ static void narrow_to_8_bits(core_config *core, bool may_widen) {
     core->stream_elements = min64(2 * core->stream_elements, MOST_STREAM_ELEMENTS);
     core->partial_words = max64(core->partial_words, least_channel_words(core));
     core->scaling_words = max64(core->scaling_words, least_channel_words(core));
-    if (!has_room_for_three_taps(core))
+    if (most_taps(core) == 1)
         core->depthwise_taps = 1;
 }
 
@@ -66,8 +76,8 @@ core_config core_from_shape(const core_config *shape, int activation_bits, unsig
     fill_defaults(&core);
     if (activation_bits < core.activation_bits)
         narrow_to_8_bits(&core, shape->output_lanes == 0);
-    core.paired =
-        core.paired && core.activation_bits == 8 && core.output_lanes >= 2 * core.input_lanes;
+    core.paired = core.paired && core.dsp_products == 1 && core.activation_bits == 8 &&
+                  core.output_lanes >= 2 * core.input_lanes;
     core.units |= units;
     if (core.units & UNIT_INDEX)
         core.units |= UNIT_EXTREMUM;
@@ -101,13 +111,14 @@ bool core_check(diag *log, const char *source, const core_config *core) {
 #include "hw/core.def"
 #undef PARAMETER
     }
-    if (core->depthwise_taps != 1 && core->depthwise_taps != 3)
-        ok = diag_error(log, "%s: depthwise_taps is %d; it must be 1 or 3", source,
-                        core->depthwise_taps);
-    if (core->depthwise_taps == 3 && !has_room_for_three_taps(core))
-        ok = diag_error(log,
-                        "%s: depthwise_taps is 3, which needs input_lanes of at least %d, the "
-                        "elements of one beat of bus_bits; raise input_lanes or use 1",
-                        source, core_beat_elements(core));
+    if (core->depthwise_taps > 3)
+        return diag_error(log, "%s: depthwise_taps is %d; it must be from 1 to 3", source,
+                          core->depthwise_taps);
+    if (core->depthwise_taps > most_taps(core))
+        return diag_error(log,
+                          "%s: depthwise_taps is %d, which needs input_lanes of at least %d, the "
+                          "elements of one beat of bus_bits, and of dsp_products for each tap; "
+                          "raise input_lanes or use 1",
+                          source, core->depthwise_taps, core_beat_elements(core));
     return ok;
 }

@@ -42,8 +42,15 @@ void print_top(text *out, const core_config *core) {
     for (int i = 0; i < parameters.count; i++)
         text_line(out, "        %s%s", parameters.names[i], i + 1 < parameters.count ? "," : "");
     text_line(out, "    ) core (");
-    for (int i = 0; i < count; i++)
-        text_line(out, "        .%s(%s)%s", ports[i].name, ports[i].name, i + 1 < count ? "," : "");
+    // o2r_core has both masters' signals side by side, under the first one's names.
+    while (strcmp(ports[count - 1].bus, master_name(0)) != 0)
+        count--;
+    for (int i = 0; i < count; i++) {
+        const char *wires = ports[i].name;
+        if (core->ports > 1 && ports[i].bus && strcmp(ports[i].bus, master_name(0)) == 0)
+            wires = arena_format(out->pool, "{%s_%s, %s}", master_name(1), ports[i].signal, wires);
+        text_line(out, "        .%s(%s)%s", ports[i].name, wires, i + 1 < count ? "," : "");
+    }
     text_line(out, "    );");
     text_line(out, "endmodule");
 }

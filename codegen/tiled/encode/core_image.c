@@ -11,37 +11,49 @@ static int64_t descriptors_offset(const machine *on, const sequence *state) {
 
 int64_t core_image_bytes(const machine *on, const sequence *state, const task_graph *graphs) {
     int64_t end = descriptors_offset(on, state) +
-                  on->format->facts[FORMAT_PREFETCH_BEATS] * on->core.bus_bits / 8 +
-                  descriptor_bytes(on->format, QUEUE_COMPUTE);
+                  on->format->facts[FORMAT_PREFETCH_BEATS] * core_beat_bits(&on->core) / 8 +
+                  descriptor_bytes(on, QUEUE_COMPUTE);
     for (int s = 0; s < state->program->segment_count; s++)
         for (engine runner = 0; runner < QUEUE_COUNT; runner++)
-            end += (int64_t)graphs[s].counts[runner] * descriptor_bytes(on->format, runner);
+            end += (int64_t)graphs[s].counts[runner] * descriptor_bytes(on, runner);
     return round_up(end, buffer_alignment_bytes(&on->core));
 }
 
-static void pack_piece(const image_piece *piece, uint8_t *image) {
-    const layer_mapping *map = piece->map;
-    uint8_t *bytes = image + piece->offset_bytes;
-    if (piece->target == TARGET_TABLE)
-        pack_table(map->core, map->layer->fixed.scaling.table, bytes);
-    else if (piece->target == TARGET_SCALING)
-        pack_scaling(map, &piece->part, bytes);
-    else
-        pack_weights(map, &piece->plan, &piece->part, bytes);
+// All the weights of a tile's channels come before their scaling, and after that of other channels.
+static void pack_pieces(const sequence *state, uint8_t *image) {
+    arena scratch = {0};
+    int64_t *pair_sums = NULL;
+    for (int i = 0; i < state->piece_count; i++) {
+        const image_piece *piece = &state->pieces[i];
+        const layer_mapping *map = piece->map;
+        uint8_t *bytes = image + piece->offset_bytes;
+        if (piece->target == TARGET_TABLE) {
+            pack_table(map->core, map->layer->fixed.scaling.table, bytes);
+        } else if (piece->target == TARGET_SCALING) {
+            pack_scaling(map, &piece->part, pair_sums, bytes);
+            pair_sums = NULL;
+        } else {
+            pack_weights(map, &piece->plan, &piece->part, bytes);
+            if (pairs_products(map) && !pair_sums)
+                pair_sums = ARENA_NEW(&scratch, int64_t, piece->part.count[CHANNELS]);
+            if (pair_sums)
+                add_pair_sums(map, &piece->plan, &piece->part, bytes, pair_sums);
+        }
+    }
+    arena_release(&scratch);
 }
 
 // Returns the offset after the segment's descriptors.
 static int64_t write_descriptors(const layer_segment *segment, const task_graph *graph,
                                  hardware_plan *plan, int64_t offset) {
-    const descriptor_format *format = graph->on->format;
     for (engine runner = 0; runner < QUEUE_COUNT; runner++) {
-        const int size = descriptor_bytes(format, runner);
+        const int size = descriptor_bytes(graph->on, runner);
         for (int i = 0; i < segment->layer_count; i++) {
             planned_layer *layer = &plan->layers[segment->first_layer + i];
             layer->offset_bytes[runner] = (uint32_t)(offset + (int64_t)layer->first[runner] * size);
         }
         for (int i = 0; i < graph->counts[runner]; i++, offset += size)
-            encode_task((record){format, plan->image + offset}, runner, &graph->tasks[runner][i]);
+            encode_task(graph->on, runner, &graph->tasks[runner][i], plan->image + offset);
     }
     return offset;
 }
@@ -54,8 +66,7 @@ void core_image_write(const machine *on, const sequence *state, const task_graph
             pack_activations(&on->core, program->buffers[i].fixed_constant,
                              program->buffers[i].elements,
                              plan->image + plan->buffer_offset_bytes[i]);
-    for (int i = 0; i < state->piece_count; i++)
-        pack_piece(&state->pieces[i], plan->image);
+    pack_pieces(state, plan->image);
     int64_t offset = descriptors_offset(on, state);
     for (int s = 0; s < program->segment_count; s++)
         offset = write_descriptors(&program->segments[s], &graphs[s], plan, offset);

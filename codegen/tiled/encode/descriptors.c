@@ -2,8 +2,9 @@
 
 #include <stddef.h>
 
-int descriptor_bytes(const descriptor_format *format, engine runner) {
-    return format->facts[runner == QUEUE_COMPUTE ? FORMAT_COMPUTE_BITS : FORMAT_TRANSFER_BITS] / 8;
+int descriptor_bytes(const machine *on, engine runner) {
+    const format_fact bits = runner == QUEUE_COMPUTE ? FORMAT_COMPUTE_BITS : FORMAT_TRANSFER_BITS;
+    return descriptor_beats(on, bits) * core_beat_bits(&on->core) / 8;
 }
 
 static void encode_transfer(record out, const task *work) {
@@ -24,11 +25,10 @@ static void encode_transfer(record out, const task *work) {
     field_set_wrapped(out, TRANSFER_PLACE_INNER_JUMP, inner->place_stride);
     field_set_wrapped(out, TRANSFER_PLACE_OUTER_JUMP,
                       outer->place_stride - (inner->size - 1) * inner->place_stride);
-    // A store's only edge is to the tile that feeds it, and the stream between them keeps that.
-    if (work->written.in != SPACE_WORK) {
+    field_set(out, TRANSFER_AFTER_STORE, work->after[QUEUE_STORE]);
+    // The stream between a store and the tile that feeds it keeps their edge.
+    if (work->written.in != SPACE_WORK)
         field_set(out, TRANSFER_AFTER_COMPUTE, work->after[QUEUE_COMPUTE]);
-        field_set(out, TRANSFER_AFTER_STORE, work->after[QUEUE_STORE]);
-    }
 }
 
 // A setup's only edge is to the tiles before it, and the core always lets those drain.
@@ -58,6 +58,7 @@ static void encode_setup(record out, const setup_work *setup) {
     field_set(out, SETUP_SHIFT, scaling->shift);
     field_set_signed(out, SETUP_LOW, scaling->low);
     field_set_signed(out, SETUP_HIGH, scaling->high);
+    field_set(out, SETUP_HALF_STEPS, map->step_lanes < map->core->input_lanes);
 }
 
 // A jump undoes what the loops inside have travelled, and takes one stride.
@@ -75,6 +76,8 @@ static void encode_loops(record out, const tile_work *walk) {
     int64_t x_travelled = 0, y_travelled = 0;
     for (int i = 0; i < LOOPS; i++) {
         const int64_t last = walk->loops[i].passes - 1;
+        if (i == LOOP_COLUMNS && out.format->facts[FORMAT_OWN_PIXEL_LOOPS])
+            x_travelled = y_travelled = 0;
         field_set(out, fields[i].last, last);
         if (fields[i].x_jump != FIELD_COUNT)
             field_set_wrapped(out, fields[i].x_jump, walk->loops[i].x_stride - x_travelled);
@@ -94,6 +97,7 @@ static void encode_tile(record out, const task *work) {
     field_set(out, TILE_AFTER_ACTIVATION, work->after[QUEUE_ACTIVATION]);
     field_set(out, TILE_AFTER_WEIGHT, work->after[QUEUE_WEIGHT]);
     field_set(out, TILE_FINAL_STEP_LANES, walk->final_step_lanes);
+    field_set_wrapped(out, TILE_CHANNELS, walk->channels);
     field_set(out, TILE_BLOCK_LANES, walk->block_lanes);
     field_set(out, TILE_FINAL_BLOCK_LANES, walk->final_block_lanes);
     field_set_signed(out, TILE_X, walk->x);
@@ -107,12 +111,13 @@ static void encode_tile(record out, const task *work) {
     field_set_signed(out, TILE_OTHER_WEIGHT, walk->other_weight);
 }
 
-void encode_task(record out, engine runner, const task *work) {
+void encode_task(const machine *on, engine runner, const task *work, uint8_t *bytes) {
+    const record out = {on->format, bytes};
     if (work->kind == TASK_TRANSFER)
         encode_transfer(out, work);
     else if (work->kind == TASK_SETUP)
         encode_setup(out, &work->setup);
     else
         encode_tile(out, work);
-    descriptor_seal(out, descriptor_bytes(out.format, runner));
+    descriptor_seal(out, descriptor_bytes(on, runner));
 }

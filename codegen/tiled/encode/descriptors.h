@@ -3,7 +3,7 @@
 
 #include "codegen/tiled/tasks/graph.h"
 
-int descriptor_bytes(const descriptor_format *format, engine runner);
+int descriptor_bytes(const machine *on, engine runner);
 
 // Fills zeroed bytes.
-void encode_task(record out, engine runner, const task *work);
+void encode_task(const machine *on, engine runner, const task *work, uint8_t *bytes);

@@ -40,7 +40,7 @@ static void pack_pass(const layer_mapping *map, const tile *part, int64_t output
 
 void pack_weights(const layer_mapping *map, const tiling *plan, const tile *part, uint8_t *bytes) {
     const tile_loops loops = loops_of_tile(map, plan, part);
-    const int64_t pass_bytes = loops.steps * weight_word_beats(map) * map->core->bus_bits / 8;
+    const int64_t pass_bytes = loops.steps * weight_word_beats(map) * core_beat_bits(map->core) / 8;
     const int64_t columns = part->count[KERNEL_COLUMNS];
     for (int64_t done = 0; done < part->count[CHANNELS]; done += map->block_lanes) {
         int64_t lanes = min64(map->block_lanes, part->count[CHANNELS] - done);
@@ -54,35 +54,62 @@ void pack_weights(const layer_mapping *map, const tiling *plan, const tile *part
     }
 }
 
+static int32_t get(const uint8_t *bytes, int64_t index, int size) {
+    return size == 1 ? (int8_t)bytes[index]
+                     : (int16_t)(bytes[2 * index] | bytes[2 * index + 1] << 8);
+}
+
+void add_pair_sums(const layer_mapping *map, const tiling *plan, const tile *part,
+                   const uint8_t *bytes, int64_t *sums) {
+    const int64_t words = loops_of_tile(map, plan, part).window_steps;
+    const int64_t half = core_word_weights(map->core) / 2;
+    const int size = weight_bytes(map);
+    for (int64_t done = 0; done < part->count[CHANNELS]; done += map->block_lanes) {
+        const int64_t lanes = min64(map->block_lanes, part->count[CHANNELS] - done);
+        for (int64_t word = 0; word < words; word++, bytes += 2 * half * size)
+            for (int64_t row = 0; row < half; row += map->core->output_lanes)
+                for (int64_t lane = 0; lane < lanes; lane++)
+                    sums[done + lane] +=
+                        (int64_t)get(bytes, row + lane, size) * get(bytes, half + row + lane, size);
+    }
+}
+
+// The core's sums wrap round, so the bias may too.
 static void pack_channel(const descriptor_format *format, const channel_scaling *channel,
-                         uint8_t *word, int64_t lane) {
+                         int64_t excess, uint8_t *word, int64_t lane) {
     const record out = {format, word + lane * format->facts[FORMAT_SCALING_BITS] / 8};
-    field_set_signed(out, SCALING_BIAS, channel->bias);
+    assert(2 * (channel->bias < 0 ? ~channel->bias : channel->bias) <
+           field_range(format, SCALING_BIAS));
+    field_set_wrapped(out, SCALING_BIAS, channel->bias - excess);
     field_set_signed(out, SCALING_MULTIPLIER, channel->multiplier);
     field_set_signed(out, SCALING_NEGATIVE_MULTIPLIER, channel->negative_multiplier);
     field_set(out, SCALING_SHIFT, channel->shift);
 }
 
-void pack_scaling(const layer_mapping *map, const tile *part, uint8_t *bytes) {
+void pack_scaling(const layer_mapping *map, const tile *part, const int64_t *pair_sums,
+                  uint8_t *bytes) {
     const int lanes = map->core->requant_lanes;
-    const int64_t word_bytes = scaling_word_beats(map->on) * map->core->bus_bits / 8;
+    const int64_t word_bytes = scaling_word_beats(map->on) * core_beat_bits(map->core) / 8;
     const int64_t block_words = divide_up(map->block_lanes, lanes);
     const channel_scaling *channels = map->layer->fixed.channels;
     if (map->shared_scaling) {
         for (int lane = 0; lane < lanes; lane++)
-            pack_channel(map->on->format, channels, bytes, lane);
+            pack_channel(map->on->format, channels, 0, bytes, lane);
         return;
     }
     for (int64_t i = 0; i < part->count[CHANNELS]; i++) {
         int64_t block = i / map->block_lanes, lane = i % map->block_lanes;
         uint8_t *word = bytes + (block * block_words + lane / lanes) * word_bytes;
-        pack_channel(map->on->format, &channels[part->first[CHANNELS] + i], word, lane % lanes);
+        const int64_t channel =
+            map->layer->fixed.channel_count == 1 ? 0 : part->first[CHANNELS] + i;
+        pack_channel(map->on->format, &channels[channel], pair_sums ? pair_sums[i] : 0, word,
+                     lane % lanes);
     }
 }
 
 void pack_table(const core_config *core, const int16_t *knots, uint8_t *bytes) {
     for (int knot = 0; knot < TABLE_KNOTS; knot++)
-        put(bytes + knot / 2 * core->bus_bits / 8, knot % 2, 2, knots[knot]);
+        put(bytes + knot / 2 * core_beat_bits(core) / 8, knot % 2, 2, knots[knot]);
 }
 
 void pack_activations(const core_config *core, const int16_t *values, int64_t count,

@@ -6,7 +6,7 @@
 
 // The newest table names every field and fact. It keeps those of earlier formats, with 0 bits where
 // it has no use for one, and an earlier format has 0 bits of those that came after it.
-#define NEWEST_FORMAT_TABLE "hw/descriptors/format1.def"
+#define NEWEST_FORMAT_TABLE "hw/descriptors/format2.def"
 
 typedef enum {
 #define FORMAT(name, value)

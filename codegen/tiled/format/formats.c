@@ -7,8 +7,12 @@
 #define NAMED(suffix) format1##suffix
 #include "codegen/tiled/format/expand.h"
 
+#define TABLE "hw/descriptors/format2.def"
+#define NAMED(suffix) format2##suffix
+#include "codegen/tiled/format/expand.h"
+
 const descriptor_format *format_numbered(int number) {
-    static const descriptor_format *const formats[NEWEST_FORMAT] = {&format1};
+    static const descriptor_format *const formats[NEWEST_FORMAT] = {&format1, &format2};
     assert(number >= 1 && number <= NEWEST_FORMAT);
     return formats[number - 1];
 }

@@ -3,7 +3,7 @@
 
 #include "codegen/tiled/format/format.h"
 
-enum { NEWEST_FORMAT = 1 };
+enum { NEWEST_FORMAT = 2 };
 
 // `number` is from 1 to NEWEST_FORMAT.
 const descriptor_format *format_numbered(int number);

@@ -65,7 +65,7 @@ static row_stretch stretch_at(const layer_mapping *map, const tile *part, const 
 static tile_work walk_of(const layer_mapping *map, const tile *part, const input_box *box,
                          const tile_loops *loops, const row_stretch *stretch) {
     const input_span *columns = &box->span[COLUMNS];
-    const int64_t *pitch = box->pitch, lanes = map->core->input_lanes;
+    const int64_t *pitch = box->pitch, lanes = map->step_lanes;
     const int64_t block_inputs = map->mode != MODE_DENSE                      ? map->block_lanes
                                  : part->count[CHANNELS] > map->group_outputs ? part->count[DEPTH]
                                                                               : 0;
@@ -85,6 +85,7 @@ static tile_work walk_of(const layer_mapping *map, const tile *part, const input
         .x_limit = map->in_pixel_order ? pitch[ROWS] : unbounded,
         .y_limit = map->in_pixel_order ? box->elements : unbounded,
         .final_step_lanes = loops->run - (loops->steps - 1) * lanes,
+        .channels = part->count[CHANNELS],
         .block_lanes = map->block_lanes,
         .final_block_lanes = loops->final_block_lanes,
         .first_weight = stretch->first_weight,

@@ -65,7 +65,7 @@ typedef struct {
         int32_t passes, x_stride, y_stride;
     } loops[LOOPS];
     int32_t x, y, x_limit, y_limit;
-    int32_t final_step_lanes, block_lanes, final_block_lanes;
+    int32_t final_step_lanes, channels, block_lanes, final_block_lanes;
     int32_t first_weight, other_weight;
     bool adds_partial, keeps_partial;
 } tile_work;

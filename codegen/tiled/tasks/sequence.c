@@ -59,7 +59,7 @@ static int64_t constant_address(tile_walk *walk, int target, int64_t beats) {
     if (walk->places_constants) {
         *ARENA_PUSH(walk->graph->pool, state->pieces, state->piece_count) =
             (image_piece){target, walk->map, *walk->plan, walk->part, state->image_bytes};
-        state->image_bytes += beats * walk->core->bus_bits / 8;
+        state->image_bytes += beats * core_beat_bits(walk->core) / 8;
     }
     return state->pieces[walk->next_piece++].offset_bytes / (walk->core->activation_bits / 8);
 }
@@ -103,12 +103,20 @@ static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     for (int64_t block = 0; block < loops->blocks; block++) {
         const region words = {held.in, (int32_t)loops->steps, held.place + block * loops->steps};
         int64_t columns = block == loops->blocks - 1 ? loops->final_block_lanes : lanes;
-        const copy_axis axes[3] = {
-            {1, 0, 0}, {part->count[DEPTH], row_stride, lanes}, {columns, 1, 1}};
-        strided_copy copy =
-            copy_of_box(walk->graph->on->format, address + block * lanes, words.place * word, axes);
-        graph_add_transfer(walk->graph, QUEUE_WEIGHT, TARGET_WEIGHTS, &copy, home_of(walk, matrix),
-                           words);
+        // Rows that fill their words follow one another. Otherwise the last word may be short.
+        const int64_t depth = part->count[DEPTH], step = walk->map->step_lanes;
+        for (int64_t done = 0; done < depth;) {
+            const int64_t rows = step * lanes == word ? depth : min64(step, depth - done);
+            const copy_axis axes[3] = {{(depth - done) / rows, rows * row_stride, word},
+                                       {rows, row_stride, lanes},
+                                       {columns, 1, 1}};
+            strided_copy copy =
+                copy_of_box(walk->graph->on->format, address + block * lanes + done * row_stride,
+                            (words.place + done / step) * word, axes);
+            graph_add_transfer(walk->graph, QUEUE_WEIGHT, TARGET_WEIGHTS, &copy,
+                               home_of(walk, matrix), words);
+            done += axes[0].size * rows;
+        }
     }
     return held;
 }

@@ -2,7 +2,8 @@
 //
 // A store overwrites external memory too, but never has to wait for that. The memory plan reuses a
 // buffer only after its last reader's layer, whose loads fed tiles that were ahead of the store's
-// own tile in the engine.
+// own tile in the engine. But nothing orders the writes of two ports, so there a layer's stores
+// wait for those of earlier layers.
 #include "codegen/tiled/tasks/waits.h"
 
 #include "base/numbers.h"
@@ -88,6 +89,8 @@ void derive_waits(wait_history *history, task_graph *graph) {
                 read_on_chip(&history->spaces[part->in], *part, next, runner, number);
         }
         const space to = next->written.in;
+        if (to == SPACE_WORK && graph->on->core.ports > 1)
+            wait_for(next, QUEUE_STORE, history->earlier_stores);
         if (next->written.size && to < ON_CHIP_SPACES)
             write_on_chip(graph->pool, &history->spaces[to], space_capacity(&graph->on->core, to),
                           next, runner, number);

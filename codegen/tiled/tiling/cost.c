@@ -7,11 +7,12 @@
 // The core's own delays, as simulation shows them. The memory's come from the target.
 enum {
     TURN_ROUND_CYCLES = 2, // from a burst's answer to the next request in its place
-    TRANSFER_CYCLES = 6,   // to take up a transfer's descriptor
+    TRANSFER_CYCLES = 4,   // to take up a transfer's descriptor, and one for each of its beats
     LOAD_DELAY = 10,
-    ENGINE_DELAY = 32, // and a cycle for each row of the array
+    ENGINE_DELAY = 33, // and a cycle for each row of DSPs, and for each further pixel's words
     STORE_DELAY = 21,
     START_DELAY = 78,
+    PORTS_DELAY = 3, // through the queues that join two ports
 };
 
 // How many aligned units a run touches on average, if runs start at multiples of `alignment`.
@@ -20,11 +21,24 @@ static double units_touched(int64_t run, int64_t alignment, int64_t unit) {
     return 1 + (double)((run - 1) & -alignment) / (double)unit;
 }
 
+double beat_cycles(const machine *on) {
+    const double period = on->memory.idle_one_in;
+    return period > 0 ? period / (period - 1) : 1;
+}
+
+// Two ports take turns, so a burst passes through its own at half the bus's speed.
+static double ports_delay(const machine *on, double beats) {
+    return on->core.ports > 1 ? PORTS_DELAY + beats * beat_cycles(on) : 0;
+}
+
+static int bursts_in_flight(const machine *on) {
+    return (int)min64(MOST_OUTSTANDING_BURSTS,
+                      (int64_t)on->core.ports * on->memory.outstanding_bursts);
+}
+
 // However short a burst is, it holds one of the memory's places until it is answered.
 static double copy_cycles(const machine *on, const strided_copy *copy, int latency) {
-    const double burst_cycles = fmax(TURN_ROUND_CYCLES, (double)(latency + TURN_ROUND_CYCLES) /
-                                                            on->memory.outstanding_bursts);
-    const int64_t beat = core_beat_elements(&on->core), burst = beat * on->core.burst_beats;
+    const int64_t beat = core_beat_elements(&on->core), burst = core_burst_elements(&on->core);
     int64_t runs = 1, starts = copy->address | burst;
     for (int i = 0; i < copy->axis_count; i++) {
         runs *= copy->axes[i].size;
@@ -34,7 +48,10 @@ static double copy_cycles(const machine *on, const strided_copy *copy, int laten
     double descriptors = copy->axis_count == 3 ? (double)copy->axes[0].size : 1;
     double beats = units_touched(copy->run, alignment, beat);
     double bursts = units_touched(copy->run, alignment, burst);
-    return (double)runs * fmax(beats, bursts * burst_cycles) + descriptors * TRANSFER_CYCLES;
+    const double held = latency + TURN_ROUND_CYCLES + ports_delay(on, 2 * beats / bursts);
+    const double burst_cycles = fmax(TURN_ROUND_CYCLES, held / bursts_in_flight(on));
+    return (double)runs * fmax(beats * beat_cycles(on), bursts * burst_cycles) +
+           descriptors * (TRANSFER_CYCLES + descriptor_beats(on, FORMAT_TRANSFER_BITS));
 }
 
 double read_cycles(const machine *on, const strided_copy *copy) {
@@ -45,28 +62,37 @@ double write_cycles(const machine *on, const strided_copy *copy) {
     return copy_cycles(on, copy, on->memory.write_latency);
 }
 
-double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
-    const int64_t fetch_cycles =
-        map->on->format->facts[FORMAT_COMPUTE_BITS] / map->core->bus_bits + 2;
+// A window takes its steps, or the requantizer's clocks if those are more.
+static int64_t group_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
     int64_t words = divide_up(map->block_lanes, map->core->requant_lanes);
     int64_t final_words = divide_up(loops->final_block_lanes, map->core->requant_lanes);
-    int64_t pixel_cycles = (loops->blocks - 1) * max64(loops->window_steps, words) +
-                           max64(loops->window_steps, final_words);
-    return (double)(pixels * pixel_cycles + fetch_cycles);
+    return (loops->blocks - 1) * max64(loops->window_steps, pixels * words) +
+           max64(loops->window_steps, pixels * final_words);
+}
+
+double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
+    const int64_t lanes = map->core->pixel_lanes, rest = pixels % lanes;
+    const int64_t fetch_cycles = descriptor_beats(map->on, FORMAT_COMPUTE_BITS) + 1 + lanes;
+    return (double)(pixels / lanes * group_cycles(map, loops, lanes) +
+                    (rest ? group_cycles(map, loops, rest) : 0) + fetch_cycles);
 }
 
 // A crowded channel puts every load behind a full set of outstanding bursts.
 double load_latency(const machine *on, bool crowded) {
-    return (double)max64(on->memory.read_latency + LOAD_DELAY,
-                         crowded ? on->memory.outstanding_bursts * on->core.burst_beats : 0);
+    const double burst = (double)on->core.burst_beats / on->core.ports;
+    return fmax(on->memory.read_latency + LOAD_DELAY + ports_delay(on, burst),
+                crowded ? bursts_in_flight(on) * burst * beat_cycles(on) : 0);
 }
 
 double tile_latency(const machine *on) {
-    return ENGINE_DELAY + on->core.input_lanes;
+    const core_config *core = &on->core;
+    const int words = (core->pixel_lanes - 1) * core->output_lanes / core->requant_lanes;
+    const int rows = core->input_lanes / core->dsp_products;
+    return ENGINE_DELAY + rows + words;
 }
 
 double store_latency(const machine *on) {
-    return on->memory.write_latency + STORE_DELAY;
+    return on->memory.write_latency + STORE_DELAY + ports_delay(on, on->core.burst_beats / 2.0);
 }
 
 int64_t start_cycles(const machine *on) {

@@ -4,6 +4,9 @@
 
 #include "codegen/tiled/tiling/tile.h"
 
+// How long the memory takes over one beat of a long burst.
+double beat_cycles(const machine *on);
+
 // How long a copy keeps its bus channel busy.
 double read_cycles(const machine *on, const strided_copy *copy);
 double write_cycles(const machine *on, const strided_copy *copy);

@@ -97,6 +97,10 @@ static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts
         facts->loops.scaling_words > core->scaling_words / 2 ||
         facts->pixels * plan->size[CHANNELS] >= field_range(map->on->format, TRANSFER_RUN))
         return false;
+    // A group's results wait in the output queue until its last block, while those before it leave.
+    if (core->pixel_lanes > 1 && facts->pixels > 1 &&
+        plan->size[CHANNELS] * 2 * core->pixel_lanes > core->stream_elements)
+        return false;
     facts->box = largest_input(map, plan, false);
     if (plan->several_taps && facts->box.span[COLUMNS].tap_distance % 2 == 0)
         return false;
@@ -117,7 +121,7 @@ static double exposed_cycles(const load_costs *loads) {
 // How many whole tiles' worth of work lies along an axis. Short blocks and steps cost as whole
 // ones.
 static double tiles_worth(const layer_mapping *map, const tiling *plan, int axis) {
-    int64_t unit = axis == CHANNELS ? map->block_lanes : axis == DEPTH ? map->core->input_lanes : 1;
+    int64_t unit = axis == CHANNELS ? map->block_lanes : axis == DEPTH ? map->step_lanes : 1;
     int64_t piece = axis == CHANNELS && plan->size[axis] <= map->group_outputs ? map->group_outputs
                                                                                : map->extent[axis];
     int64_t units = map->extent[axis] / piece * divide_up(piece, unit);
@@ -147,9 +151,9 @@ static double tiling_cycles(const layer_mapping *map, const tiling *plan, const 
     else
         inputs.count *= (double)map->extent[CHANNELS] / (double)map->group_outputs;
 
-    load_costs weights = {(double)(facts->loops.weight_words * weight_word_beats(map)),
-                          channel_tiles * chunks,
-                          2 * facts->loops.weight_words <= core->weight_words};
+    load_costs weights = {
+        (double)(facts->loops.weight_words * weight_word_beats(map)) * beat_cycles(map->on),
+        channel_tiles * chunks, 2 * facts->loops.weight_words <= core->weight_words};
     double weights_between = (plan->channels_outer ? 1 : channel_tiles) * chunks;
     if (weights_between * (double)facts->loops.weight_words > core->weight_words)
         weights.count *= pixel_passes;
@@ -169,7 +173,7 @@ static double tiling_cycles(const layer_mapping *map, const tiling *plan, const 
     double streams = fmax(write_cycles(map->on, &output), side_cycles);
     double compute = pixel_tiles * channel_tiles * ((chunks - 1) * engine + fmax(engine, streams));
     double reads = inputs.each_cycles * inputs.count + weights.each_cycles * weights.count +
-                   scaling_words * (double)scaling_word_beats(map->on) +
+                   scaling_words * (double)scaling_word_beats(map->on) * beat_cycles(map->on) +
                    side_cycles * pixel_tiles * channel_tiles;
     compute += exposed_cycles(&inputs) + exposed_cycles(&weights);
     // The first loads and the last tile have nothing of this layer to overlap with.

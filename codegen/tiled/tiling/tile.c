@@ -54,6 +54,7 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
         .mode = layer_mode(layer),
         .extent = {[KERNEL_ROWS] = layer->rows.kernel, layer->columns.kernel, 1},
         .batch = 1,
+        .step_lanes = on->core.input_lanes / (layer_has_matrix(layer) ? on->core.dsp_products : 1),
         .merged_groups = 1,
         .group_outputs = 1,
         .order = {ROWS, COLUMNS, CHANNELS},
@@ -70,7 +71,8 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
     map.in_pixel_order = uses_weights(&map) || layer_reads_padding(layer);
     // Before quantization the count is not known, and weights are what usually raises it.
     map.shared_scaling =
-        layer->fixed.channel_count ? layer->fixed.channel_count == 1 : !uses_weights(&map);
+        !pairs_products(&map) &&
+        (layer->fixed.channel_count ? layer->fixed.channel_count == 1 : !uses_weights(&map));
     map.narrow_weights = has_narrow_weights(layer, on->core.activation_bits);
     if (map.mode == MODE_DENSE)
         map_groups(&map);
@@ -256,7 +258,7 @@ tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const til
         loops.columns_per_pass = core->depthwise_taps;
     }
     loops.column_passes = divide_up(columns, loops.columns_per_pass);
-    loops.steps = divide_up(loops.run, core->input_lanes);
+    loops.steps = divide_up(loops.run, map->step_lanes);
     loops.window_steps = part->count[KERNEL_ROWS] * loops.column_passes * loops.steps;
     loops.weight_words = uses_weights(map) ? loops.blocks * loops.window_steps : 0;
     loops.output_words = (loops.blocks - 1) * divide_up(map->block_lanes, core->requant_lanes) +
@@ -272,14 +274,14 @@ int weight_bytes(const layer_mapping *map) {
 int64_t weight_word_beats(const layer_mapping *map) {
     const core_config *core = map->core;
     int rows = map->mode == MODE_DEPTHWISE ? core->depthwise_taps : core->input_lanes;
-    return rows * core->output_lanes * weight_bytes(map) * 8 / core->bus_bits;
+    return rows * core->output_lanes * weight_bytes(map) * 8 / core_beat_bits(core);
 }
 
 // A power of two, so that the core finds a word and a slice of it without dividing.
 int64_t scaling_word_beats(const machine *on) {
     const core_config *core = &on->core;
     int64_t beats = 1;
-    while (beats * core->bus_bits <
+    while (beats * core_beat_bits(core) <
            (int64_t)core->requant_lanes * on->format->facts[FORMAT_SCALING_BITS])
         beats *= 2;
     return beats;

@@ -22,6 +22,7 @@ typedef struct {
     int64_t merged_groups;
     int64_t group_outputs; // of a merged group; 1 outside MODE_DENSE
     int64_t block_lanes;   // output channels that one window yields
+    int64_t step_lanes;    // inputs that one step takes
     int order[3];          // of the input's axes in the activation buffer, outermost first
     bool in_pixel_order;   // rows, columns, channels: what padding and weights need
     bool spread;           // the input is the same in all channels
@@ -32,7 +33,7 @@ typedef struct {
 typedef struct {
     int64_t size[TILE_AXES];
     bool channels_outer; // else pixels are the outer loop. The reduction is always innermost.
-    bool several_taps;   // depthwise: space the pixels so that each step reads three
+    bool several_taps;   // depthwise: space the pixels so that each step reads several
 } tiling;
 
 typedef struct {
@@ -68,6 +69,12 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on);
 
 static inline bool uses_weights(const layer_mapping *map) {
     return layer_has_weights(map->layer) || layer_has_matrix(map->layer);
+}
+
+// Whether each multiplier gives two products. Their sums then hold the products of pairs of weights
+// too, which the bias has to take out; so the weights must be constant.
+static inline bool pairs_products(const layer_mapping *map) {
+    return map->core->dsp_products == 2 && map->mode == MODE_DENSE && layer_has_weights(map->layer);
 }
 
 // Moves the tile to its first or next place along an axis. False when there is no next one.

@@ -1,9 +1,10 @@
 // A circular buffer that reads and writes runs of elements starting at any element address.
 //
 // Rows of LANES elements are dealt round the banks, so the two rows that a run straddles are in
-// different banks. With TAPS = 3 there are four banks, and an aligned read can also fetch the rows
-// tap_rows_i and twice that further on, provided that tap_rows_i is odd. An unaligned read needs
-// tap_rows_i = 1. Data follows its address by 4 clocks, and sees writes made a clock before it.
+// different banks. With TAPS = 2 an aligned read also fetches the row tap_rows_i further on, provided
+// that tap_rows_i is odd. With TAPS = 3, which takes four banks, it fetches the one twice as far too.
+// An unaligned read needs tap_rows_i = 1. Data follows its address by 4 clocks, and sees writes made
+// a clock before it.
 `include "o2r_checks.vh"
 
 module o2r_element_ram #(
@@ -11,7 +12,8 @@ module o2r_element_ram #(
     parameter integer LANES       = 8,
     parameter integer WRITE_LANES = 8,
     parameter integer ELEMENTS    = 1024,
-    parameter integer TAPS        = 1
+    parameter integer TAPS        = 1,
+    parameter integer ULTRA       = 0      // in UltraRAM
 ) (
     input  wire                              clk_i,
     input  wire                              clear_i,          // only silences the assertions
@@ -24,7 +26,7 @@ module o2r_element_ram #(
     input  wire [$clog2(ELEMENTS/LANES)-1:0] tap_rows_i,
     output wire [      TAPS*LANES*WIDTH-1:0] read_data_o
 );
-    localparam integer BANKS = TAPS == 1 ? 2 : 4;
+    localparam integer BANKS = TAPS == 3 ? 4 : 2;
     localparam integer BANK_BITS = $clog2(BANKS);
     localparam integer LANE_BITS = $clog2(LANES);
     localparam integer ROW_BITS = $clog2(ELEMENTS / LANES);
@@ -33,7 +35,8 @@ module o2r_element_ram #(
     localparam integer WRITE_WIDTH = WRITE_LANES * WIDTH;
 
     `O2R_REQUIRE(WIDTH > 0, WIDTH_must_be_positive)
-    `O2R_REQUIRE(TAPS == 1 || TAPS == 3, TAPS_must_be_1_or_3)
+    `O2R_REQUIRE(`O2R_WITHIN(ULTRA, 0, 1), ULTRA_must_be_0_or_1)
+    `O2R_REQUIRE(`O2R_WITHIN(TAPS, 1, 3), TAPS_must_be_from_1_to_3)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(LANES), LANES_must_be_a_power_of_two)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(WRITE_LANES) && `O2R_WITHIN(WRITE_LANES, 2, LANES),
                  WRITE_LANES_must_be_a_power_of_two_from_2_to_LANES)
@@ -81,7 +84,7 @@ module o2r_element_ram #(
     generate
         for (b = 0; b < BANKS; b = b + 1) begin : bank
             localparam [BANK_BITS-1:0] NUMBER = b;
-            reg [ROW_WIDTH-1:0] rows[0:(1<<DEPTH_BITS)-1];
+            (* ram_style = ULTRA != 0 ? "ultra" : "auto" *) reg [ROW_WIDTH-1:0] rows[0:(1<<DEPTH_BITS)-1];
             reg [ROW_WIDTH-1:0] data_q;
             reg [DEPTH_BITS-1:0] write_at_q, read_at_q;
             reg [LANES-1:0] lanes_q;
@@ -96,7 +99,7 @@ module o2r_element_ram #(
                     lanes_q    <= write_row_after[BANK_BITS-1:0] == NUMBER ? write_lanes[LANES+:LANES] : 0;
                 end
                 if (row0[BANK_BITS-1:0] == NUMBER) read_at_q <= row0[BANK_BITS+:DEPTH_BITS];
-                else if (TAPS > 1 && row2[BANK_BITS-1:0] == NUMBER) read_at_q <= row2[BANK_BITS+:DEPTH_BITS];
+                else if (TAPS == 3 && row2[BANK_BITS-1:0] == NUMBER) read_at_q <= row2[BANK_BITS+:DEPTH_BITS];
                 else read_at_q <= row1[BANK_BITS+:DEPTH_BITS];
             end
 
@@ -138,16 +141,17 @@ module o2r_element_ram #(
         .data_o  (read_data_o[0+:ROW_WIDTH])
     );
 
+    genvar tap;
     generate
-        if (TAPS > 1) begin : further_taps
+        for (tap = 1; tap < TAPS; tap = tap + 1) begin : further
             // Twice an odd number of rows on is always the opposite bank.
-            reg [ROW_WIDTH-1:0] second_q3, second_q4, third_q3, third_q4;
+            localparam integer OPPOSITE = BANKS / 2;
+            reg [ROW_WIDTH-1:0] data_q3, data_q4;
             always @(posedge clk_i) begin
-                {second_q4, third_q4} <= {second_q3, third_q3};
-                second_q3 <= bank_data[bank1_q2];
-                third_q3  <= bank_data[bank0_q2^2'd2];
+                data_q3 <= bank_data[tap == 1 ? bank1_q2 : bank0_q2^OPPOSITE[BANK_BITS-1:0]];
+                data_q4 <= data_q3;
             end
-            assign read_data_o[ROW_WIDTH+:2*ROW_WIDTH] = {third_q4, second_q4};
+            assign read_data_o[tap*ROW_WIDTH+:ROW_WIDTH] = data_q4;
         end
     endgenerate
 

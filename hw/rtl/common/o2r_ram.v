@@ -4,7 +4,8 @@
 
 module o2r_ram #(
     parameter integer WIDTH = 16,
-    parameter integer DEPTH = 512
+    parameter integer DEPTH = 512,
+    parameter integer ULTRA = 0     // in UltraRAM
 ) (
     input  wire                     clk_i,
     input  wire                     write_i,
@@ -15,10 +16,11 @@ module o2r_ram #(
     output reg  [        WIDTH-1:0] read_data_o
 );
     `O2R_REQUIRE(WIDTH > 0, WIDTH_must_be_positive)
+    `O2R_REQUIRE(`O2R_WITHIN(ULTRA, 0, 1), ULTRA_must_be_0_or_1)
     // With such a depth, no address is out of bounds.
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(DEPTH) && DEPTH >= 2, DEPTH_must_be_a_power_of_two_from_2)
 
-    (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
+    (* no_rw_check, ram_style = ULTRA != 0 ? "ultra" : "auto" *) reg [WIDTH-1:0] words[0:DEPTH-1];
 
     always @(posedge clk_i) begin
         if (read_i) read_data_o <= words[read_address_i];

@@ -7,7 +7,8 @@ module o2r_activation_buffer #(
     parameter integer INPUT_LANES     = 16,
     parameter integer TAPS            = 3,
     parameter integer BUS_BITS        = 128,
-    parameter integer ELEMENTS        = 65536
+    parameter integer ELEMENTS        = 65536,
+    parameter integer ULTRA           = 0
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -38,7 +39,7 @@ module o2r_activation_buffer #(
 
     `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(INPUT_LANES) && INPUT_LANES >= 2, INPUT_LANES_must_be_a_power_of_two_from_2)
-    `O2R_REQUIRE(TAPS == 1 || BEAT_LANES <= INPUT_LANES, three_taps_need_INPUT_LANES_to_hold_a_beat)
+    `O2R_REQUIRE(TAPS == 1 || BEAT_LANES <= INPUT_LANES, several_taps_need_INPUT_LANES_to_hold_a_beat)
     `O2R_REQUIRE(ADDRESS_BITS <= `O2R_TILE_BASE_BITS && ADDRESS_BITS <= `O2R_PLACE_BITS && ADDRESS_BITS < SIGN,
                  ELEMENTS_must_be_within_reach_of_BASE_PLACE_and_X)
     `O2R_REQUIRE(`O2R_TILE_X_LIMIT_BITS == `O2R_COORDINATE_BITS && `O2R_TILE_Y_LIMIT_BITS == `O2R_COORDINATE_BITS &&
@@ -73,7 +74,8 @@ module o2r_activation_buffer #(
         .LANES      (RAM_LANES),
         .WRITE_LANES(BEAT_LANES),
         .ELEMENTS   (ELEMENTS),
-        .TAPS       (TAPS)
+        .TAPS       (TAPS),
+        .ULTRA      (ULTRA)
     ) elements (
         .clk_i          (clk_i),
         .clear_i        (clear_i),

@@ -1,5 +1,5 @@
 // The accelerator. Five descriptor queues run side by side, each waiting on the others' progress:
-// three load through the one AXI read port, one drives the engine, and one stores its results.
+// three load through the AXI read channels, one drives the engine, and one stores its results.
 // hw/core.def gives each parameter's range. Hold aresetn low for at least two clocks.
 `include "o2r_widths.vh"
 
@@ -19,6 +19,10 @@ module o2r_core #(
     parameter integer SCALING_WORDS       = 128,
     parameter integer STREAM_ELEMENTS     = 1024,
     parameter integer AXI_PROTECTION      = 0,
+    parameter integer PIXEL_LANES         = 1,
+    parameter integer DSP_PRODUCTS        = 1,
+    parameter integer PORTS               = 1,
+    parameter integer ULTRA_RAM           = 0,
     parameter integer UNITS               = 127,
     parameter [31:0]  SIGNATURE           = 0
 ) (
@@ -47,65 +51,77 @@ module o2r_core #(
     output wire        s_axi_rvalid,
     input  wire        s_axi_rready,
 
-    output wire [             0:0] m_axi_awid,
-    output wire [ADDRESS_BITS-1:0] m_axi_awaddr,
-    output wire [             7:0] m_axi_awlen,
-    output wire [             2:0] m_axi_awsize,
-    output wire [             1:0] m_axi_awburst,
-    output wire                    m_axi_awlock,
-    output wire [             3:0] m_axi_awcache,
-    output wire [             2:0] m_axi_awprot,
-    output wire [             3:0] m_axi_awqos,
-    output wire                    m_axi_awvalid,
-    input  wire                    m_axi_awready,
-    output wire [    BUS_BITS-1:0] m_axi_wdata,
-    output wire [  BUS_BITS/8-1:0] m_axi_wstrb,
-    output wire                    m_axi_wlast,
-    output wire                    m_axi_wvalid,
-    input  wire                    m_axi_wready,
-    input  wire [             0:0] m_axi_bid,
-    input  wire [             1:0] m_axi_bresp,
-    input  wire                    m_axi_bvalid,
-    output wire                    m_axi_bready,
-    output wire [             0:0] m_axi_arid,
-    output wire [ADDRESS_BITS-1:0] m_axi_araddr,
-    output wire [             7:0] m_axi_arlen,
-    output wire [             2:0] m_axi_arsize,
-    output wire [             1:0] m_axi_arburst,
-    output wire                    m_axi_arlock,
-    output wire [             3:0] m_axi_arcache,
-    output wire [             2:0] m_axi_arprot,
-    output wire [             3:0] m_axi_arqos,
-    output wire                    m_axi_arvalid,
-    input  wire                    m_axi_arready,
-    input  wire [             0:0] m_axi_rid,
-    input  wire [    BUS_BITS-1:0] m_axi_rdata,
-    input  wire [             1:0] m_axi_rresp,
-    input  wire                    m_axi_rlast,
-    input  wire                    m_axi_rvalid,
-    output wire                    m_axi_rready
+    // Each of these holds one signal for each port.
+    output wire [             PORTS-1:0] m_axi_awid,
+    output wire [PORTS*ADDRESS_BITS-1:0] m_axi_awaddr,
+    output wire [           PORTS*8-1:0] m_axi_awlen,
+    output wire [           PORTS*3-1:0] m_axi_awsize,
+    output wire [           PORTS*2-1:0] m_axi_awburst,
+    output wire [             PORTS-1:0] m_axi_awlock,
+    output wire [           PORTS*4-1:0] m_axi_awcache,
+    output wire [           PORTS*3-1:0] m_axi_awprot,
+    output wire [           PORTS*4-1:0] m_axi_awqos,
+    output wire [             PORTS-1:0] m_axi_awvalid,
+    input  wire [             PORTS-1:0] m_axi_awready,
+    output wire [    PORTS*BUS_BITS-1:0] m_axi_wdata,
+    output wire [  PORTS*BUS_BITS/8-1:0] m_axi_wstrb,
+    output wire [             PORTS-1:0] m_axi_wlast,
+    output wire [             PORTS-1:0] m_axi_wvalid,
+    input  wire [             PORTS-1:0] m_axi_wready,
+    input  wire [             PORTS-1:0] m_axi_bid,
+    input  wire [           PORTS*2-1:0] m_axi_bresp,
+    input  wire [             PORTS-1:0] m_axi_bvalid,
+    output wire [             PORTS-1:0] m_axi_bready,
+    output wire [             PORTS-1:0] m_axi_arid,
+    output wire [PORTS*ADDRESS_BITS-1:0] m_axi_araddr,
+    output wire [           PORTS*8-1:0] m_axi_arlen,
+    output wire [           PORTS*3-1:0] m_axi_arsize,
+    output wire [           PORTS*2-1:0] m_axi_arburst,
+    output wire [             PORTS-1:0] m_axi_arlock,
+    output wire [           PORTS*4-1:0] m_axi_arcache,
+    output wire [           PORTS*3-1:0] m_axi_arprot,
+    output wire [           PORTS*4-1:0] m_axi_arqos,
+    output wire [             PORTS-1:0] m_axi_arvalid,
+    input  wire [             PORTS-1:0] m_axi_arready,
+    input  wire [             PORTS-1:0] m_axi_rid,
+    input  wire [    PORTS*BUS_BITS-1:0] m_axi_rdata,
+    input  wire [           PORTS*2-1:0] m_axi_rresp,
+    input  wire [             PORTS-1:0] m_axi_rlast,
+    input  wire [             PORTS-1:0] m_axi_rvalid,
+    output wire [             PORTS-1:0] m_axi_rready
 );
     localparam integer QUEUES = `O2R_QUEUE_COUNT;
     localparam integer SIDE = `O2R_QUEUE_SIDE, ACTIVATION = `O2R_QUEUE_ACTIVATION, WEIGHT = `O2R_QUEUE_WEIGHT;
     localparam integer COMPUTE = `O2R_QUEUE_COMPUTE, STORE = `O2R_QUEUE_STORE;
     // Read requesters, most urgent first: each queue's descriptor fetches, then the three loads.
     localparam integer LOADS = 3, SOURCES = QUEUES + LOADS;
-    localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
+    // Inside the core, the ports act as one bus of their joint width.
+    localparam integer BEAT_BITS = PORTS * BUS_BITS, INNER_BEATS = BURST_BEATS / PORTS;
+    localparam integer BEAT_LANES = BEAT_BITS / ACTIVATION_BITS;
+    localparam integer FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
     localparam integer PROGRESS_BITS = `O2R_PROGRESS_BITS;
     localparam integer BEAT_SIZE = $clog2(BUS_BITS / 8);
 
     `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(BUS_BITS) && `O2R_WITHIN(BUS_BITS, 32, 256),
                  BUS_BITS_must_be_a_power_of_two_from_32_to_256)
+    `O2R_REQUIRE(`O2R_WITHIN(PORTS, 1, 2) && BEAT_BITS <= 256, PORTS_must_be_1_or_2_with_at_most_256_bits_in_all)
     `O2R_REQUIRE(`O2R_WITHIN(ADDRESS_BITS, 32, 64), ADDRESS_BITS_must_be_from_32_to_64)
     `O2R_REQUIRE(`O2R_WITHIN(AXI_PROTECTION, 0, 7), AXI_PROTECTION_must_be_from_0_to_7)
-    `O2R_REQUIRE(STREAM_ELEMENTS >= 4 * BURST_BEATS * BEAT_LANES, STREAM_ELEMENTS_must_hold_four_bursts)
+    `O2R_REQUIRE(STREAM_ELEMENTS >= 4 * INNER_BEATS * BEAT_LANES, STREAM_ELEMENTS_must_hold_four_bursts)
 
     // Incrementing bursts; normal, bufferable memory.
     localparam [17:0] BURST_KIND = {1'b0, BEAT_SIZE[2:0], 2'b01, 1'b0, 4'b0011, AXI_PROTECTION[2:0], 4'b0};
-    assign {m_axi_awid, m_axi_awsize, m_axi_awburst, m_axi_awlock, m_axi_awcache, m_axi_awprot, m_axi_awqos} = BURST_KIND;
-    assign {m_axi_arid, m_axi_arsize, m_axi_arburst, m_axi_arlock, m_axi_arcache, m_axi_arprot, m_axi_arqos} = BURST_KIND;
-    assign {m_axi_rready, m_axi_bready} = 2'b11;
+    genvar q;
+    generate
+        for (q = 0; q < PORTS; q = q + 1) begin : port
+            assign {m_axi_awid[q], m_axi_awsize[3*q+:3], m_axi_awburst[2*q+:2], m_axi_awlock[q], m_axi_awcache[4*q+:4],
+                    m_axi_awprot[3*q+:3], m_axi_awqos[4*q+:4]} = BURST_KIND;
+            assign {m_axi_arid[q], m_axi_arsize[3*q+:3], m_axi_arburst[2*q+:2], m_axi_arlock[q], m_axi_arcache[4*q+:4],
+                    m_axi_arprot[3*q+:3], m_axi_arqos[4*q+:4]} = BURST_KIND;
+        end
+    endgenerate
+    assign {m_axi_rready, m_axi_bready} = {(2 * PORTS) {1'b1}};
     assign {s_axi_bresp, s_axi_rresp} = 0;
 
     wire clear, halt, reads_quiet, writes_quiet, read_error, write_error, read_range, write_range;
@@ -167,15 +183,77 @@ module o2r_core #(
         .clipped_i     (clipped)
     );
 
+    wire arvalid, arready, rvalid, awvalid, awready, wvalid, wready, wlast, bvalid;
+    wire [ADDRESS_BITS-1:0] araddr, awaddr;
+    wire [7:0] arlen, awlen;
+    wire [BEAT_BITS-1:0] rdata, wdata;
+    wire [BEAT_BITS/8-1:0] wstrb;
+    wire [1:0] rresp, bresp;
+
+    assign {m_axi_araddr, m_axi_awaddr} = {{PORTS{araddr}}, {PORTS{awaddr}}};
+
+    generate
+        if (PORTS == 1) begin : one_port
+            assign {m_axi_arvalid, m_axi_arlen, m_axi_awvalid, m_axi_awlen} = {arvalid, arlen, awvalid, awlen};
+            assign {m_axi_wvalid, m_axi_wdata, m_axi_wstrb, m_axi_wlast} = {wvalid, wdata, wstrb, wlast};
+            assign {arready, awready, wready} = {m_axi_arready, m_axi_awready, m_axi_wready};
+            assign {rvalid, rdata, rresp, bvalid, bresp} = {m_axi_rvalid, m_axi_rdata, m_axi_rresp, m_axi_bvalid, m_axi_bresp};
+            wire unused_last = m_axi_rlast;
+        end else begin : two_ports
+            assign {m_axi_arlen, m_axi_awlen} = {{2{arlen[6:0], 1'b1}}, {2{awlen[6:0], 1'b1}}};
+            assign {rresp[0], bresp[0]} = 0;
+            wire unused_lengths = arlen[7] && awlen[7];
+
+            o2r_read_ports #(BUS_BITS, BURST_BEATS, `O2R_OUTSTANDING) reads (
+                .clk_i        (aclk),
+                .clear_i      (clear),
+                .arvalid_i    (arvalid),
+                .arready_o    (arready),
+                .rvalid_o     (rvalid),
+                .rdata_o      (rdata),
+                .error_o      (rresp[1]),
+                .m_axi_arvalid(m_axi_arvalid),
+                .m_axi_arready(m_axi_arready),
+                .m_axi_rvalid (m_axi_rvalid),
+                .m_axi_rdata  (m_axi_rdata),
+                .m_axi_rresp  (m_axi_rresp),
+                .m_axi_rlast  (m_axi_rlast)
+            );
+            o2r_write_ports #(BUS_BITS, BURST_BEATS, `O2R_OUTSTANDING) writes (
+                .clk_i        (aclk),
+                .clear_i      (clear),
+                .awvalid_i    (awvalid),
+                .awready_o    (awready),
+                .wvalid_i     (wvalid),
+                .wready_o     (wready),
+                .wdata_i      (wdata),
+                .wstrb_i      (wstrb),
+                .wlast_i      (wlast),
+                .bvalid_o     (bvalid),
+                .error_o      (bresp[1]),
+                .m_axi_awvalid(m_axi_awvalid),
+                .m_axi_awready(m_axi_awready),
+                .m_axi_wvalid (m_axi_wvalid),
+                .m_axi_wready (m_axi_wready),
+                .m_axi_wdata  (m_axi_wdata),
+                .m_axi_wstrb  (m_axi_wstrb),
+                .m_axi_wlast  (m_axi_wlast),
+                .m_axi_bvalid (m_axi_bvalid),
+                .m_axi_bresp  (m_axi_bresp)
+            );
+        end
+    endgenerate
+
     wire [SOURCES-1:0] read_valid, read_taken, read_in_image, read_last, arrival;
     wire [SOURCES*32-1:0] read_address, read_count, read_place;
-    wire [BUS_BITS-1:0] arrival_data;
+    wire [BEAT_BITS-1:0] arrival_data;
     wire [BEAT_LANES-1:0] arrival_mask;
-    wire [`O2R_PLACE_BITS-1:0] arrival_place, arrival_end_place, side_used;
+    wire [`O2R_PLACE_BITS-1:0] arrival_place, arrival_end_place;
+    wire [FILL_BITS-1:0] side_used;
+    wire [FILL_BITS-1:0] side_limit = side_used + STREAM_ELEMENTS[FILL_BITS-1:0];
     wire [`O2R_TRANSFER_TARGET_BITS-1:0] arrival_target;
     wire arrival_last;
 
-    genvar q;
     generate
         for (q = 0; q < QUEUES; q = q + 1) begin : queue
             localparam integer BITS = q == COMPUTE ? `O2R_FORMAT_COMPUTE_BITS : `O2R_FORMAT_TRANSFER_BITS;
@@ -191,8 +269,8 @@ module o2r_core #(
             o2r_queue #(
                 .BITS           (BITS),
                 .ACTIVATION_BITS(ACTIVATION_BITS),
-                .BUS_BITS       (BUS_BITS),
-                .BURST_BEATS    (BURST_BEATS)
+                .BUS_BITS       (BEAT_BITS),
+                .BURST_BEATS    (INNER_BEATS)
             ) descriptors (
                 .clk_i          (aclk),
                 .clear_i        (clear),
@@ -240,7 +318,7 @@ module o2r_core #(
             assign retire[q] = arrival[SOURCE] && arrival_last;
 
             o2r_transfer_walker #(
-                .BURST_ELEMENTS (BURST_BEATS * BEAT_LANES),
+                .BURST_ELEMENTS (INNER_BEATS * BEAT_LANES),
                 .STREAM_ELEMENTS(q == SIDE ? STREAM_ELEMENTS : 0)
             ) walker (
                 .clk_i          (aclk),
@@ -250,7 +328,7 @@ module o2r_core #(
                 .take_o         (take[q]),
                 .computed_i     (progress[COMPUTE*PROGRESS_BITS+:PROGRESS_BITS]),
                 .stored_i       (progress[STORE*PROGRESS_BITS+:PROGRESS_BITS]),
-                .stream_limit_i (side_used + STREAM_ELEMENTS[`O2R_PLACE_BITS-1:0]),
+                .stream_limit_i (`O2R_ZERO_EXTEND(side_limit, FILL_BITS, `O2R_PLACE_BITS)),
                 .burst_valid_o  (load_valid[q]),
                 .burst_taken_i  (read_taken[SOURCE]),
                 .burst_address_o(address),
@@ -263,9 +341,9 @@ module o2r_core #(
 
     o2r_reader #(
         .ACTIVATION_BITS(ACTIVATION_BITS),
-        .BUS_BITS       (BUS_BITS),
+        .BUS_BITS       (BEAT_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
-        .BURST_BEATS    (BURST_BEATS),
+        .BURST_BEATS    (INNER_BEATS),
         .SOURCES        (SOURCES)
     ) reader (
         .clk_i              (aclk),
@@ -293,19 +371,19 @@ module o2r_core #(
         .quiet_o            (reads_quiet),
         .bus_error_o        (read_error),
         .out_of_range_o     (read_range),
-        .m_axi_arvalid      (m_axi_arvalid),
-        .m_axi_arready      (m_axi_arready),
-        .m_axi_araddr       (m_axi_araddr),
-        .m_axi_arlen        (m_axi_arlen),
-        .m_axi_rvalid       (m_axi_rvalid),
-        .m_axi_rdata        (m_axi_rdata),
-        .m_axi_rresp        (m_axi_rresp)
+        .m_axi_arvalid      (arvalid),
+        .m_axi_arready      (arready),
+        .m_axi_araddr       (araddr),
+        .m_axi_arlen        (arlen),
+        .m_axi_rvalid       (rvalid),
+        .m_axi_rdata        (rdata),
+        .m_axi_rresp        (rresp)
     );
 
-    wire result_valid;
+    wire result_valid, result_settles;
     wire [`O2R_LANES_BITS-1:0] result_count;
     wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result;
-    wire [`O2R_PLACE_BITS-1:0] results_sent;
+    wire [FILL_BITS-1:0] result_place, results_sent;
     wire layer_starts;
     wire [REQUANT_LANES-1:0] below, above;
 
@@ -313,15 +391,18 @@ module o2r_core #(
         .ACTIVATION_BITS    (ACTIVATION_BITS),
         .INPUT_LANES        (INPUT_LANES),
         .OUTPUT_LANES       (OUTPUT_LANES),
+        .PIXEL_LANES        (PIXEL_LANES),
         .PAIRED             (PAIRED),
+        .DSP_PRODUCTS       (DSP_PRODUCTS),
         .REQUANT_LANES      (REQUANT_LANES),
         .DEPTHWISE_TAPS     (DEPTHWISE_TAPS),
-        .BUS_BITS           (BUS_BITS),
+        .BUS_BITS           (BEAT_BITS),
         .ACTIVATION_ELEMENTS(ACTIVATION_ELEMENTS),
         .WEIGHT_WORDS       (WEIGHT_WORDS),
         .PARTIAL_WORDS      (PARTIAL_WORDS),
         .SCALING_WORDS      (SCALING_WORDS),
         .STREAM_ELEMENTS    (STREAM_ELEMENTS),
+        .ULTRA_RAM          (ULTRA_RAM),
         .UNITS              (UNITS)
     ) engine (
         .clk_i               (aclk),
@@ -346,6 +427,8 @@ module o2r_core #(
         .side_used_o         (side_used),
         .result_valid_o      (result_valid),
         .result_count_o      (result_count),
+        .result_place_o      (result_place),
+        .result_settles_o    (result_settles),
         .result_o            (result),
         .results_sent_i      (results_sent),
         .layer_starts_o      (layer_starts),
@@ -370,9 +453,9 @@ module o2r_core #(
     o2r_writer #(
         .ACTIVATION_BITS(ACTIVATION_BITS),
         .REQUANT_LANES  (REQUANT_LANES),
-        .BUS_BITS       (BUS_BITS),
+        .BUS_BITS       (BEAT_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
-        .BURST_BEATS    (BURST_BEATS),
+        .BURST_BEATS    (INNER_BEATS),
         .STREAM_ELEMENTS(STREAM_ELEMENTS)
     ) writer (
         .clk_i         (aclk),
@@ -384,25 +467,28 @@ module o2r_core #(
         .descriptor_i  (queue[STORE].descriptor),
         .take_o        (take[STORE]),
         .retire_o      (retire[STORE]),
+        .stored_i      (PORTS > 1 ? progress[STORE*PROGRESS_BITS+:PROGRESS_BITS] : {PROGRESS_BITS{1'b1}}),
         .result_valid_i(result_valid),
         .result_count_i(result_count),
+        .place_i       (result_place),
+        .settles_i     (result_settles),
         .result_i      (result),
         .sent_o        (results_sent),
         .quiet_o       (writes_quiet),
         .bus_error_o   (write_error),
         .out_of_range_o(write_range),
-        .m_axi_awvalid (m_axi_awvalid),
-        .m_axi_awready (m_axi_awready),
-        .m_axi_awaddr  (m_axi_awaddr),
-        .m_axi_awlen   (m_axi_awlen),
-        .m_axi_wvalid  (m_axi_wvalid),
-        .m_axi_wready  (m_axi_wready),
-        .m_axi_wdata   (m_axi_wdata),
-        .m_axi_wstrb   (m_axi_wstrb),
-        .m_axi_wlast   (m_axi_wlast),
-        .m_axi_bvalid  (m_axi_bvalid),
-        .m_axi_bresp   (m_axi_bresp)
+        .m_axi_awvalid (awvalid),
+        .m_axi_awready (awready),
+        .m_axi_awaddr  (awaddr),
+        .m_axi_awlen   (awlen),
+        .m_axi_wvalid  (wvalid),
+        .m_axi_wready  (wready),
+        .m_axi_wdata   (wdata),
+        .m_axi_wstrb   (wstrb),
+        .m_axi_wlast   (wlast),
+        .m_axi_bvalid  (bvalid),
+        .m_axi_bresp   (bresp)
     );
 
-    wire unused = &{s_axi_awprot, s_axi_arprot, s_axi_wstrb, m_axi_bid, m_axi_rid, m_axi_rlast};
+    wire unused = &{s_axi_awprot, s_axi_arprot, s_axi_wstrb, m_axi_bid, m_axi_rid};
 endmodule

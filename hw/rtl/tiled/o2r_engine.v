@@ -1,12 +1,14 @@
 // The arithmetic pipeline, from a COMPUTE descriptor to a stream of results:
-// window walker -> activation buffer -> array and vector unit -> accumulators -> output stage.
+// window walker -> pixel lanes, which share the weights -> accumulators -> output stage.
 `include "o2r_widths.vh"
 
 module o2r_engine #(
     parameter integer ACTIVATION_BITS     = 16,
     parameter integer INPUT_LANES         = 16,
     parameter integer OUTPUT_LANES        = 16,
+    parameter integer PIXEL_LANES         = 1,
     parameter integer PAIRED              = 0,
+    parameter integer DSP_PRODUCTS        = 1,
     parameter integer REQUANT_LANES       = 8,
     parameter integer DEPTHWISE_TAPS      = 3,
     parameter integer BUS_BITS            = 128,
@@ -15,6 +17,7 @@ module o2r_engine #(
     parameter integer PARTIAL_WORDS       = 1024,
     parameter integer SCALING_WORDS       = 128,
     parameter integer STREAM_ELEMENTS     = 1024,
+    parameter integer ULTRA_RAM           = 0,
     parameter integer UNITS               = 127
 ) (
     input wire clk_i,
@@ -38,12 +41,14 @@ module o2r_engine #(
     input  wire [          `O2R_PLACE_BITS-1:0] arrival_end_place_i,
     input  wire [ BUS_BITS/ACTIVATION_BITS-1:0] arrival_mask_i,
     input  wire [                 BUS_BITS-1:0] arrival_data_i,
-    output wire [          `O2R_PLACE_BITS-1:0] side_used_o,
+    output wire [    $clog2(STREAM_ELEMENTS):0] side_used_o,
 
     output wire                                     result_valid_o,
     output wire [              `O2R_LANES_BITS-1:0] result_count_o,
+    output wire [        $clog2(STREAM_ELEMENTS):0] result_place_o,
+    output wire                                     result_settles_o,  // all earlier places have their results
     output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
-    input  wire [              `O2R_PLACE_BITS-1:0] results_sent_i,
+    input  wire [        $clog2(STREAM_ELEMENTS):0] results_sent_i,
 
     output wire                     layer_starts_o,
     output wire [REQUANT_LANES-1:0] below_o,
@@ -53,28 +58,30 @@ module o2r_engine #(
         has = (UNITS & unit) != 0 ? 1 : 0;
     endfunction
 
-    localparam integer TAPS = has(`O2R_UNIT_DEPTHWISE) != 0 ? DEPTHWISE_TAPS : 1;
+    localparam integer XY_BITS = `O2R_COORDINATE_BITS, FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
     localparam integer SUM_BITS = ACTIVATION_BITS == 8 ? 32 : 48;
     localparam integer WORD_BITS = $clog2(WEIGHT_WORDS);
     // Clocks from a step to its activations, and to its sums.
-    localparam integer TAPS_STAGE = 6;
-    localparam integer SUMS_STAGE = TAPS_STAGE + (PAIRED != 0 ? INPUT_LANES / 2 + 5 : INPUT_LANES + 3);
+    localparam integer TAPS_STAGE = 7;
+    localparam integer SUMS_STAGE =
+        TAPS_STAGE + (DSP_PRODUCTS == 2 ? INPUT_LANES / 2 + 4 : PAIRED != 0 ? INPUT_LANES / 2 + 5 : INPUT_LANES + 3);
+    localparam integer ULTRA_DEPTH = 4096;
 
-    `O2R_REQUIRE(DEPTHWISE_TAPS == 1 || DEPTHWISE_TAPS == 3, DEPTHWISE_TAPS_must_be_1_or_3)
+    `O2R_REQUIRE(`O2R_WITHIN(DEPTHWISE_TAPS, 1, 3), DEPTHWISE_TAPS_must_be_from_1_to_3)
     `O2R_REQUIRE(REQUANT_LANES <= INPUT_LANES, REQUANT_LANES_must_be_at_most_INPUT_LANES)
-    `O2R_REQUIRE(has(`O2R_UNIT_INDEX) <= has(`O2R_UNIT_EXTREMUM) && has(`O2R_UNIT_EXTREMUM) <= has(`O2R_UNIT_VECTOR),
-                 UNITS_must_have_extremum_for_index_and_vector_for_extremum)
     `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_WEIGHT_WORD_BITS, WEIGHT_WORDS_must_be_within_reach_of_WEIGHT_WORD)
     `O2R_REQUIRE(`O2R_TILE_OTHER_WEIGHT_BITS == `O2R_TAP_WEIGHT_BITS, FIRST_WEIGHT_and_OTHER_WEIGHT_must_be_equally_wide)
 
-    reg [`O2R_PLACE_BITS-1:0] side_received_q;
+    reg [FILL_BITS-1:0] side_received_q;
     always @(posedge clk_i)
         if (clear_i) side_received_q <= 0;
-        else if (side_arrival_i) side_received_q <= arrival_end_place_i;
+        else if (side_arrival_i) side_received_q <= arrival_end_place_i[FILL_BITS-1:0];
 
     wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup;
-    wire setup_taken, tile_done, step, window_first, window_last, tile_last;
-    wire [`O2R_COORDINATE_BITS-1:0] x, y;
+    wire setup_taken, tile_done, step, window_first, window_last, last_block, tile_last;
+    wire [PIXEL_LANES*XY_BITS-1:0] x, y;
+    wire [`O2R_PIXEL_BITS-1:0] last_pixel;
+    wire [FILL_BITS-1:0] place, side_lead;
     wire [`O2R_LANES_BITS-1:0] input_lanes, output_lanes;
     wire [`O2R_TILE_WEIGHT_WORD_BITS-1:0] weight_word;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word;
@@ -85,6 +92,8 @@ module o2r_engine #(
     o2r_window_walker #(
         .INPUT_LANES    (INPUT_LANES),
         .OUTPUT_LANES   (OUTPUT_LANES),
+        .PIXEL_LANES    (PIXEL_LANES),
+        .DSP_PRODUCTS   (DSP_PRODUCTS),
         .REQUANT_LANES  (REQUANT_LANES),
         .STREAM_ELEMENTS(STREAM_ELEMENTS),
         .HAS_SIDE       (has(`O2R_UNIT_SIDE))
@@ -110,16 +119,23 @@ module o2r_engine #(
         .weight_word_o       (weight_word),
         .window_first_o      (window_first),
         .window_last_o       (window_last),
+        .last_block_o        (last_block),
         .tile_last_o         (tile_last),
+        .last_pixel_o        (last_pixel),
         .output_lanes_o      (output_lanes),
-        .scaling_word_o      (scaling_word)
+        .scaling_word_o      (scaling_word),
+        .place_o             (place),
+        .side_lead_o         (side_lead)
     );
 
     wire [SUMS_STAGE:0] stepping;
     wire [WORD_BITS-1:0] taps_weight_word;
     wire [`O2R_TAP_WEIGHT_BITS-1:0] taps_weight;
     wire taps_first, taps_last, sums_last, sums_tile_last, sums_add_partial, sums_keep_partial;
-    wire [`O2R_LANES_BITS-1:0] sums_lanes;
+    wire sums_last_block;
+    wire [`O2R_PIXEL_BITS-1:0] sums_last_pixel;
+    wire [FILL_BITS-1:0] sums_place, sums_channels;
+    wire [`O2R_LANES_BITS-1:0] read_lanes, sums_lanes;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] sums_scaling_word;
 
     o2r_valid_delay #(SUMS_STAGE) step_valid (
@@ -127,6 +143,11 @@ module o2r_engine #(
         .clear_i(clear_i),
         .valid_i(step),
         .valid_o(stepping)
+    );
+    o2r_delay #(`O2R_LANES_BITS, 1) to_read (
+        .clk_i (clk_i),
+        .data_i(input_lanes),
+        .data_o(read_lanes)
     );
     o2r_delay #(WORD_BITS + `O2R_TAP_WEIGHT_BITS + 2, TAPS_STAGE) to_taps (
         .clk_i(clk_i),
@@ -150,30 +171,14 @@ module o2r_engine #(
         }),
         .data_o({sums_last, sums_tile_last, sums_add_partial, sums_keep_partial, sums_lanes, sums_scaling_word})
     );
-
-    wire [TAPS*INPUT_LANES*ACTIVATION_BITS-1:0] taps;
-
-    o2r_activation_buffer #(
-        .ACTIVATION_BITS(ACTIVATION_BITS),
-        .INPUT_LANES    (INPUT_LANES),
-        .TAPS           (TAPS),
-        .BUS_BITS       (BUS_BITS),
-        .ELEMENTS       (ACTIVATION_ELEMENTS)
-    ) activations (
-        .clk_i        (clk_i),
-        .clear_i      (clear_i),
-        .write_i      (activation_arrival_i),
-        .write_place_i(arrival_place_i),
-        .write_mask_i (arrival_mask_i),
-        .write_data_i (arrival_data_i),
-        .setup_i      (setup),
-        .tile_i       (descriptor_i),
-        .step_i       (step),
-        .x_i          (x),
-        .y_i          (y),
-        .lanes_i      (input_lanes),
-        .taps_o       (taps)
+    o2r_delay #(1 + `O2R_PIXEL_BITS + 2 * FILL_BITS, SUMS_STAGE) places_to_sums (
+        .clk_i (clk_i),
+        .data_i({last_block, last_pixel, place, descriptor_i[`O2R_TILE_CHANNELS_AT+:FILL_BITS]}),
+        .data_o({sums_last_block, sums_last_pixel, sums_place, sums_channels})
     );
+
+    reg whole_words_q;
+    always @(posedge clk_i) whole_words_q <= setup[`O2R_SETUP_MODE] == `O2R_MODE_DENSE && !setup[`O2R_SETUP_HALF_STEPS];
 
     wire [INPUT_LANES*OUTPUT_LANES*ACTIVATION_BITS-1:0] weights;
     wire narrow_weights = arrival_target_i == `O2R_TARGET_NARROW_WEIGHTS;
@@ -183,6 +188,7 @@ module o2r_engine #(
         .INPUT_LANES (INPUT_LANES),
         .OUTPUT_LANES(OUTPUT_LANES),
         .PAIRED      (PAIRED),
+        .DSP_PRODUCTS(DSP_PRODUCTS),
         .BUS_BITS    (BUS_BITS),
         .WORDS       (WEIGHT_WORDS),
         .HAS_NARROW  (has(`O2R_UNIT_NARROW_WEIGHTS))
@@ -192,54 +198,54 @@ module o2r_engine #(
         .write_narrow_i(narrow_weights),
         .write_place_i (arrival_place_i),
         .write_data_i  (arrival_data_i),
+        .whole_i       (whole_words_q),
         .word_i        (taps_weight_word),
         .weights_o     (weights)
     );
 
-    wire [INPUT_LANES*64-1:0] terms;
+    wire [PIXEL_LANES*OUTPUT_LANES*64-1:0] sums;
+    wire [PIXEL_LANES*64-1:0] excesses;
 
+    genvar p;
     generate
-        if (has(`O2R_UNIT_VECTOR) != 0) begin : with_vector
-            o2r_vector_unit #(
-                .WIDTH       (ACTIVATION_BITS),
-                .LANES       (INPUT_LANES),
-                .HAS_EXTREMUM(has(`O2R_UNIT_EXTREMUM)),
-                .HAS_INDEX   (has(`O2R_UNIT_INDEX))
-            ) vector_unit (
-                .clk_i         (clk_i),
-                .setup_i       (setup),
-                .step_i        (stepping[TAPS_STAGE]),
-                .window_first_i(taps_first),
-                .window_last_i (taps_last),
-                .weight_i      (taps_weight),
-                .elements_i    (taps[0+:INPUT_LANES*ACTIVATION_BITS]),
-                .terms_o       (terms)
+        for (p = 0; p < PIXEL_LANES; p = p + 1) begin : pixel
+            o2r_pixel_lane #(
+                .ACTIVATION_BITS    (ACTIVATION_BITS),
+                .INPUT_LANES        (INPUT_LANES),
+                .OUTPUT_LANES       (OUTPUT_LANES),
+                .PAIRED             (PAIRED),
+                .DSP_PRODUCTS       (DSP_PRODUCTS),
+                .DEPTHWISE_TAPS     (DEPTHWISE_TAPS),
+                .BUS_BITS           (BUS_BITS),
+                .ACTIVATION_ELEMENTS(ACTIVATION_ELEMENTS),
+                .ULTRA              (ULTRA_RAM),
+                .UNITS              (UNITS)
+            ) lane (
+                .clk_i        (clk_i),
+                .clear_i      (clear_i),
+                .write_i      (activation_arrival_i),
+                .write_place_i(arrival_place_i),
+                .write_mask_i (arrival_mask_i),
+                .write_data_i (arrival_data_i),
+                .setup_i      (setup),
+                .tile_i       (descriptor_i),
+                .step_i       (stepping[1]),
+                .x_i          (x[p*XY_BITS+:XY_BITS]),
+                .y_i          (y[p*XY_BITS+:XY_BITS]),
+                .lanes_i      (read_lanes),
+                .taps_step_i  (stepping[TAPS_STAGE]),
+                .taps_first_i (taps_first),
+                .taps_last_i  (taps_last),
+                .taps_weight_i(taps_weight),
+                .weights_i    (weights),
+                .sums_o       (sums[p*OUTPUT_LANES*64+:OUTPUT_LANES*64]),
+                .excess_o     (excesses[p*64+:64])
             );
-        end else begin : without_vector
-            assign terms = 0;
         end
     endgenerate
 
-    wire [OUTPUT_LANES*64-1:0] sums;
-
-    o2r_mac_array #(
-        .WIDTH        (ACTIVATION_BITS),
-        .INPUT_LANES  (INPUT_LANES),
-        .OUTPUT_LANES (OUTPUT_LANES),
-        .PAIRED       (PAIRED),
-        .TAPS         (TAPS),
-        .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE))
-    ) array (
-        .clk_i      (clk_i),
-        .dense_i    (setup[`O2R_SETUP_MODE] == `O2R_MODE_DENSE),
-        .depthwise_i(setup[`O2R_SETUP_MODE] == `O2R_MODE_DEPTHWISE),
-        .taps_i     (taps),
-        .weights_i  (weights),
-        .terms_i    (terms),
-        .sums_o     (sums)
-    );
-
-    wire word_valid, tile_ends;
+    wire word_valid, word_settles, tile_ends;
+    wire [FILL_BITS-1:0] word_place;
     wire [`O2R_LANES_BITS-1:0] word_lanes;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] word_scaling;
     wire [REQUANT_LANES*SUM_BITS-1:0] totals;
@@ -248,7 +254,11 @@ module o2r_engine #(
         .SUM_BITS     (SUM_BITS),
         .OUTPUT_LANES (OUTPUT_LANES),
         .REQUANT_LANES(REQUANT_LANES),
+        .PIXEL_LANES  (PIXEL_LANES),
         .PARTIAL_WORDS(PARTIAL_WORDS),
+        .FILL_BITS    (FILL_BITS),
+        .ULTRA        (PARTIAL_WORDS >= ULTRA_DEPTH ? ULTRA_RAM : 0),
+        .HAS_EXCESS   (DSP_PRODUCTS - 1),
         .HAS_EXTREMUM (has(`O2R_UNIT_EXTREMUM))
     ) accumulators (
         .clk_i         (clk_i),
@@ -256,15 +266,22 @@ module o2r_engine #(
         .setup_i       (setup),
         .step_i        (stepping[SUMS_STAGE]),
         .sums_i        (sums),
+        .excesses_i    (excesses),
         .window_last_i (sums_last),
+        .last_block_i  (sums_last_block),
         .tile_last_i   (sums_tile_last),
         .add_partial_i (sums_add_partial),
         .keep_partial_i(sums_keep_partial),
+        .last_pixel_i  (sums_last_pixel),
         .lanes_i       (sums_lanes),
+        .place_i       (sums_place),
+        .channels_i    (sums_channels),
         .scaling_word_i(sums_scaling_word),
         .word_valid_o  (word_valid),
         .tile_ends_o   (tile_ends),
         .word_lanes_o  (word_lanes),
+        .place_o       (word_place),
+        .settles_o     (word_settles),
         .scaling_word_o(word_scaling),
         .totals_o      (totals)
     );
@@ -291,12 +308,17 @@ module o2r_engine #(
         .word_valid_i   (word_valid),
         .tile_ends_i    (tile_ends),
         .word_lanes_i   (word_lanes),
+        .place_i        (word_place),
+        .settles_i      (word_settles),
+        .side_lead_i    (side_lead),
         .scaling_word_i (word_scaling),
         .totals_i       (totals),
         .side_used_o    (side_used_o),
         .tile_done_o    (tile_done),
         .result_valid_o (result_valid_o),
         .result_count_o (result_count_o),
+        .place_o        (result_place_o),
+        .settles_o      (result_settles_o),
         .result_o       (result_o),
         .below_o        (below_o),
         .above_o        (above_o)
@@ -306,5 +328,5 @@ module o2r_engine #(
     `O2R_ASSERT(!setup_taken || !tile_done, "two descriptors finished on one clock")
     `O2R_ASSERT(!setup_taken || stepping == 0, "a setup changed under steps in flight")
 
-    wire unused = &{stepping, weight_word, taps_weight, taps_first, taps_last};
+    wire unused = &{stepping, weight_word, arrival_end_place_i};
 endmodule

@@ -26,13 +26,18 @@ module o2r_output_stage #(
     input wire                                   word_valid_i,
     input wire                                   tile_ends_i,
     input wire [            `O2R_LANES_BITS-1:0] word_lanes_i,
+    input wire [      $clog2(STREAM_ELEMENTS):0] place_i,
+    input wire                                   settles_i,
+    input wire [      $clog2(STREAM_ELEMENTS):0] side_lead_i,
     input wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_i,
     input wire [     REQUANT_LANES*SUM_BITS-1:0] totals_i,        // two clocks after the others
 
-    output wire [              `O2R_PLACE_BITS-1:0] side_used_o,
+    output wire [        $clog2(STREAM_ELEMENTS):0] side_used_o,
     output wire                                     tile_done_o,
     output wire                                     result_valid_o,
     output wire [              `O2R_LANES_BITS-1:0] result_count_o,
+    output wire [        $clog2(STREAM_ELEMENTS):0] place_o,
+    output wire                                     settles_o,
     output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
 
     // The lanes whose results LOW or HIGH has just changed.
@@ -40,6 +45,7 @@ module o2r_output_stage #(
     output reg [REQUANT_LANES-1:0] above_o
 );
     localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
+    localparam integer PLACE_BITS = $clog2(STREAM_ELEMENTS);
     localparam integer SUM_STAGE = 2, CLAMPED_STAGE = SUM_STAGE + 11;
     localparam integer LATENCY = CLAMPED_STAGE + (HAS_TABLE != 0 ? 5 : 0);
     localparam integer SCALING_BITS = REQUANT_LANES * `O2R_FORMAT_SCALING_BITS;
@@ -79,6 +85,11 @@ module o2r_output_stage #(
         .data_i(clamped_lanes),
         .data_o(result_count_o)
     );
+    o2r_delay #(PLACE_BITS + 2, LATENCY) place_to_result (
+        .clk_i (clk_i),
+        .data_i({settles_i, place_i}),
+        .data_o({settles_o, place_o})
+    );
     assign result_valid_o = valid[LATENCY];
     assign tile_done_o    = ending[LATENCY];
 
@@ -110,13 +121,14 @@ module o2r_output_stage #(
         end
 
         if (HAS_SIDE != 0) begin : with_side
-            localparam integer PLACE_BITS = $clog2(STREAM_ELEMENTS);
             wire read = word_valid_i && setup_i[`O2R_SETUP_SIDE_OP] != `O2R_JOIN_NONE;
-            reg [`O2R_PLACE_BITS-1:0] used_q;
+            wire [PLACE_BITS:0] place = place_i + side_lead_i;
+            wire [`O2R_PLACE_BITS-1:0] lanes = `O2R_ZERO_EXTEND(word_lanes_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
+            reg [PLACE_BITS:0] used_q;
 
             always @(posedge clk_i)
                 if (clear_i) used_q <= 0;
-                else if (read) used_q <= used_q + `O2R_ZERO_EXTEND(word_lanes_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
+                else if (read && settles_i) used_q <= place + lanes[PLACE_BITS:0];
             assign side_used_o = used_q;
 
             o2r_element_ram #(
@@ -133,10 +145,11 @@ module o2r_output_stage #(
                 .write_mask_i   (write_mask_i),
                 .write_data_i   (write_data_i),
                 .read_i         (read),
-                .read_address_i (used_q[PLACE_BITS-1:0]),
+                .read_address_i (place[PLACE_BITS-1:0]),
                 .tap_rows_i     ({{($clog2(STREAM_ELEMENTS / BEAT_LANES) - 1) {1'b0}}, 1'b1}),
                 .read_data_o    (side)
             );
+            wire unused_lanes = &lanes;
         end else begin : without_side
             assign {side, side_used_o} = 0;
         end
@@ -168,5 +181,5 @@ module o2r_output_stage #(
     `O2R_ASSERT(!word_valid_i || `O2R_WITHIN(word_lanes_i, 1, REQUANT_LANES[`O2R_LANES_BITS-1:0]),
                 "a word has no lanes, or more than the requantizer")
 
-    wire unused = &{write_side_i, write_mask_i, scaling_word_i, scaling, side, ending};
+    wire unused = &{side_lead_i, write_side_i, write_mask_i, scaling_word_i, scaling, side, ending};
 endmodule

@@ -1,5 +1,6 @@
 // One descriptor queue: prefetches from the image, assembles and checks each descriptor, and
-// counts those that have finished. The descriptor holds from valid_o until take_i.
+// counts those that have finished. The descriptor holds from a clock before valid_o until a clock
+// after take_i.
 `include "o2r_widths.vh"
 
 module o2r_queue #(
@@ -25,7 +26,7 @@ module o2r_queue #(
     input wire [BUS_BITS-1:0] arrival_data_i,
 
     output reg                           valid_o,
-    output reg  [              BITS-1:0] descriptor_o,
+    output wire [              BITS-1:0] descriptor_o,
     input  wire                          take_i,
     input  wire                          retire_i,
     output reg  [`O2R_PROGRESS_BITS-1:0] progress_o,
@@ -39,10 +40,10 @@ module o2r_queue #(
     localparam integer CHUNK_BITS = $clog2(CHUNK);
     localparam integer LANE_BITS = $clog2(BUS_BITS / ACTIVATION_BITS);
     localparam integer BEAT_BITS = `O2R_OFFSET_BITS - LANE_BITS;
-    localparam integer BEATS = BITS / BUS_BITS;
+    localparam integer BEATS = (BITS + BUS_BITS - 1) / BUS_BITS;
     localparam integer ASSEMBLED_BITS = $clog2(BEATS + 1);
 
-    `O2R_REQUIRE(BEATS > 0 && BEATS * BUS_BITS == BITS, BITS_must_be_whole_beats)
+    `O2R_REQUIRE(BITS > 0, BITS_must_be_positive)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(BURST_BEATS) && BURST_BEATS >= 2, BURST_BEATS_must_be_a_power_of_two_from_2)
     `O2R_REQUIRE(DEPTH >= CHUNK, PREFETCH_BEATS_must_hold_a_fetch)
     `O2R_REQUIRE(`O2R_PROGRESS_BITS <= 32, a_count_of_descriptors_must_fit_a_register)
@@ -91,12 +92,15 @@ module o2r_queue #(
         end
     endfunction
 
-    function [BITS-1:0] shifted_in(input [BITS-1:0] word, input [BUS_BITS-1:0] top);
-        begin
-            shifted_in = word >> BUS_BITS;
-            shifted_in[BITS-1-:BUS_BITS] = top;
-        end
-    endfunction
+    // Each beat has a register of its own, so synthesis drops the bits that nothing reads.
+    reg [BEATS*BUS_BITS-1:0] beats_q;
+    assign descriptor_o = beats_q[BITS-1:0];
+
+    integer n;
+    always @(posedge clk_i)
+        if (shift)
+            for (n = 0; n < BEATS; n = n + 1)
+                if (assembled_q == n[ASSEMBLED_BITS-1:0]) beats_q[n*BUS_BITS+:BUS_BITS] <= beat;
 
     always @(posedge clk_i) begin
         wanted_q <= room_q >= CHUNK[ROOM_BITS-1:0] && !exhausted_o && !fetch_taken_i;
@@ -104,9 +108,8 @@ module o2r_queue #(
         if (fetch_taken_i) beat_q <= {beat_q[BEAT_BITS-1:CHUNK_BITS] + 1'b1, {CHUNK_BITS{1'b0}}};
 
         if (shift) begin
-            descriptor_o <= shifted_in(descriptor_o, beat);
-            check_q      <= check_q ^ fold(beat);
-            assembled_q  <= assembled_q + 1'b1;
+            check_q     <= check_q ^ fold(beat);
+            assembled_q <= assembled_q + 1'b1;
         end
         valid_o   <= complete && !exhausted_o && check_q == `O2R_FORMAT_CHECK;
         corrupt_o <= complete && !exhausted_o && check_q != `O2R_FORMAT_CHECK;
@@ -136,5 +139,5 @@ module o2r_queue #(
     `O2R_ASSERT(!(set_offset_i || set_progress_i || set_end_i), "the queue was set up during a run")
     `O2R_ASSERT_HELD(offer, valid_o, take_i, 1, 1'b0, "a descriptor was withdrawn before it was taken")
 
-    wire unused = &setting_i;
+    wire unused = &{setting_i, beats_q};
 endmodule

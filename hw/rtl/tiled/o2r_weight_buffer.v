@@ -2,7 +2,8 @@
 //
 // The array works on each row later than on the one before, so each row is read that much later:
 // delaying an address is far cheaper than delaying the weights. Row r appears 1 + its skew clocks
-// after the address.
+// after the address. For o2r_fast_array it comes a clock later still, the upper half of the rows has
+// the skews of the lower, and that half is zero unless whole_i is set.
 `include "o2r_widths.vh"
 
 module o2r_weight_buffer #(
@@ -10,6 +11,7 @@ module o2r_weight_buffer #(
     parameter integer INPUT_LANES  = 16,
     parameter integer OUTPUT_LANES = 16,
     parameter integer PAIRED       = 0,
+    parameter integer DSP_PRODUCTS = 1,
     parameter integer BUS_BITS     = 128,
     parameter integer WORDS        = 512,
     parameter integer HAS_NARROW   = 1
@@ -21,6 +23,7 @@ module o2r_weight_buffer #(
     input wire [`O2R_PLACE_BITS-1:0] write_place_i,
     input wire [       BUS_BITS-1:0] write_data_i,
 
+    input  wire                                      whole_i,
     input  wire [                 $clog2(WORDS)-1:0] word_i,
     output wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_o
 );
@@ -28,6 +31,7 @@ module o2r_weight_buffer #(
     localparam integer ROW_SLICES = OUTPUT_LANES * WIDTH / BUS_BITS;
     localparam integer SLICES = INPUT_LANES * ROW_SLICES;
     localparam integer SLICE_BITS = $clog2(SLICES);
+    localparam integer SKEWED_ROWS = INPUT_LANES / DSP_PRODUCTS;
 
     `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
     `O2R_REQUIRE(ROW_SLICES > 0 && `O2R_POWER_OF_TWO(SLICES) && SLICES >= 4,
@@ -67,6 +71,8 @@ module o2r_weight_buffer #(
             wire [WORD_BITS-1:0] word;
             if (r == 0) begin : first
                 assign word = word_i;
+            end else if (r >= SKEWED_ROWS) begin : upper
+                assign word = row[r-SKEWED_ROWS].word;
             end else begin : later
                 o2r_delay #(WORD_BITS, PAIRED != 0 ? r % 2 : 1) skew (
                     .clk_i (clk_i),
@@ -76,6 +82,7 @@ module o2r_weight_buffer #(
             end
 
             for (s = r * ROW_SLICES; s < (r + 1) * ROW_SLICES; s = s + 1) begin : part
+                wire [BUS_BITS-1:0] data;
                 o2r_ram #(
                     .WIDTH(BUS_BITS),
                     .DEPTH(WORDS)
@@ -86,11 +93,19 @@ module o2r_weight_buffer #(
                     .write_data_i   (s % 2 == 0 ? even_data_q : odd_data_q),
                     .read_i         (1'b1),
                     .read_address_i (word),
-                    .read_data_o    (weights_o[s*BUS_BITS+:BUS_BITS])
+                    .read_data_o    (data)
                 );
+
+                if (DSP_PRODUCTS == 1) begin : direct
+                    assign weights_o[s*BUS_BITS+:BUS_BITS] = data;
+                end else begin : held
+                    reg [BUS_BITS-1:0] data_q;
+                    always @(posedge clk_i) data_q <= r < SKEWED_ROWS || whole_i ? data : 0;
+                    assign weights_o[s*BUS_BITS+:BUS_BITS] = data_q;
+                end
             end
         end
     endgenerate
 
-    wire unused = &slice;
+    wire unused = &{slice, whole_i};
 endmodule

@@ -15,6 +15,9 @@
 `define O2R_LANES_BITS `O2R_TILE_BLOCK_LANES_BITS  // a number of lanes
 `define O2R_TAP_WEIGHT_BITS `O2R_TILE_FIRST_WEIGHT_BITS  // the vector unit's weight
 
+`define O2R_PIXEL_BITS 3  // a pixel lane's number
+`define O2R_OUTSTANDING 16  // bursts in each direction, as o2r_burst_port allows
+
 // The elements of a burst, which no descriptor states: up to 64 beats of 32.
 `define O2R_BURST_COUNT_BITS 12
 

@@ -1,12 +1,17 @@
-// Runs the COMPUTE queue: one step of a tile's six loops each clock.
+// Runs the COMPUTE queue: one step of a tile's loops each clock, for a group of pixels at once.
 //
 // Nothing after this module can stall. Instead, a window's last step waits here until the
 // requantizer will be free, the output queue has room, and the second operand has arrived.
+//
+// Results and second operands have places in their streams, pixel after pixel. A window makes one
+// block of each pixel in its group, so it touches places as far apart as the group's spread.
 `include "o2r_widths.vh"
 
 module o2r_window_walker #(
     parameter integer INPUT_LANES     = 16,
     parameter integer OUTPUT_LANES    = 16,
+    parameter integer PIXEL_LANES     = 1,
+    parameter integer DSP_PRODUCTS    = 1,
     parameter integer REQUANT_LANES   = 8,
     parameter integer STREAM_ELEMENTS = 1024,
     parameter integer HAS_SIDE        = 1
@@ -21,31 +26,35 @@ module o2r_window_walker #(
     input  wire                                exhausted_i,
     input  wire [      `O2R_PROGRESS_BITS-1:0] activations_loaded_i,
     input  wire [      `O2R_PROGRESS_BITS-1:0] weights_loaded_i,
-    input  wire [         `O2R_PLACE_BITS-1:0] side_received_i,
-    input  wire [         `O2R_PLACE_BITS-1:0] results_sent_i,
+    input  wire [   $clog2(STREAM_ELEMENTS):0] side_received_i,
+    input  wire [   $clog2(STREAM_ELEMENTS):0] results_sent_i,
 
     output reg                                setup_taken_o,
     output reg [`O2R_FORMAT_COMPUTE_BITS-1:0] setup_o,
     output reg [                         2:0] activity_o,
 
+    // Where each pixel lane reads, a clock after the step.
+    output reg [PIXEL_LANES*`O2R_COORDINATE_BITS-1:0] x_o,
+    output reg [PIXEL_LANES*`O2R_COORDINATE_BITS-1:0] y_o,
+
     output wire                                   step_o,
-    output reg  [       `O2R_COORDINATE_BITS-1:0] x_o,
-    output reg  [       `O2R_COORDINATE_BITS-1:0] y_o,
     output wire [            `O2R_LANES_BITS-1:0] input_lanes_o,
     output reg  [ `O2R_TILE_WEIGHT_WORD_BITS-1:0] weight_word_o,
     output reg                                    window_first_o,
     output wire                                   window_last_o,
+    output wire                                   last_block_o,
     output wire                                   tile_last_o,
+    output wire [            `O2R_PIXEL_BITS-1:0] last_pixel_o,
     output wire [            `O2R_LANES_BITS-1:0] output_lanes_o,
-    output reg  [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_o
+    output reg  [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_o,
+    output reg  [      $clog2(STREAM_ELEMENTS):0] place_o,        // of the window's first result
+    output reg  [      $clog2(STREAM_ELEMENTS):0] side_lead_o     // from a result's place to its second operand's
 );
-    localparam integer STEP = 0, KERNEL_COLUMN = 1, KERNEL_ROW = 2, BLOCK = 3, COLUMN = 4, ROW = 5;
-    localparam integer LOOPS = 6;
-    localparam integer TILE_PASS_BITS = `O2R_MAX(`O2R_TILE_LAST_ROW_BITS, `O2R_TILE_LAST_COLUMN_BITS);
+    localparam integer STEP = 0, KERNEL_COLUMN = 1, KERNEL_ROW = 2, BLOCK = 3, LOOPS = 4;
     localparam integer KERNEL_PASS_BITS = `O2R_MAX(`O2R_TILE_LAST_KERNEL_ROW_BITS, `O2R_TILE_LAST_KERNEL_COLUMN_BITS);
     localparam integer CHANNEL_PASS_BITS = `O2R_MAX(`O2R_TILE_LAST_BLOCK_BITS, `O2R_TILE_LAST_STEP_BITS);
-    localparam integer PASS_BITS = `O2R_MAX(`O2R_MAX(TILE_PASS_BITS, KERNEL_PASS_BITS), CHANNEL_PASS_BITS);
-    localparam [PASS_BITS-1:0] SECOND_PASS = 1;
+    localparam integer PASS_BITS = `O2R_MAX(KERNEL_PASS_BITS, CHANNEL_PASS_BITS);
+    localparam integer HALF_LANES = INPUT_LANES / 2;
     localparam integer XY_BITS = `O2R_COORDINATE_BITS;
     localparam [XY_BITS-1:0] NO_JUMP = 0;
     localparam integer FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
@@ -56,8 +65,8 @@ module o2r_window_walker #(
     `O2R_REQUIRE(INPUT_LANES <= OUTPUT_LANES && OUTPUT_LANES < 1 << `O2R_LANES_BITS,
                  OUTPUT_LANES_must_be_at_least_INPUT_LANES_and_fit_BLOCK_LANES)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(REQUANT_LANES), REQUANT_LANES_must_be_a_power_of_two)
-    `O2R_REQUIRE(`O2R_POWER_OF_TWO(STREAM_ELEMENTS) && STREAM_ELEMENTS >= 2 * TWO_WINDOWS,
-                 STREAM_ELEMENTS_must_be_a_power_of_two_that_holds_four_windows)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(STREAM_ELEMENTS) && STREAM_ELEMENTS >= (PIXEL_LANES > 1 ? 8 : 4) * OUTPUT_LANES,
+                 STREAM_ELEMENTS_must_be_a_power_of_two_that_holds_four_blocks_or_eight_with_pixel_lanes)
     `O2R_REQUIRE(FILL_BITS <= `O2R_PLACE_BITS, STREAM_ELEMENTS_must_be_within_reach_of_PLACE)
     `O2R_REQUIRE(`O2R_LANES_BITS <= `O2R_TILE_SCALING_WORD_BITS, SCALING_WORD_must_be_as_wide_as_BLOCK_LANES)
     `O2R_REQUIRE(`O2R_TILE_AFTER_ACTIVATION_BITS == `O2R_PROGRESS_BITS && `O2R_TILE_AFTER_WEIGHT_BITS == `O2R_PROGRESS_BITS,
@@ -72,8 +81,6 @@ module o2r_window_walker #(
                  X_Y_and_their_JUMP_fields_must_be_equally_wide)
 
     wire [LOOPS*PASS_BITS-1:0] last_passes = {
-        `O2R_ZERO_EXTEND(descriptor_i[`O2R_TILE_LAST_ROW], `O2R_TILE_LAST_ROW_BITS, PASS_BITS),
-        `O2R_ZERO_EXTEND(descriptor_i[`O2R_TILE_LAST_COLUMN], `O2R_TILE_LAST_COLUMN_BITS, PASS_BITS),
         `O2R_ZERO_EXTEND(descriptor_i[`O2R_TILE_LAST_BLOCK], `O2R_TILE_LAST_BLOCK_BITS, PASS_BITS),
         `O2R_ZERO_EXTEND(descriptor_i[`O2R_TILE_LAST_KERNEL_ROW], `O2R_TILE_LAST_KERNEL_ROW_BITS, PASS_BITS),
         `O2R_ZERO_EXTEND(descriptor_i[`O2R_TILE_LAST_KERNEL_COLUMN], `O2R_TILE_LAST_KERNEL_COLUMN_BITS, PASS_BITS),
@@ -81,91 +88,122 @@ module o2r_window_walker #(
     };
 
     reg running_q, may_end_q, side_ready_q;
-    reg [`O2R_LANES_BITS-1:0] busy_words_q;
-    reg [FILL_BITS-1:0] promised_q, side_claimed_q;
+    reg [XY_BITS-1:0] x_q, y_q;  // from the group's origins
+    reg [`O2R_LANES_BITS-1:0] busy_words_q, pixel_words_q;
+    reg [`O2R_PIXEL_BITS-1:0] busy_pixels_q;
+    reg [FILL_BITS-1:0] side_claimed_q;
     wire [LOOPS-1:0] ends;  // each loop is on its last pass
+    wire [PIXEL_LANES*XY_BITS-1:0] origin_x, origin_y;
+    wire [FILL_BITS-1:0] spread;
+    wire has_group, last_group;
 
     wire is_setup = descriptor_i[`O2R_TILE_IS_SETUP];
     wire has_activations = activations_loaded_i >= descriptor_i[`O2R_TILE_AFTER_ACTIVATION];
     wire has_weights = weights_loaded_i >= descriptor_i[`O2R_TILE_AFTER_WEIGHT];
     wire gives_output = !descriptor_i[`O2R_TILE_KEEP_PARTIAL];
     wire needs_side = HAS_SIDE != 0 && gives_output && setup_o[`O2R_SETUP_SIDE_OP] != `O2R_JOIN_NONE;
+    wire half_steps = DSP_PRODUCTS == 2 && setup_o[`O2R_SETUP_HALF_STEPS];
+    wire [XY_BITS-1:0] step_lanes = half_steps ? HALF_LANES[XY_BITS-1:0] : INPUT_LANES[XY_BITS-1:0];
 
-    wire [`O2R_PLACE_BITS-1:0] lanes = `O2R_ZERO_EXTEND(output_lanes_o, `O2R_LANES_BITS, `O2R_PLACE_BITS);
+    wire [`O2R_PLACE_BITS-1:0] wide_lanes = `O2R_ZERO_EXTEND(output_lanes_o, `O2R_LANES_BITS, `O2R_PLACE_BITS);
+    wire [FILL_BITS-1:0] lanes = wide_lanes[FILL_BITS-1:0];
+    wire [FILL_BITS-1:0] travel = ends[BLOCK] ? lanes + spread : lanes;
     wire window_ends = step_o && window_last_o;
-    wire [FILL_BITS-1:0] side_unclaimed = side_received_i[FILL_BITS-1:0] - side_claimed_q;
+    wire group_ends = window_ends && ends[BLOCK];
+    wire [FILL_BITS-1:0] side_unclaimed = side_received_i - side_claimed_q;
     wire [`O2R_LANES_BITS-1:0] last_word = (output_lanes_o - 1'b1) >> $clog2(REQUANT_LANES);
 
-    wire requantizer_free = window_ends ? last_word == 0 : busy_words_q <= 1;
-    wire has_room = promised_q - results_sent_i[FILL_BITS-1:0] <= FILL_LIMIT[FILL_BITS-1:0];
-    wire side_ready = !needs_side || side_unclaimed >= TWO_WINDOWS[FILL_BITS-1:0] ||
-        !window_ends && side_unclaimed >= lanes[FILL_BITS-1:0];
+    wire nearly_drained = PIXEL_LANES == 1 || busy_pixels_q == 0 ? busy_words_q <= 1 :
+                                                                   busy_pixels_q == 1 && pixel_words_q == 0;
+    wire requantizer_free = window_ends ? last_word == 0 && last_pixel_o == 0 : nearly_drained;
+    wire has_room = place_o + spread - results_sent_i <= FILL_LIMIT[FILL_BITS-1:0];
+    wire side_ready = !needs_side || side_unclaimed >= TWO_WINDOWS[FILL_BITS-1:0] + spread ||
+        !window_ends && side_unclaimed >= lanes + spread;
 
     assign window_last_o  = &ends[KERNEL_ROW:STEP];
-    assign tile_last_o    = &ends;
-    assign input_lanes_o  = ends[STEP] ? descriptor_i[`O2R_TILE_FINAL_STEP_LANES] : INPUT_LANES[`O2R_LANES_BITS-1:0];
+    assign last_block_o   = ends[BLOCK];
+    assign tile_last_o    = &ends && last_group;
+    assign input_lanes_o  = ends[STEP] ? descriptor_i[`O2R_TILE_FINAL_STEP_LANES] : step_lanes[`O2R_LANES_BITS-1:0];
     assign output_lanes_o = ends[BLOCK] ? descriptor_i[`O2R_TILE_FINAL_BLOCK_LANES] : descriptor_i[`O2R_TILE_BLOCK_LANES];
     assign step_o         = running_q && (!window_last_o || may_end_q);
     assign take_o         = setup_taken_o || step_o && tile_last_o;
+
+    o2r_pixel_walker #(
+        .PIXEL_LANES(PIXEL_LANES),
+        .FILL_BITS  (FILL_BITS)
+    ) pixels (
+        .clk_i       (clk_i),
+        .active_i    (valid_i),
+        .descriptor_i(descriptor_i),
+        .group_ends_i(group_ends),
+        .has_group_o (has_group),
+        .x_o         (origin_x),
+        .y_o         (origin_y),
+        .last_lane_o (last_pixel_o),
+        .spread_o    (spread),
+        .last_group_o(last_group)
+    );
 
     wire [LOOPS:0] inner_ends = {ends, 1'b1};
 
     genvar n;
     generate
         for (n = 0; n < LOOPS; n = n + 1) begin : loop
-            wire [PASS_BITS-1:0] last_pass = last_passes[n*PASS_BITS+:PASS_BITS];
-            reg [PASS_BITS-1:0] next_pass_q;
-            reg ends_q;
-            assign ends[n] = ends_q;
-            always @(posedge clk_i)
-                if (!running_q || step_o && &inner_ends[n:0]) begin
-                    if (!running_q || ends_q) {next_pass_q, ends_q} <= {SECOND_PASS, last_pass == 0};
-                    else {next_pass_q, ends_q} <= {next_pass_q + 1'b1, next_pass_q == last_pass};
-                end
+            o2r_loop #(PASS_BITS) passes (
+                .clk_i      (clk_i),
+                .restart_i  (!running_q),
+                .advance_i  (step_o && &inner_ends[n:0]),
+                .last_pass_i(last_passes[n*PASS_BITS+:PASS_BITS]),
+                .ends_o     (ends[n])
+            );
         end
     endgenerate
 
     reg [XY_BITS-1:0] x_jump, y_jump;
     always @*
-        if (!ends[STEP]) {x_jump, y_jump} = {INPUT_LANES[XY_BITS-1:0], NO_JUMP};
+        if (!ends[STEP]) {x_jump, y_jump} = {step_lanes, NO_JUMP};
         else if (!ends[KERNEL_COLUMN]) {x_jump, y_jump} = {descriptor_i[`O2R_TILE_X_KERNEL_COLUMN_JUMP], NO_JUMP};
         else if (!ends[KERNEL_ROW])
             {x_jump, y_jump} = {descriptor_i[`O2R_TILE_X_KERNEL_ROW_JUMP], descriptor_i[`O2R_TILE_Y_KERNEL_ROW_JUMP]};
-        else if (!ends[BLOCK])
-            {x_jump, y_jump} = {descriptor_i[`O2R_TILE_X_BLOCK_JUMP], descriptor_i[`O2R_TILE_Y_BLOCK_JUMP]};
-        else if (!ends[COLUMN])
-            {x_jump, y_jump} = {descriptor_i[`O2R_TILE_X_COLUMN_JUMP], descriptor_i[`O2R_TILE_Y_COLUMN_JUMP]};
-        else {x_jump, y_jump} = {descriptor_i[`O2R_TILE_X_ROW_JUMP], descriptor_i[`O2R_TILE_Y_ROW_JUMP]};
+        else {x_jump, y_jump} = {descriptor_i[`O2R_TILE_X_BLOCK_JUMP], descriptor_i[`O2R_TILE_Y_BLOCK_JUMP]};
 
+    integer lane;
     always @(posedge clk_i) begin
+        for (lane = 0; lane < PIXEL_LANES; lane = lane + 1) begin
+            x_o[lane*XY_BITS+:XY_BITS] <= origin_x[lane*XY_BITS+:XY_BITS] + x_q;
+            y_o[lane*XY_BITS+:XY_BITS] <= origin_y[lane*XY_BITS+:XY_BITS] + y_q;
+        end
         if (step_o) begin
-            x_o            <= x_o + x_jump;
-            y_o            <= y_o + y_jump;
+            x_q            <= x_q + x_jump;
+            y_q            <= y_q + y_jump;
             weight_word_o  <= weight_word_o + 1'b1;
             window_first_o <= window_last_o;
         end
         if (window_ends && !setup_o[`O2R_SETUP_SHARED_SCALING])
             scaling_word_o <= scaling_word_o + `O2R_ZERO_EXTEND(last_word, `O2R_LANES_BITS, `O2R_TILE_SCALING_WORD_BITS) + 1'b1;
-        if (!running_q || window_ends && ends[BLOCK]) begin
+        if (!running_q || group_ends) begin
+            {x_q, y_q}     <= 0;
             weight_word_o  <= descriptor_i[`O2R_TILE_WEIGHT_WORD];
             scaling_word_o <= descriptor_i[`O2R_TILE_SCALING_WORD];
         end
-        if (!running_q) {x_o, y_o, window_first_o} <= {descriptor_i[`O2R_TILE_X], descriptor_i[`O2R_TILE_Y], 1'b1};
+        if (!running_q) window_first_o <= 1'b1;
     end
 
     always @(posedge clk_i) begin
-        if (valid_i && !is_setup && has_activations && has_weights) running_q <= 1'b1;
-        if (take_o) running_q <= 1'b0;
+        running_q     <= has_group && !is_setup && has_activations && has_weights && !take_o;
         setup_taken_o <= valid_i && is_setup && drained_i && !setup_taken_o;
         if (setup_taken_o) setup_o <= descriptor_i;
 
-        if (window_ends) busy_words_q <= last_word;
+        if (window_ends) {busy_pixels_q, busy_words_q, pixel_words_q} <= {last_pixel_o, last_word, last_word};
         else if (busy_words_q != 0) busy_words_q <= busy_words_q - 1'b1;
+        else if (PIXEL_LANES > 1 && busy_pixels_q != 0) {busy_pixels_q, busy_words_q} <= {busy_pixels_q - 1'b1, pixel_words_q};
 
-        may_end_q    <= requantizer_free && has_room && side_ready;
+        // Until a group has come, its spread is not known.
+        may_end_q    <= requantizer_free && has_room && side_ready && (PIXEL_LANES == 1 || running_q);
         side_ready_q <= side_ready;
-        if (window_ends && gives_output) promised_q <= promised_q + lanes[FILL_BITS-1:0];
-        if (window_ends && needs_side) side_claimed_q <= side_claimed_q + lanes[FILL_BITS-1:0];
+        if (window_ends && gives_output) place_o <= place_o + travel;
+        if (window_ends && needs_side) side_claimed_q <= side_claimed_q + travel;
+        side_lead_o <= side_claimed_q - place_o;
 
         if (step_o) activity_o <= `O2R_ACTIVITY_COMPUTE;
         else if (running_q) activity_o <= side_ready_q ? `O2R_ACTIVITY_STORE_WAIT : `O2R_ACTIVITY_ACTIVATION_WAIT;
@@ -174,7 +212,7 @@ module o2r_window_walker #(
         else activity_o <= exhausted_i ? `O2R_ACTIVITY_STORE_WAIT : `O2R_ACTIVITY_CONTROL;
 
         if (clear_i) begin
-            {running_q, setup_taken_o, busy_words_q, promised_q, side_claimed_q} <= 0;
+            {running_q, setup_taken_o, busy_pixels_q, busy_words_q, place_o, side_claimed_q} <= 0;
             activity_o <= `O2R_ACTIVITY_CONTROL;
         end
     end
@@ -184,9 +222,9 @@ module o2r_window_walker #(
     `O2R_ASSERT(!step_o || input_lanes_o <= INPUT_LANES[`O2R_LANES_BITS-1:0], "a step has more lanes than the array")
     `O2R_ASSERT(!window_ends || `O2R_WITHIN(output_lanes_o, 1, OUTPUT_LANES[`O2R_LANES_BITS-1:0]),
                 "a block has no lanes, or more than the array")
-    `O2R_ASSERT(!window_ends || !needs_side || side_unclaimed >= lanes[FILL_BITS-1:0],
+    `O2R_ASSERT(!window_ends || !needs_side || side_unclaimed >= lanes + spread,
                 "a window ended before its second operand had arrived")
     `O2R_ASSERT(side_unclaimed <= STREAM_ELEMENTS[FILL_BITS-1:0], "the second operand's buffer overflowed")
 
-    wire unused = &{side_received_i, results_sent_i, lanes, inner_ends[LOOPS], ends[ROW]};
+    wire unused = &{wide_lanes, inner_ends[LOOPS]};
 endmodule

@@ -1,6 +1,6 @@
-// The output queue and the AXI write channels. Results arrive as a dense stream of elements, and
-// store descriptors say where they go. A burst starts only once all its data is here, so a fault or
-// an abort can always let it finish.
+// The output queue and the AXI write channels. Results take their places in a dense stream of
+// elements, and store descriptors say where they go. A burst starts only once all its data is here,
+// so a fault or an abort can always let it finish.
 `include "o2r_widths.vh"
 
 module o2r_writer #(
@@ -22,11 +22,14 @@ module o2r_writer #(
     input  wire [`O2R_FORMAT_TRANSFER_BITS-1:0] descriptor_i,
     output wire                                 take_o,
     output reg                                  retire_o,
+    input  wire [       `O2R_PROGRESS_BITS-1:0] stored_i,
 
     input  wire                                     result_valid_i,
     input  wire [              `O2R_LANES_BITS-1:0] result_count_i,
+    input  wire [        $clog2(STREAM_ELEMENTS):0] place_i,
+    input  wire                                     settles_i,       // all earlier places have their results
     input  wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_i,
-    output reg  [              `O2R_PLACE_BITS-1:0] sent_o,          // elements that have left the queue
+    output reg  [        $clog2(STREAM_ELEMENTS):0] sent_o,          // elements that have left the queue
 
     output wire quiet_o,
     output reg  bus_error_o,
@@ -52,7 +55,8 @@ module o2r_writer #(
 
     `O2R_REQUIRE(STREAM_ELEMENTS >= 2 * BURST_BEATS * LANES, STREAM_ELEMENTS_must_hold_two_bursts)
 
-    reg [`O2R_PLACE_BITS-1:0] received_q;
+    reg [PLACE_BITS:0] received_q;
+    wire [`O2R_PLACE_BITS-1:0] result_count = `O2R_ZERO_EXTEND(result_count_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
     wire burst_valid, burst_ready, burst_last;
     wire [`O2R_OFFSET_BITS-1:0] burst_address;
     wire [`O2R_BURST_COUNT_BITS-1:0] burst_count;
@@ -67,9 +71,9 @@ module o2r_writer #(
         .valid_i        (valid_i),
         .descriptor_i   (descriptor_i),
         .take_o         (take_o),
-        .computed_i     ({`O2R_PROGRESS_BITS{1'b1}}),  // a store waits for its data alone
-        .stored_i       ({`O2R_PROGRESS_BITS{1'b1}}),
-        .stream_limit_i (received_q),
+        .computed_i     ({`O2R_PROGRESS_BITS{1'b1}}),  // a store's data says when its tile is done
+        .stored_i       (stored_i),
+        .stream_limit_i (`O2R_ZERO_EXTEND(received_q, PLACE_BITS + 1, `O2R_PLACE_BITS)),
         .burst_valid_o  (burst_valid),
         .burst_taken_i  (burst_valid && burst_ready),
         .burst_address_o(burst_address),
@@ -155,7 +159,7 @@ module o2r_writer #(
         .clk_i          (clk_i),
         .clear_i        (clear_i),
         .write_i        (result_valid_i),
-        .write_address_i(received_q[PLACE_BITS-1:0]),
+        .write_address_i(place_i[PLACE_BITS-1:0]),
         .write_mask_i   (~({REQUANT_LANES{1'b1}} << result_count_i)),
         .write_data_i   (result_i),
         .read_i         (read),
@@ -193,8 +197,8 @@ module o2r_writer #(
 
     integer lane;
     always @(posedge clk_i) begin
-        if (result_valid_i) received_q <= received_q + `O2R_ZERO_EXTEND(result_count_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
-        if (read) sent_o <= beat_end_place;
+        if (result_valid_i && settles_i) received_q <= place_i + result_count[PLACE_BITS:0];
+        if (read) sent_o <= beat_end_place[PLACE_BITS:0];
         room_q      <= room_q - {3'b0, read} + {3'b0, send};
         retire_o    <= answered && answer_is_last;
         bus_error_o <= answered && m_axi_bresp[1];
@@ -216,11 +220,11 @@ module o2r_writer #(
     end
 
     `O2R_ASSERTIONS("o2r_writer", clear_i)
-    `O2R_ASSERT(received_q - sent_o <= STREAM_ELEMENTS[`O2R_PLACE_BITS-1:0],
+    `O2R_ASSERT(received_q - sent_o <= STREAM_ELEMENTS[PLACE_BITS:0],
                 "the output queue overflowed, or sent what it did not hold")
     `O2R_ASSERT_HELD(beat, m_axi_wvalid, m_axi_wready, BUS_BITS + BUS_BITS / 8 + 1,
                      {m_axi_wdata, m_axi_wstrb, m_axi_wlast},
                      "AXI write data changed before it was taken")
 
-    wire unused = &{beat_place, reading, m_axi_bresp};
+    wire unused = &{result_count, beat_place, beat_end_place, reading, m_axi_bresp};
 endmodule

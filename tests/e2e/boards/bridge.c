@@ -23,9 +23,9 @@ static uint64_t serve(o2r_platform *platform, const char *verb, uint64_t a, uint
     if (strcmp(verb, "address") == 0)
         return bench->image_address;
     if (strcmp(verb, "bursts") == 0)
-        return (a ? &bench->memory.writes : &bench->memory.reads)->accepted;
+        return (a ? &bench->memory->writes : &bench->memory->reads)->accepted;
     if (strcmp(verb, "quiet") == 0)
-        return harness_tick(bench, 2) && bus_memory_idle(&bench->memory) && !bench->pins.irq;
+        return harness_tick(bench, 2) && harness_bus_idle(bench) && !bench->pins.irq;
 
     if (strcmp(verb, "write") == 0)
         platform->write_register(platform->context, (uint32_t)a, (uint32_t)b);
@@ -34,11 +34,11 @@ static uint64_t serve(o2r_platform *platform, const char *verb, uint64_t a, uint
     else if (strcmp(verb, "reset") == 0)
         harness_reset(bench);
     else if (strcmp(verb, "hang") == 0)
-        bench->memory.hung = a;
+        bench->memory->hung = a;
     else if (strcmp(verb, "fail_read") == 0)
-        inject(&bench->memory.reads, a, b);
+        inject(&bench->memory->reads, a, b);
     else if (strcmp(verb, "fail_write") == 0)
-        inject(&bench->memory.writes, a, b);
+        inject(&bench->memory->writes, a, b);
     else if (strcmp(verb, "get") != 0)
         harness_fail(bench, "unknown request '%s'", verb);
     return 0;

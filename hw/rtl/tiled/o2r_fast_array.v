@@ -1,0 +1,112 @@
+// INPUT_LANES x OUTPUT_LANES products from half as many multipliers, by Winograd's inner product:
+//
+//     x1 w1 + x2 w2 = (x1 + w2) (x2 + w1) - x1 x2 - w1 w2
+//
+// Row r takes x1 and w1 from lane r, and x2 and w2 from lane r + INPUT_LANES / 2. The sum of x1 x2 is
+// the same in all columns, so one more column gives it as excess_o. The compiler takes the sum of
+// w1 w2 out of the bias. With x2 and w2 at zero, a multiplier gives a plain x1 w1: that is how
+// computed weights and depthwise taps run, and how the array rests while the vector unit works.
+//
+// Each column is a chain, so a row works one clock after the row above. Sums follow the taps by
+// INPUT_LANES / 2 + 4 clocks.
+`include "o2r_widths.vh"
+
+module o2r_fast_array #(
+    parameter integer WIDTH         = 16,
+    parameter integer INPUT_LANES   = 16,
+    parameter integer OUTPUT_LANES  = 16,
+    parameter integer TAPS          = 3,
+    parameter integer HAS_DEPTHWISE = 1
+) (
+    input wire clk_i,
+
+    input wire                                      dense_i,
+    input wire                                      depthwise_i,
+    input wire [        TAPS*INPUT_LANES*WIDTH-1:0] taps_i,
+    input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 2 + the row's number of clocks later
+    input wire [                INPUT_LANES*64-1:0] terms_i,      // 3 clocks later
+
+    output wire [OUTPUT_LANES*64-1:0] sums_o,   // sign-extended
+    output wire [               63:0] excess_o
+);
+    localparam integer ROWS = INPUT_LANES / 2;
+    localparam integer TERM_BITS = WIDTH + `O2R_TAP_WEIGHT_BITS;
+    localparam integer SUM_BITS = `O2R_MAX(2 * (WIDTH + 1) + $clog2(ROWS), TERM_BITS);
+
+    `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
+    `O2R_REQUIRE(ROWS >= TAPS && INPUT_LANES % 2 == 0, INPUT_LANES_must_be_even_and_at_least_twice_TAPS)
+    `O2R_REQUIRE(OUTPUT_LANES >= INPUT_LANES, OUTPUT_LANES_must_be_at_least_INPUT_LANES)
+
+    genvar r, c;
+    generate
+        for (r = 0; r < ROWS; r = r + 1) begin : row
+            wire [WIDTH-1:0] own_x1 = dense_i ? taps_i[r*WIDTH+:WIDTH] : 0;
+            wire [WIDTH-1:0] own_x2 = dense_i ? taps_i[(ROWS+r)*WIDTH+:WIDTH] : 0;
+            wire [WIDTH-1:0] shared_x1, x2;
+
+            o2r_delay #(2 * WIDTH, r + 2) skew (
+                .clk_i (clk_i),
+                .data_i({own_x1, own_x2}),
+                .data_o({shared_x1, x2})
+            );
+
+            for (c = 0; c <= OUTPUT_LANES; c = c + 1) begin : column
+                wire [WIDTH-1:0] x1, w1, w2;
+                wire [SUM_BITS-1:0] above, sum;
+
+                if (c < OUTPUT_LANES) begin : weighted
+                    assign w1 = weights_i[(r*OUTPUT_LANES+c)*WIDTH+:WIDTH];
+                    assign w2 = weights_i[((ROWS+r)*OUTPUT_LANES+c)*WIDTH+:WIDTH];
+                end else begin : unweighted
+                    assign {w1, w2} = 0;
+                end
+
+                if (HAS_DEPTHWISE != 0 && r < TAPS && c < INPUT_LANES) begin : selected
+                    o2r_delay #(WIDTH, r + 2) tap_skew (
+                        .clk_i (clk_i),
+                        .data_i(depthwise_i ? taps_i[(r*INPUT_LANES+c)*WIDTH+:WIDTH] : own_x1),
+                        .data_o(x1)
+                    );
+                end else begin : broadcast
+                    assign x1 = shared_x1;
+                end
+
+                if (r > 0) begin : chained
+                    assign above = row[r-1].column[c].sum;
+                end else if (c < INPUT_LANES) begin : vector_top
+                    o2r_delay #(SUM_BITS, 1) align (
+                        .clk_i (clk_i),
+                        .data_i(terms_i[c*64+:SUM_BITS]),
+                        .data_o(above)
+                    );
+                end else begin : top
+                    assign above = 0;
+                end
+
+                o2r_dsp #(
+                    .A_BITS(WIDTH),
+                    .B_BITS(WIDTH + 1),
+                    .P_BITS(SUM_BITS)
+                ) dsp (
+                    .clk_i(clk_i),
+                    .a_i  (x2),
+                    .d_i  (w1),
+                    .b_i  ({x1[WIDTH-1], x1} + {w2[WIDTH-1], w2}),
+                    .c_i  (above),
+                    .p_o  (sum)
+                );
+            end
+        end
+
+        for (c = 0; c <= OUTPUT_LANES; c = c + 1) begin : result
+            wire [SUM_BITS-1:0] sum = row[ROWS-1].column[c].sum;
+            if (c < OUTPUT_LANES) begin : weighted
+                assign sums_o[c*64+:64] = `O2R_SIGN_EXTEND(sum, SUM_BITS, 64);
+            end else begin : unweighted
+                assign excess_o = `O2R_SIGN_EXTEND(sum, SUM_BITS, 64);
+            end
+        end
+    endgenerate
+
+    wire unused = &{terms_i, taps_i, depthwise_i};
+endmodule
