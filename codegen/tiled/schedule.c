@@ -25,8 +25,9 @@ static const int64_t MOST_AREA_BYTES = (int64_t)1 << 31;
 int64_t schedule_rough_cycles(const layer_program *program, const machine *on) {
     double cycles = 0;
     for (int i = 0; i < program->layer_count; i++) {
-        const layer_mapping map = map_layer(&program->layers[i], on);
-        const shortlist best = search_tilings(&map);
+        arena scratch = {0};
+        const shortlist best = search_layer(&scratch, program, i, on, &(layer_mapping){0});
+        arena_release(&scratch);
         if (!best.count)
             return INT64_MAX;
         cycles += best.cycles[0];
@@ -125,8 +126,7 @@ static bool schedule_layer(scheduler *work, int index, int since[QUEUE_COUNT]) {
     planned_layer *result = &work->result->layers[index];
     const int *counts = work->draft.tasks.graph.counts;
     layer_mapping *map = ARENA_NEW(&work->scratch, layer_mapping, 1);
-    *map = map_layer(layer, work->on);
-    const shortlist best = search_tilings(map);
+    const shortlist best = search_layer(&work->scratch, work->program, index, work->on, map);
     if (!best.count)
         return diag_error(
             work->log,
@@ -139,6 +139,8 @@ static bool schedule_layer(scheduler *work, int index, int since[QUEUE_COUNT]) {
     memcpy(since, counts, QUEUE_COUNT * sizeof *since);
     add_layer(&work->draft, map, plan);
     result->tiling = describe(work->pool, map, plan);
+    if (map->layer != layer)
+        result->tiling = arena_format(work->pool, "%s, picked by the array", result->tiling);
     for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {
         if (counts[queue] > most_descriptors(work->on))
             return too_many_descriptors(work, layer);

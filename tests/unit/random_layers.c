@@ -220,6 +220,43 @@ static void draw_scaling(maker *make, ir_layer *layer, int sum_bits) {
     }
 }
 
+// A copy of consecutive, interleaved or every so-many channels to consecutive places, with numbers
+// such as the quantizer gives it.
+static void draw_shuffle(maker *make, ir_layer *layer) {
+    const int64_t pixels = size_up_to(make, 60), pairs = size_up_to(make, 70),
+                  ways = size_up_to(make, 5);
+    const int64_t step = size_up_to(make, 5), gap = one_in(make, 2) ? 0 : size_up_to(make, 9);
+    const bool interleaves = one_in(make, 2);
+    const int64_t pair_stride = interleaves ? step : ways * step + gap;
+    const int64_t way_stride = interleaves ? pairs * step + gap : step;
+    const int64_t reach = (pairs - 1) * pair_stride + (ways - 1) * way_stride + 1;
+    const int64_t pitch = reach + size_up_to(make, 9) - 1;
+    *layer = (ir_layer){.name = "shuffle", .kind = LAYER_SUM, .groups = 1};
+    layer->rows = layer->columns = (layer_window){1, 1, 1, 0};
+    layer->input =
+        as_source(make, (layer_view){add_buffer(make, gap + (pixels - 1) * pitch + reach),
+                                     RANK,
+                                     gap,
+                                     {1, pixels, pairs, ways},
+                                     {0, pitch, pair_stride, way_stride}});
+    layer->output = (layer_view){add_buffer(make, pixels * pairs * ways),
+                                 RANK,
+                                 0,
+                                 {1, pixels, pairs, ways},
+                                 {0, pairs * ways, ways, 1}};
+    const int weight_bits = (int)between(make, 0, 9);
+    layer->fixed.sum_weight = 1 << weight_bits;
+    draw_scaling(make, layer, make->program.activation_bits + weight_bits);
+    for (int64_t i = 0; i < layer->fixed.channel_count; i++)
+        layer->fixed.channels[i].bias &= -(int64_t)layer->fixed.sum_weight;
+    if (one_in(make, 3)) {
+        layer->side_op = (side_op)between(make, SIDE_ADD, SIDE_MIN);
+        layer->side = layer->output;
+        layer->side.buffer = add_buffer(make, pixels * pairs * ways);
+        as_source(make, layer->side);
+    }
+}
+
 static void draw_layer(maker *make, ir_layer *layer, const layer_view *input) {
     static const layer_kind kinds[] = {LAYER_CONV,      LAYER_CONV,      LAYER_CONV, LAYER_MATMUL,
                                        LAYER_DEPTHWISE, LAYER_DEPTHWISE, LAYER_SUM,  LAYER_SUM,
@@ -260,8 +297,12 @@ layer_program random_program(arena *pool, uint64_t seed, int activation_bits) {
     dims[ROW] = size_up_to(&make, 28);
     dims[COLUMN] = size_up_to(&make, 28);
     dims[CHANNEL] = size_up_to(&make, one_in(&make, 4) ? 400 : 70);
-    layer_view view = as_source(&make, new_view(&make, dims, true));
-    for (int i = 0; i < segment->layer_count; i++) {
+    const bool shuffles = one_in(&make, 6);
+    if (shuffles)
+        draw_shuffle(&make, make.program.layers);
+    layer_view view =
+        shuffles ? make.program.layers->output : as_source(&make, new_view(&make, dims, true));
+    for (int i = shuffles; i < segment->layer_count; i++) {
         draw_layer(&make, &make.program.layers[i], &view);
         view = make.program.layers[i].output;
     }

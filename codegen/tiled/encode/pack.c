@@ -21,7 +21,7 @@ static void pack_row(const layer_mapping *map, int64_t output, int64_t lanes, in
     if (map->merged_groups > 1) {
         int64_t outputs = map->group_outputs / map->merged_groups;
         lane = channel / inputs * outputs;
-        lanes = lane + outputs;
+        lanes = min64(lanes, lane + outputs);
         channel %= inputs;
     }
     const int16_t *weights = map->layer->fixed.weights + tap * inputs + channel;

@@ -257,7 +257,7 @@ void sequence_layer(sequence *state, const layer_mapping *map, const tiling *pla
                       &state->graph,
                       .places_constants = true,
                       .next_piece = state->piece_count};
-    state->graph.layer = (int)(map->layer - state->program->layers);
+    state->graph.layer = map->index;
     for (space in = 0; in < ON_CHIP_SPACES; in++)
         ring_forget(&state->rings[in]);
     if (map->layer->fixed.scaling.table)

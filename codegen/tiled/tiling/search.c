@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "codegen/tiled/tiling/cost.h"
+#include "codegen/tiled/tiling/selection.h"
 
 #include <math.h>
 
@@ -124,7 +125,7 @@ static double tiles_worth(const layer_mapping *map, const tiling *plan, int axis
     int64_t unit = axis == CHANNELS ? map->block_lanes : axis == DEPTH ? map->step_lanes : 1;
     int64_t piece = axis == CHANNELS && plan->size[axis] <= map->group_outputs ? map->group_outputs
                                                                                : map->extent[axis];
-    int64_t units = map->extent[axis] / piece * divide_up(piece, unit);
+    int64_t units = divide_up(map->extent[axis], piece) * divide_up(piece, unit);
     return (double)units / (double)divide_up(plan->size[axis], unit);
 }
 
@@ -232,7 +233,7 @@ static void search_kernel_cut(const layer_mapping *map, const size_list *sizes, 
         search_outputs(map, sizes, plan, CHANNELS, best);
 }
 
-shortlist search_tilings(const layer_mapping *map) {
+static shortlist search_tilings(const layer_mapping *map) {
     enum { SMALL_WINDOW = 81 };
     size_list sizes[TILE_AXES];
     for (int axis = 0; axis < TILE_AXES; axis++)
@@ -247,5 +248,22 @@ shortlist search_tilings(const layer_mapping *map) {
         search_kernel_cut(map, sizes, rows->sizes[i], columns->sizes[columns->count - 1], &best);
     for (int i = columns->count - 2; i >= 0 && !(small && best.count); i--)
         search_kernel_cut(map, sizes, 1, columns->sizes[i], &best);
+    return best;
+}
+
+shortlist search_layer(arena *pool, const layer_program *program, int index, const machine *on,
+                       layer_mapping *map) {
+    *map = map_layer(&program->layers[index], on);
+    shortlist best = search_tilings(map);
+    const selections others = selections_for(pool, program, map->layer, &on->core);
+    for (int i = 0; i < others.count; i++) {
+        const layer_mapping other = map_layer(&others.layers[i], on);
+        const shortlist found = search_tilings(&other);
+        if (best.count && found.count && found.cycles[0] < best.cycles[0]) {
+            *map = other;
+            best = found;
+        }
+    }
+    map->index = index;
     return best;
 }

@@ -11,4 +11,6 @@ typedef struct {
     double cycles[SHORTLIST_LENGTH]; // rising
 } shortlist;
 
-shortlist search_tilings(const layer_mapping *map);
+// Also sets `map`, to the layer's own mapping or to that of a faster layer with the same results.
+shortlist search_layer(arena *pool, const layer_program *program, int index, const machine *on,
+                       layer_mapping *map);

@@ -11,14 +11,13 @@ static bool is_filtered(const layer_mapping *map, int axis) {
     return axis == ROWS && layer_has_filter(map->layer);
 }
 
+// The last merged group may be short, and a selection's last group may lack inputs that it ignores.
 static void map_groups(layer_mapping *map) {
     const int64_t groups = map->layer->groups;
-    const int64_t inputs = map->input_size[CHANNELS] / groups;
+    const int64_t inputs = divide_up(map->input_size[CHANNELS], groups);
     const int64_t outputs = map->extent[CHANNELS] / groups;
-    int64_t merged =
-        max64(1, min64(map->core->input_lanes / inputs, map->core->output_lanes / outputs));
-    while (groups % merged)
-        merged--;
+    const int64_t merged = clamp64(
+        min64(map->core->input_lanes / inputs, map->core->output_lanes / outputs), 1, groups);
     map->merged_groups = merged;
     map->extent[DEPTH] = inputs * merged;
     map->group_outputs = outputs * merged;
@@ -237,8 +236,10 @@ strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t 
         const int axis = map->order[i];
         const input_span *span = &box->span[axis];
         address += span->first * map->input_stride[axis];
-        axes[i] =
-            (copy_axis){span->count, span->spacing * map->input_stride[axis], box->pitch[axis]};
+        const int64_t count = axis == CHANNELS
+                                  ? min64(span->count, map->input_size[axis] - span->first)
+                                  : span->count;
+        axes[i] = (copy_axis){count, span->spacing * map->input_stride[axis], box->pitch[axis]};
     }
     return copy_of_box(map->on->format, address, place, axes);
 }

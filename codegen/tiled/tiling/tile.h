@@ -12,6 +12,7 @@ enum { KERNEL_ROWS = 3, KERNEL_COLUMNS, DEPTH, TILE_AXES };
 
 typedef struct {
     const ir_layer *layer;
+    int index; // of the program's layer that this one is, or stands in for
     const machine *on;
     const core_config *core;   // the machine's
     int mode;                  // a MODE of hw/descriptors/codes.def
