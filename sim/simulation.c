@@ -25,7 +25,7 @@ typedef struct {
     rt_image_segment segment; // that pass's
     bool *collected;          // for each of its outputs, whether the driver has made it readable
     int next, end;            // the layers that it has yet to complete
-    int charged;              // the layer that cycles go to, or -1
+    int charged, charged_end; // the layers that cycles go to: one, or several that take turns
     harness_counts mark;      // the harness's counts when they were last charged
     bool differs;             // layer `next` does
 } sample_run;
@@ -77,25 +77,51 @@ static const char *layer_title(const sample_run *run, int layer) {
     return arena_format(run->pool, "layer %d '%s'", layer, run->program->layers[layer].name);
 }
 
+// Layers that take turns overlap, so they share their counts as their estimates do.
 static void charge_cycles(sample_run *run) {
     const harness_counts *now = &run->board.bench->busy;
-    if (run->charged >= 0)
-        add_counts(&run->totals.layers[run->charged].counts, now, &run->mark);
+    int64_t estimates_left = 0;
+    for (int i = run->charged; i < run->charged_end; i++)
+        estimates_left += rt_image_layer_at(run->image, i).estimated_cycles + 1;
+    for (int i = run->charged; i < run->charged_end; i++) {
+        const int64_t estimate = rt_image_layer_at(run->image, i).estimated_cycles + 1;
+        harness_counts reached = run->mark;
+        for (int code = 0; code < ACTIVITY_CODES; code++) {
+            const double left = (double)(now->activity[code] - run->mark.activity[code]);
+            const uint64_t share =
+                (uint64_t)llround(left * ((double)estimate / (double)estimates_left));
+            reached.activity[code] += share;
+            reached.cycles += share;
+        }
+        add_counts(&run->totals.layers[i].counts, &reached, &run->mark);
+        run->mark = reached;
+        estimates_left -= estimate;
+    }
     run->mark = *now;
 }
 
-// Waits for the next layer's bytes or, after a segment's last layer, for one byte too many.
+static bool runs_with_previous(const sample_run *run, int layer) {
+    const rt_image_queue tiles = rt_image_layer_at(run->image, layer).queues[QUEUE_COMPUTE];
+    return tiles.first == tiles.end;
+}
+
+// Waits for the bytes of the next layer and of those that take turns with it or, after a segment's
+// last layer, for one byte too many.
 static void watch_next_layer(sample_run *run) {
     harness *bench = run->board.bench;
     if (run->next == run->end) {
         bench->watch_bytes++;
         return;
     }
+    if (runs_with_previous(run, run->next))
+        return;
     charge_cycles(run);
-    run->charged = run->next;
-    run->totals.layers[run->charged].runs++;
-    rt_transfer view = work_view(run, run->next);
-    bench->watch_bytes += (uint64_t)(rt_transfer_elements(&view) * view.storage_bits / 8);
+    run->charged = run->charged_end = run->next;
+    do {
+        run->totals.layers[run->charged_end].runs++;
+        rt_transfer view = work_view(run, run->charged_end++);
+        bench->watch_bytes += (uint64_t)(rt_transfer_elements(&view) * view.storage_bits / 8);
+    } while (run->charged_end < run->end && runs_with_previous(run, run->charged_end));
 }
 
 static void check_layers(harness *bench, void *state) {
@@ -274,7 +300,7 @@ static bool run_on_core(sample_run *run, size_t host_bytes, bool *wants_memory) 
     run->totals = simulation_totals_start(run->pool, run->program);
     run->next = run->end = 0;
     run->segment = (rt_image_segment){0};
-    run->charged = -1;
+    run->charged = run->charged_end = 0;
     reference_rewind(&run->model);
     if (!sim_platform_open(&run->board, run->log, job->contents, job->shim, job->options,
                            host_bytes))

@@ -10,13 +10,14 @@ typedef struct {
     // For each queue, the layer's descriptors are numbers first .. end - 1 of its segment, and
     // the first lies at this offset in the core image. These go in the queue's registers. One
     // layer's descriptors follow another's, so a run may span any consecutive layers of a segment.
+    // But where layers take turns, the first has the descriptors of all, and the others have none.
     uint32_t offset_bytes[QUEUE_COUNT], first[QUEUE_COUNT], end[QUEUE_COUNT];
     int64_t estimated_cycles;
     const char *tiling; // in words, for reports
 } planned_layer;
 
-// Layers write their outputs in order and each element once, so a count of the bytes written
-// tells when a layer is complete.
+// Layers write each element of their outputs once, and in order unless they take turns. So a count
+// of the bytes written tells when a layer is complete, or all those that take turns are.
 typedef struct {
     uint32_t signature, units; // what the driver requires of the core's registers of these names
     int address_bits, burst_beats; // of the core's bus port

@@ -5,80 +5,32 @@
 #include "codegen/tiled/core/kinds.h"
 #include "codegen/tiled/core/signature.h"
 #include "codegen/tiled/encode/core_image.h"
+#include "codegen/tiled/rehearse.h"
 #include "codegen/tiled/tasks/memory_plan.h"
 #include "codegen/tiled/tasks/timeline.h"
-#include "codegen/tiled/tasks/waits.h"
 #include "codegen/tiled/tiling/cost.h"
-#include "codegen/tiled/tiling/search.h"
+#include "codegen/tiled/weaves.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-// Past this many tiles the closed form is trusted: the layer's edges hardly count.
-enum { MOST_TILES_REHEARSED = 4096 };
-// A rehearsal stops at the layer's last store, so it cannot see what a tiling leaves the next layer
-// to overlap with. Among tilings that end at about the same time, this favours the leaner one.
-static const double OWN_TIME_WEIGHT = 0.25;
 static const int64_t MOST_AREA_BYTES = (int64_t)1 << 31;
 
 int64_t schedule_rough_cycles(const layer_program *program, const machine *on) {
     double cycles = 0;
     for (int i = 0; i < program->layer_count; i++) {
         arena scratch = {0};
-        const shortlist best = search_layer(&scratch, program, i, on, &(layer_mapping){0});
+        const layer_options found = search_layer(&scratch, program, i, on);
         arena_release(&scratch);
-        if (!best.count)
+        if (!found.count)
             return INT64_MAX;
-        cycles += best.cycles[0];
+        cycles += found.best->costs.alone;
     }
     return (int64_t)cycles;
 }
 
-static double tile_count(const layer_mapping *map, const tiling *plan) {
-    double tiles = (double)map->batch;
-    for (int axis = 0; axis < TILE_AXES; axis++)
-        tiles *= (double)tiles_along(map, plan, axis);
-    return tiles;
-}
-
-// A segment as far as it has been scheduled. A copy is a snapshot to go back to.
-typedef struct {
-    sequence tasks;
-    wait_history waits;
-} draft_schedule;
-
-static void add_layer(draft_schedule *draft, const layer_mapping *map, const tiling *plan) {
-    sequence_layer(&draft->tasks, map, plan);
-    derive_waits(&draft->waits, &draft->tasks.graph);
-}
-
-// The closed form cannot see how a layer dovetails with the one before it, so each tiling on the
-// shortlist is rehearsed after that layer. `since` is where that layer's tasks begin.
-static const tiling *rehearse(const draft_schedule *draft, const layer_mapping *map,
-                              const shortlist *best, const int since[ENGINE_COUNT]) {
-    const tiling *chosen = &best->plans[0];
-    double least = INFINITY;
-    for (int i = 0; i < best->count && tile_count(map, &best->plans[0]) <= MOST_TILES_REHEARSED;
-         i++) {
-        if (tile_count(map, &best->plans[i]) > 2 * MOST_TILES_REHEARSED)
-            continue;
-        arena scratch = {0};
-        draft_schedule trial = *draft;
-        trial.tasks.graph.pool = &scratch;
-        add_layer(&trial, map, &best->plans[i]);
-        double cycles =
-            timeline_run(&trial.tasks.graph, since, NULL) + OWN_TIME_WEIGHT * best->cycles[i];
-        arena_release(&scratch);
-        if (cycles < least) {
-            least = cycles;
-            chosen = &best->plans[i];
-        }
-    }
-    return chosen;
-}
-
-static const char *describe(arena *pool, const layer_mapping *map, const tiling *plan) {
+static text describe(arena *pool, const layer_mapping *map, const tiling *plan) {
     const int64_t *size = plan->size;
     text words = {.pool = pool};
     text_print(&words, "%" PRId64 "x%" PRId64 "x%" PRId64 " outputs", size[ROWS], size[COLUMNS],
@@ -90,7 +42,7 @@ static const char *describe(arena *pool, const layer_mapping *map, const tiling 
         text_print(&words, ", channels outermost");
     if (plan->several_taps)
         text_print(&words, ", %d taps a step", map->core->depthwise_taps);
-    return text_string(&words);
+    return words;
 }
 
 typedef struct {
@@ -98,6 +50,8 @@ typedef struct {
     diag *log;
     const machine *on;
     const layer_program *program;
+    layer_options *options; // for each layer
+    bool *joins_previous;   // likewise: it is in a weave with the layer before
     draft_schedule draft;
     task_graph *graphs; // one for each segment
     hardware_plan *result;
@@ -121,44 +75,85 @@ static bool fits_area(diag *log, const char *area, int64_t bytes) {
                       area, bytes >> 20);
 }
 
-static bool schedule_layer(scheduler *work, int index, int since[QUEUE_COUNT]) {
-    const ir_layer *layer = &work->program->layers[index];
-    planned_layer *result = &work->result->layers[index];
-    const int *counts = work->draft.tasks.graph.counts;
-    layer_mapping *map = ARENA_NEW(&work->scratch, layer_mapping, 1);
-    const shortlist best = search_layer(&work->scratch, work->program, index, work->on, map);
-    if (!best.count)
+static bool can_schedule(scheduler *work, const layer_options *layer) {
+    if (!layer->count)
         return diag_error(
             work->log,
             "layer '%s' needs a whole window on chip, and the activation buffer holds "
             "only %d elements",
-            layer->name, work->on->core.activation_elements);
-    if (tile_count(map, &best.plans[0]) > most_descriptors(work->on))
-        return too_many_descriptors(work, layer);
-    const tiling *plan = rehearse(&work->draft, map, &best, since);
-    memcpy(since, counts, QUEUE_COUNT * sizeof *since);
-    add_layer(&work->draft, map, plan);
-    result->tiling = describe(work->pool, map, plan);
-    if (map->layer != layer)
-        result->tiling = arena_format(work->pool, "%s, picked by the array", result->tiling);
-    for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {
-        if (counts[queue] > most_descriptors(work->on))
-            return too_many_descriptors(work, layer);
-        result->first[queue] = (uint32_t)since[queue];
-        result->end[queue] = (uint32_t)counts[queue];
+            layer->map.layer->name, work->on->core.activation_elements);
+    return tile_count(&layer->map, &layer->best->plan) <= most_descriptors(work->on) ||
+           too_many_descriptors(work, layer->map.layer);
+}
+
+// One layer, or a weave, whose first layer then has all the descriptors.
+static bool schedule_together(scheduler *work, const layer_options *layers, int count,
+                              const weave_plan *weave) {
+    const int *counts = work->draft.tasks.graph.counts, first = layers->map.index;
+    const tiling *plan = weave ? NULL : rehearse_layer(&work->draft, layers);
+    if (plan)
+        draft_add_layer(&work->draft, &layers->map, plan);
+    else
+        draft_add_weave(&work->draft, layers, count, weave);
+    for (int i = 0; i < count; i++) {
+        const layer_mapping *map = &layers[i].map;
+        planned_layer *result = &work->result->layers[first + i];
+        text words =
+            describe(work->pool, map, plan ? plan : &layers[i].woven[weave->grains[i]].plan);
+        if (map->layer != &work->program->layers[map->index])
+            text_print(&words, ", picked by the array");
+        if (!plan)
+            text_print(&words, ", in a weave of layers %d to %d", first, first + count - 1);
+        result->tiling = text_string(&words);
+        for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {
+            if (counts[queue] > most_descriptors(work->on))
+                return too_many_descriptors(work, map->layer);
+            result->first[queue] = (uint32_t)(i ? counts[queue] : work->draft.since[queue]);
+            result->end[queue] = (uint32_t)counts[queue];
+        }
     }
     return fits_area(work->log, "image", work->draft.tasks.image_bytes);
 }
 
+static bool schedule_layers(scheduler *work, int first, int count) {
+    const layer_options *layers = &work->options[first];
+    for (int i = 0; i < count; i++)
+        if (!can_schedule(work, &layers[i]))
+            return false;
+    weave_plan weave;
+    if (count > 1 && choose_weave_plan(&work->draft, layers, count, &weave))
+        return schedule_together(work, layers, count, &weave);
+    for (int i = 0; i < count; i++) {
+        work->joins_previous[first + i] = false;
+        if (!schedule_together(work, &layers[i], 1, NULL))
+            return false;
+    }
+    return true;
+}
+
+// 1 for a layer that runs by itself.
+static int weave_length(const scheduler *work, int first) {
+    int count = 1;
+    while (first + count < work->program->layer_count && work->joins_previous[first + count])
+        count++;
+    return count;
+}
+
+// The layers of a weave share its time as they share the engine.
 static void estimate_segment(scheduler *work, const layer_segment *segment) {
     const task_graph *graph = &work->draft.tasks.graph;
     double *ends = ARENA_NEW(&work->scratch, double, graph->counts[QUEUE_COMPUTE]);
     timeline_run(graph, (const int[QUEUE_COUNT]){0}, ends);
     int64_t elapsed = 0;
-    for (int i = 0; i < segment->layer_count; i++) {
-        planned_layer *result = &work->result->layers[segment->first_layer + i];
-        result->estimated_cycles =
+    for (int i = segment->first_layer; i < segment->first_layer + segment->layer_count; i++) {
+        planned_layer *result = &work->result->layers[i];
+        const int64_t left =
             start_cycles(work->on) + llround(ends[result->end[QUEUE_COMPUTE] - 1]) - elapsed;
+        double engine_left = 0;
+        for (int k = weave_length(work, i); k-- > 0;)
+            engine_left += work->options[i + k].best->costs.engine;
+        result->estimated_cycles =
+            llround((double)left * (work->options[i].best->costs.engine / engine_left));
         elapsed += result->estimated_cycles;
     }
     work->result->estimated_cycles += elapsed;
@@ -168,16 +163,25 @@ static bool schedule_segments(scheduler *work) {
     const layer_program *program = work->program;
     for (int s = 0; s < program->segment_count; s++) {
         const layer_segment *segment = &program->segments[s];
-        int since[QUEUE_COUNT] = {0};
-        sequence_begin_segment(&work->draft.tasks, &work->scratch, work->on);
-        work->draft.waits = (wait_history){0};
-        for (int i = 0; i < segment->layer_count; i++)
-            if (!schedule_layer(work, segment->first_layer + i, since))
+        draft_begin_segment(&work->draft, &work->scratch, work->on);
+        for (int done = 0, count = 0; done < segment->layer_count; done += count) {
+            count = weave_length(work, segment->first_layer + done);
+            if (!schedule_layers(work, segment->first_layer + done, count))
                 return false;
+        }
         estimate_segment(work, segment);
         work->graphs[s] = work->draft.tasks.graph;
     }
     return true;
+}
+
+static void list_options(scheduler *work) {
+    const layer_program *program = work->program;
+    work->options = ARENA_NEW(&work->scratch, layer_options, program->layer_count);
+    work->joins_previous = ARENA_NEW(&work->scratch, bool, program->layer_count);
+    for (int i = 0; i < program->layer_count; i++)
+        work->options[i] = search_layer(&work->scratch, program, i, work->on);
+    find_weaves(program, work->on, work->options, work->joins_previous);
 }
 
 static void place_constant_buffers(scheduler *work) {
@@ -186,9 +190,7 @@ static void place_constant_buffers(scheduler *work) {
         if (!buffer_is_constant(&program->buffers[i]))
             continue;
         work->result->buffer_offset_bytes[i] = work->draft.tasks.image_bytes;
-        work->draft.tasks.image_bytes +=
-            round_up(program->buffers[i].elements * work->on->core.activation_bits / 8,
-                     buffer_alignment_bytes(&work->on->core));
+        work->draft.tasks.image_bytes += buffer_bytes(&program->buffers[i], &work->on->core);
     }
 }
 
@@ -205,7 +207,7 @@ static bool write_image(scheduler *work) {
 bool schedule_check_work_area(diag *log, const layer_program *program, const machine *on) {
     arena scratch = {0};
     const int64_t bytes =
-        plan_memory(program, &on->core, ARENA_NEW(&scratch, int64_t, program->buffer_count));
+        plan_memory(program, &on->core, NULL, ARENA_NEW(&scratch, int64_t, program->buffer_count));
     arena_release(&scratch);
     return fits_area(log, "work area", bytes);
 }
@@ -225,7 +227,9 @@ bool schedule_program(arena *pool, diag *log, const layer_program *program, cons
     work.draft.tasks =
         (sequence){.program = program, .buffer_offset_bytes = result->buffer_offset_bytes};
     work.graphs = ARENA_NEW(&work.scratch, task_graph, program->segment_count);
-    result->work_bytes = plan_memory(program, &on->core, result->buffer_offset_bytes);
+    list_options(&work);
+    result->work_bytes =
+        plan_memory(program, &on->core, work.joins_previous, result->buffer_offset_bytes);
     place_constant_buffers(&work);
     bool done = fits_area(log, "work area", result->work_bytes) && schedule_segments(&work) &&
                 write_image(&work);

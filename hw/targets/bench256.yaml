@@ -7,6 +7,7 @@ pixel_lanes: 2
 dsp_products: 2
 paired: false
 activation_elements: 32768
+scaling_words: 256
 stream_elements: 4096
 bus_bits: 128
 burst_beats: 16

@@ -29,9 +29,47 @@ static const float *given_scales(lowering *work, int weights, int output_axis, i
     return scales;
 }
 
+// A tensor's channels, as `count` runs of consecutive ones that lie `stride` apart.
+typedef struct {
+    int64_t count, stride;
+} channel_runs;
+
+// A convolution of 1x1 can read the runs where they lie, as its kernel's columns. That needs them
+// to be worth a load each, and to divide the distance from one pixel to the next.
+static bool read_in_runs(layout place, const layout *axes, const rt_tensor *shape, operand *input,
+                         channel_runs *runs) {
+    enum { CHANNELS = 1, SHORTEST_RUN = 8 };
+    const layout_part outer = axes[CHANNELS].parts[0], inner = axes[CHANNELS].parts[1];
+    if (axes[CHANNELS].count != 2 || inner.size < SHORTEST_RUN || outer.stride < inner.size)
+        return false;
+    operand found = {place.source, place.offset, {0}};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (axis != CHANNELS && axes[axis].count > 1)
+            return false;
+        found.strides[axis] = axis == CHANNELS ? 1 : axes[axis].parts[0].stride;
+    }
+    const int64_t pixel_stride = found.strides[shape->rank - 1];
+    if (pixel_stride == 0 || pixel_stride % outer.stride)
+        return false;
+    *input = found;
+    *runs = (channel_runs){outer.size, outer.stride};
+    return true;
+}
+
+static void take_runs_as_kernel(ir_layer *layer, channel_runs runs) {
+    layer_view *input = &layer->input;
+    const int columns = input->rank - 2;
+    layer->columns = (layer_window){runs.count, input->strides[columns] / runs.stride, 1, 0};
+    input->dims[columns] = (input->dims[columns] - 1) * layer->columns.stride + runs.count;
+    input->strides[columns] = runs.stride;
+    input->dims[columns + 1] /= runs.count;
+}
+
 // Weights can be reordered, so channels may be taken in memory's order: as they lie, or by a copy
 // of long runs if they have gaps. Returns each one's position in that order, or NULL for its own.
-static const int64_t *take_channels(lowering *work, int value, int axis, operand *input) {
+// `runs` is NULL if the reader cannot take gaps.
+static const int64_t *take_channels(lowering *work, int value, int axis, operand *input,
+                                    channel_runs *runs) {
     const rt_tensor *shape = shape_of(work, value);
     layout place = layout_of(work, value), axes[RT_MAX_RANK];
     if (place.home == IN_BUFFER && layout_split(&place, shape->rank, shape->dims, axes) &&
@@ -50,7 +88,8 @@ static const int64_t *take_channels(lowering *work, int value, int axis, operand
         if (strides[order[channels.count - 1]] == 1 && layout_join(&place, shape->rank, axes)) {
             dense_strides(channels.count, sizes, order, strides);
             channels = layout_with_strides((layout){0}, channels.count, sizes, strides);
-            *input = settle(work, work->graph.values[value].name, &place, shape, axis, true);
+            if (!runs || !read_in_runs(place, axes, shape, input, runs))
+                *input = settle(work, work->graph.values[value].name, &place, shape, axis, true);
             int64_t *positions = ARENA_NEW(work->pool, int64_t, shape->dims[axis]);
             for (int64_t c = 0; c < shape->dims[axis]; c++)
                 positions[c] = layout_index(&channels, c);
@@ -102,6 +141,7 @@ typedef struct {
     int64_t outputs, group_outputs, group_inputs;
     rt_window_axis axes[2];
     const int64_t *positions;
+    channel_runs runs; // zeros if the channels are consecutive
 } convolution;
 
 static const float *phase_weights(lowering *work, const convolution *conv,
@@ -157,8 +197,17 @@ static void add_phases(lowering *work, const convolution *conv, const ir_layer *
             narrow_to_phase(&layer.output, axis, &phases[axis]);
             narrow_to_phase(&layer.side, axis, &phases[axis]);
         }
+        if (conv->runs.count)
+            take_runs_as_kernel(&layer, conv->runs);
         add_layer(work, layer);
     }
+}
+
+static bool is_pointwise(const convolution *conv) {
+    bool pointwise = !conv->transposed;
+    for (const rt_window_axis *axis = conv->axes; axis < conv->axes + 2; axis++)
+        pointwise &= axis->kernel == 1 && axis->stride == 1 && !axis->pad_begin && !axis->pad_end;
+    return pointwise;
 }
 
 void lower_conv(lowering *work) {
@@ -178,7 +227,8 @@ void lower_conv(lowering *work) {
                  window.axes[window.rank - 1]}};
     operand input;
     if (window.groups == 1)
-        conv.positions = take_channels(work, node->inputs[0], 1, &input);
+        conv.positions = take_channels(work, node->inputs[0], 1, &input,
+                                       is_pointwise(&conv) ? &conv.runs : NULL);
     else
         input = operand_of(work, node->inputs[0], input_shape, 1, true);
     const bool depthwise = window.groups > 1 && conv.group_inputs == 1 && conv.group_outputs == 1;
@@ -264,7 +314,7 @@ void lower_matmul(lowering *work) {
     operand input;
     const int64_t *positions = NULL;
     if (has_weights)
-        positions = take_channels(work, node->inputs[0], last, &input);
+        positions = take_channels(work, node->inputs[0], last, &input, NULL);
     else
         input = operand_of(work, node->inputs[0], &input_shape, last, true);
     draft next = draft_begin(work, has_weights ? LAYER_CONV : LAYER_MATMUL, &input, &input_shape,

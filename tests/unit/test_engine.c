@@ -35,9 +35,16 @@ static uint8_t *work_element(const trial *run, harness *bench, int buffer, int64
            index * run->core->activation_bits / 8;
 }
 
+// Of a layer and those that take turns with it, which are all counted with the first.
 static uint64_t output_bytes(const trial *run, int index) {
-    return (uint64_t)view_elements(&run->program.layers[index].output) *
-           run->core->activation_bits / 8;
+    uint64_t bytes = 0;
+    const planned_layer *layers = run->plan.layers;
+    for (int i = index; i < run->program.layer_count &&
+                        layers[i].end[QUEUE_COMPUTE] == layers[index].end[QUEUE_COMPUTE];
+         i++)
+        bytes += (uint64_t)view_elements(&run->program.layers[i].output) *
+                 run->core->activation_bits / 8;
+    return layers[index].first[QUEUE_COMPUTE] == layers[index].end[QUEUE_COMPUTE] ? 0 : bytes;
 }
 
 static void check_layer(harness *bench, void *context) {
@@ -83,7 +90,7 @@ static void run_layers(const trial *run, harness *bench, int first, int last) {
         !harness_wait(bench, 100000000))
         fail_msg("seed %ld: %s", run->seed, bench->failure);
     assert_int_equal(harness_read(bench, REG_FAULT), FAULT_NONE);
-    assert_int_equal(run->next_layer, last + 1);
+    assert_true(run->next_layer > last);
 }
 
 static void run_seed(const shim_calls *shim, const core_config *core, long seed) {

@@ -20,6 +20,9 @@ static const core_config CORE = {.activation_bits = 16,
                                  .partial_words = 1024,
                                  .scaling_words = 128,
                                  .stream_elements = 1024,
+                                 .pixel_lanes = 1,
+                                 .dsp_products = 1,
+                                 .ports = 1,
                                  .units = UNIT_ALL,
                                  .descriptor_format = 1};
 
@@ -176,7 +179,7 @@ static void a_chain_needs_room_for_two_tensors(void **state) {
     arena pool = {0};
     layer_program program = chain(&pool, 9, 64, 64);
     int64_t offsets[10];
-    assert_int_equal(plan_memory(&program, &CORE, offsets), 2 * 64 * 64 * 2);
+    assert_int_equal(plan_memory(&program, &CORE, NULL, offsets), 2 * 64 * 64 * 2);
     for (int i = 0; i < 9; i++)
         assert_int_not_equal(offsets[i], offsets[i + 1]);
     arena_release(&pool);

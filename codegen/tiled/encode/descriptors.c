@@ -58,6 +58,8 @@ static void encode_setup(record out, const setup_work *setup) {
     field_set(out, SETUP_SHIFT, scaling->shift);
     field_set_signed(out, SETUP_LOW, scaling->low);
     field_set_signed(out, SETUP_HIGH, scaling->high);
+    field_set(out, SETUP_RESUMES, setup->resumes);
+    field_set_wrapped(out, SETUP_SLOT, map->index);
     field_set(out, SETUP_HALF_STEPS, map->step_lanes < map->core->input_lanes);
 }
 

@@ -11,7 +11,7 @@ task *add_setup(task_graph *graph, const layer_mapping *map, const tiling *plan,
         tap_stride = box.span[COLUMNS].tap_distance * box.pitch[COLUMNS];
     }
     task *added = graph_add(graph, QUEUE_COMPUTE, TASK_SETUP);
-    added->setup = (setup_work){map, (int32_t)tap_stride, table_bank};
+    added->setup = (setup_work){map, (int32_t)tap_stride, table_bank, false};
     added->cycles = SETUP_CYCLES;
     return added;
 }
@@ -41,11 +41,8 @@ static row_stretch filter_stretch(const layer_mapping *map, const tile *part, co
         .first_weight = first_tap ? rows->fixed_other_weight : rows->fixed_first_weight,
         .other_weight = rows->fixed_other_weight,
     };
-    for (const filter_row *next = rows + 1; stretch.rows < left; next++, stretch.rows++)
-        if (next->start != next[-1].start + stretch.distance || next->taps != rows->taps ||
-            next->fixed_first_weight != rows->fixed_first_weight ||
-            next->fixed_other_weight != rows->fixed_other_weight)
-            break;
+    while (stretch.rows < left && filter_row_continues(&rows[stretch.rows], stretch.distance))
+        stretch.rows++;
     return stretch;
 }
 
@@ -105,6 +102,7 @@ void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, c
         added->tile = walk_of(map, part, &box, &loops, &stretch);
         loops.window_steps = stretch.taps * loops.column_passes * loops.steps;
         added->cycles = (float)tile_cycles(map, &loops, stretch.rows * part->count[COLUMNS]);
+        added->read_cycles = (float)fetch_cycles(map->on);
         done += stretch.rows;
     }
 }

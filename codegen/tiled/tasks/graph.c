@@ -11,7 +11,7 @@ int64_t space_capacity(const core_config *core, space which) {
         [SPACE_ACTIVATIONS] = core->activation_elements,
         [SPACE_WEIGHTS] = core->weight_words,
         [SPACE_SCALING] = core->scaling_words,
-        [SPACE_TABLES] = 2,
+        [SPACE_TABLES] = TABLE_BANKS,
         [SPACE_SETUP] = 1,
     };
     return capacities[which];

@@ -18,7 +18,7 @@ typedef enum {
     SPACE_WEIGHTS,     // in words
     SPACE_SCALING,     // in words
     SPACE_TABLES,      // in tables
-    SPACE_SETUP,       // the engine's settings: one place for each layer
+    SPACE_SETUP,       // the engine's settings: one place for each setup
     // Streams, with one place for each tile. The core itself holds a writer back when one is full.
     SPACE_SIDE,
     SPACE_RESULTS,
@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     const layer_mapping *map;
     int32_t tap_stride, table_bank;
+    bool resumes; // after another layer's turn
 } setup_work;
 
 // Innermost first.
@@ -81,7 +82,7 @@ typedef struct {
     region reads[MOST_READS];
     region written; // of size 0 if the task leaves only partial sums, which no other engine sees
     float cycles;
-    float side_cycles; // of a tile: the read channel's time for its second operand
+    float read_cycles; // of a tile: the read channel's time for its descriptors and second operand
     // The edges: how many tasks of each engine must finish first.
     int32_t after[ENGINE_COUNT];
     union {

@@ -1,5 +1,6 @@
 // A layer's stores come after all loads of the layers before it, since those fed the tiles ahead
 // of it in the pipeline. So a buffer is free once its last reader's layer is over, with no waits.
+// The layers of a weave count as one.
 #include "codegen/tiled/tasks/memory_plan.h"
 
 #include "base/numbers.h"
@@ -17,13 +18,18 @@ int64_t buffer_alignment_bytes(const core_config *core) {
     return max64(64, core->burst_beats * core->bus_bits / 8);
 }
 
+int64_t buffer_bytes(const layer_buffer *buffer, const core_config *core) {
+    return round_up(buffer->elements * core->activation_bits / 8, buffer_alignment_bytes(core));
+}
+
 static void use(lifetime *lives, const layer_view *view, int time) {
     lifetime *life = &lives[view->buffer];
     life->birth = life->birth ? life->birth : time;
     life->death = time;
 }
 
-static void find_lifetimes(const layer_program *program, lifetime *lives) {
+static void find_lifetimes(const layer_program *program, const bool *joins_previous,
+                           lifetime *lives) {
     int time = 0;
     for (int s = 0; s < program->segment_count; s++) {
         const layer_segment *segment = &program->segments[s];
@@ -32,7 +38,7 @@ static void find_lifetimes(const layer_program *program, lifetime *lives) {
             use(lives, &segment->inputs[i].device, time);
         for (int i = 0; i < segment->layer_count; i++) {
             const layer_view *views[LAYER_MAX_VIEWS];
-            time++;
+            time += !joins_previous || !joins_previous[segment->first_layer + i];
             for (int v = layer_views(&program->layers[segment->first_layer + i], views); v-- > 0;)
                 use(lives, views[v], time);
         }
@@ -59,17 +65,16 @@ static int place_among(lifetime *live, int count, lifetime *life) {
     return kept + 1;
 }
 
-int64_t plan_memory(const layer_program *program, const core_config *core, int64_t *offset_bytes) {
+int64_t plan_memory(const layer_program *program, const core_config *core,
+                    const bool *joins_previous, int64_t *offset_bytes) {
     arena scratch = {0};
-    const int64_t alignment = buffer_alignment_bytes(core);
     lifetime *lives = ARENA_NEW(&scratch, lifetime, program->buffer_count);
     lifetime *live = ARENA_NEW(&scratch, lifetime, program->buffer_count);
     for (int i = 0; i < program->buffer_count; i++) {
         lives[i].buffer = i;
-        lives[i].bytes =
-            round_up(program->buffers[i].elements * core->activation_bits / 8, alignment);
+        lives[i].bytes = buffer_bytes(&program->buffers[i], core);
     }
-    find_lifetimes(program, lives);
+    find_lifetimes(program, joins_previous, lives);
     qsort(lives, (size_t)program->buffer_count, sizeof *lives, by_birth);
     int live_count = 0;
     int64_t total = 0;

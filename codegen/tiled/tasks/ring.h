@@ -4,7 +4,7 @@
 #include "codegen/tiled/tasks/graph.h"
 
 typedef struct {
-    int64_t words[4];
+    int64_t words[5];
 } ring_key;
 
 typedef struct {

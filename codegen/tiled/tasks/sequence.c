@@ -8,23 +8,9 @@
 #include <math.h>
 
 // A load waits for all the room that it fills, so large ones go in parts, which can start sooner.
-enum { WEIGHT_LOAD_PARTS = 8 };
+enum { WEIGHT_LOAD_PARTS = 8, ACTIVATION_LOAD_PARTS = 6 };
 
 static const region IN_IMAGE = {SPACE_IMAGE, 1, 0}, IN_WORK = {SPACE_WORK, 1, 0};
-
-typedef struct {
-    sequence *state;
-    const layer_mapping *map;
-    const tiling *plan;
-    const core_config *core;
-    task_graph *graph;
-    region setup, table, shared_scaling; // what every tile of the layer reads
-    tile part;
-    int64_t item;
-    // Every pixel tile takes the same constants in the same order, so the first one places them.
-    bool places_constants;
-    int first_piece, next_piece;
-} tile_walk;
 
 void sequence_begin_segment(sequence *state, arena *pool, const machine *on) {
     state->graph = (task_graph){.pool = pool, .on = on};
@@ -56,12 +42,14 @@ static region home_of(const tile_walk *walk, const layer_view *view) {
 // The element address in the core image of the current tile's next constant.
 static int64_t constant_address(tile_walk *walk, int target, int64_t beats) {
     sequence *state = walk->state;
-    if (walk->places_constants) {
+    if (walk->next_piece == walk->piece_count) {
+        *ARENA_PUSH(walk->graph->pool, walk->pieces, walk->piece_count) = state->piece_count;
         *ARENA_PUSH(walk->graph->pool, state->pieces, state->piece_count) =
             (image_piece){target, walk->map, *walk->plan, walk->part, state->image_bytes};
         state->image_bytes += beats * core_beat_bits(walk->core) / 8;
     }
-    return state->pieces[walk->next_piece++].offset_bytes / (walk->core->activation_bits / 8);
+    return state->pieces[walk->pieces[walk->next_piece++]].offset_bytes /
+           (walk->core->activation_bits / 8);
 }
 
 // Loads `words` words of `beats` beats each, which lie `pitch_beats` apart on chip.
@@ -95,7 +83,8 @@ static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     const int64_t row_stride = matrix->strides[matrix->rank - 2];
     const int64_t address =
         view_address(walk, matrix) + part->first[DEPTH] * row_stride + part->first[CHANNELS];
-    const ring_key key = {{address, part->count[DEPTH], part->count[CHANNELS]}};
+    const ring_key key = {
+        {address, part->count[DEPTH], part->count[CHANNELS], 0, walk->map->index}};
     region held = ring_find(memory, &key);
     if (held.size)
         return held;
@@ -137,7 +126,30 @@ static region load_weights(tile_walk *walk, const tile_loops *loops) {
 
 static region load_scaling(tile_walk *walk, int64_t words) {
     const int64_t beats = scaling_word_beats(walk->graph->on);
-    return load_words(walk, SPACE_SCALING, TARGET_SCALING, words, beats, beats);
+    // A power of two, so that the core finds a word and a slice of it without dividing.
+    int64_t pitch_beats = 1;
+    while (pitch_beats < beats)
+        pitch_beats *= 2;
+    return load_words(walk, SPACE_SCALING, TARGET_SCALING, words, beats, pitch_beats);
+}
+
+// Cuts the copy's outermost axis, whose places rise.
+static void load_in_parts(tile_walk *walk, const strided_copy *copy, region whole) {
+    const copy_axis outer = copy->axis_count ? copy->axes[0] : (copy_axis){1, 0, whole.size};
+    const int64_t most =
+        divide_up(walk->core->activation_elements / ACTIVATION_LOAD_PARTS, outer.place_stride);
+    const int64_t passes = divide_up(outer.size, divide_up(outer.size, most));
+    for (int64_t done = 0; done < outer.size; done += passes) {
+        strided_copy part = *copy;
+        part.address += done * outer.stride;
+        part.place += done * outer.place_stride;
+        part.axes[0].size = min64(passes, outer.size - done);
+        const int64_t size = done + passes < outer.size ? passes * outer.place_stride
+                                                        : whole.place + whole.size - part.place;
+        graph_add_transfer(walk->graph, QUEUE_ACTIVATION, 0, &part,
+                           home_of(walk, &walk->map->layer->input),
+                           (region){whole.in, (int32_t)size, part.place});
+    }
 }
 
 static region load_activations(tile_walk *walk) {
@@ -147,14 +159,14 @@ static region load_activations(tile_walk *walk) {
     ring *memory = &walk->state->rings[SPACE_ACTIVATIONS];
     const layer_view *input = &walk->map->layer->input;
     strided_copy copy = input_copy(walk->map, &box, view_address(walk, input), memory->next_place);
-    const ring_key key = {
-        {copy.address, box.span[ROWS].count, box.span[COLUMNS].count, box.span[CHANNELS].count}};
+    const ring_key key = {{copy.address, box.span[ROWS].count, box.span[COLUMNS].count,
+                           box.span[CHANNELS].count, walk->map->index}};
     region held = ring_find(memory, &key);
     if (held.size)
         return held;
     held =
         ring_add(walk->graph->pool, memory, &key, round_up(box.elements, walk->core->input_lanes));
-    graph_add_transfer(walk->graph, QUEUE_ACTIVATION, 0, &copy, home_of(walk, input), held);
+    load_in_parts(walk, &copy, held);
     return held;
 }
 
@@ -189,7 +201,7 @@ static void join_streams(task *tiles, int count, stream side, stream results) {
     for (task *work = tiles; work < tiles + count; work++) {
         const double share = work->cycles / engine_cycles;
         work->cycles = (float)(share * fmax(engine_cycles, fmax(results.cycles, side.cycles)));
-        work->side_cycles = (float)(share * side.cycles);
+        work->read_cycles += (float)(share * side.cycles);
         task_reads(work, side.place);
         work->written = results.place;
     }
@@ -235,11 +247,10 @@ static bool next_pixels(tile_walk *walk) {
         walk->item = (walk->item + 1) % walk->map->batch;
         more = walk->item != 0;
     }
-    walk->places_constants = !more;
     if (more)
         walk->next_piece = walk->first_piece;
     else
-        walk->next_piece = walk->first_piece = walk->state->piece_count;
+        walk->next_piece = walk->first_piece = walk->piece_count;
     return more;
 }
 
@@ -249,32 +260,54 @@ static bool next_outputs(tile_walk *walk) {
     return next_tile(walk, CHANNELS, CHANNELS) || next_pixels(walk);
 }
 
-void sequence_layer(sequence *state, const layer_mapping *map, const tiling *plan) {
-    tile_walk walk = {state,
-                      map,
-                      plan,
-                      map->core,
-                      &state->graph,
-                      .places_constants = true,
-                      .next_piece = state->piece_count};
-    state->graph.layer = map->index;
+void sequence_forget(sequence *state) {
     for (space in = 0; in < ON_CHIP_SPACES; in++)
         ring_forget(&state->rings[in]);
-    if (map->layer->fixed.scaling.table)
-        walk.table = load_words(&walk, SPACE_TABLES, TARGET_TABLE, 1, TABLE_BEATS, TABLE_BEATS);
-    if (map->shared_scaling)
-        walk.shared_scaling = load_scaling(&walk, 1);
-    walk.first_piece = state->piece_count;
-    walk.setup = next_place(&walk, SPACE_SETUP);
-    const int table_bank = (int)(walk.table.place % state->rings[SPACE_TABLES].capacity);
-    add_setup(&state->graph, map, plan, table_bank)->written = walk.setup;
+}
+
+tile_walk walk_begin(sequence *state, const layer_mapping *map, const tiling *plan) {
+    tile_walk walk = {
+        .state = state, .map = map, .plan = plan, .core = map->core, .graph = &state->graph};
     for (int axis = ROWS; axis <= CHANNELS; axis++)
         tile_begin(map, plan, &walk.part, axis);
-    do {
-        for (int axis = KERNEL_ROWS; axis < TILE_AXES; axis++)
-            tile_begin(map, plan, &walk.part, axis);
-        do
-            sequence_tile(&walk);
-        while (next_tile(&walk, KERNEL_ROWS, DEPTH));
-    } while (next_outputs(&walk));
+    return walk;
+}
+
+// The constants of the whole layer are its first pieces. They are loaded again if need be.
+static void take_turn(tile_walk *walk) {
+    const layer_mapping *map = walk->map;
+    const int resumed_piece = walk->next_piece;
+    walk->graph->layer = map->index;
+    walk->next_piece = 0;
+    if (map->layer->fixed.scaling.table)
+        walk->table = load_words(walk, SPACE_TABLES, TARGET_TABLE, 1, TABLE_BEATS, TABLE_BEATS);
+    if (map->shared_scaling)
+        walk->shared_scaling = load_scaling(walk, 1);
+    if (walk->started)
+        walk->next_piece = resumed_piece;
+    else
+        walk->first_piece = walk->next_piece;
+    walk->setup = next_place(walk, SPACE_SETUP);
+    const int table_bank = (int)(walk->table.place % walk->state->rings[SPACE_TABLES].capacity);
+    task *setup = add_setup(walk->graph, map, walk->plan, table_bank);
+    setup->written = walk->setup;
+    setup->setup.resumes = walk->started;
+    walk->started = true;
+}
+
+void walk_on(tile_walk *walk) {
+    if (!walk->started || walk->graph->layer != walk->map->index)
+        take_turn(walk);
+    for (int axis = KERNEL_ROWS; axis < TILE_AXES; axis++)
+        tile_begin(walk->map, walk->plan, &walk->part, axis);
+    do
+        sequence_tile(walk);
+    while (next_tile(walk, KERNEL_ROWS, DEPTH));
+    walk->finished = !next_outputs(walk);
+}
+
+void sequence_layer(sequence *state, const layer_mapping *map, const tiling *plan) {
+    sequence_forget(state);
+    for (tile_walk walk = walk_begin(state, map, plan); !walk.finished;)
+        walk_on(&walk);
 }

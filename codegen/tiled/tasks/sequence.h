@@ -26,5 +26,29 @@ typedef struct {
 // Empties the graph and the on-chip memories. The core image carries on.
 void sequence_begin_segment(sequence *state, arena *pool, const machine *on);
 
-// No layer relies on what another left on chip, so each can also be run alone.
+// One layer's way through its tiles.
+typedef struct {
+    sequence *state;
+    const layer_mapping *map;
+    const tiling *plan;
+    const core_config *core;
+    task_graph *graph;
+    region setup, table, shared_scaling; // what every tile of the layer reads
+    tile part;                           // the next one
+    int64_t item;
+    bool started, finished;
+    // Every pixel tile takes the same constants in the same order, so the first one places them.
+    int *pieces; // the layer's, by their numbers in the sequence
+    int piece_count, first_piece, next_piece;
+} tile_walk;
+
+// From here on, no layer relies on what those before left on chip, so a run can start here.
+void sequence_forget(sequence *state);
+
+tile_walk walk_begin(sequence *state, const layer_mapping *map, const tiling *plan);
+
+// Adds the tasks of the next tile of outputs, after a setup if the last tile was another layer's.
+void walk_on(tile_walk *walk);
+
+// A whole layer, which can be run alone.
 void sequence_layer(sequence *state, const layer_mapping *map, const tiling *plan);

@@ -52,7 +52,7 @@ static void share_channel(const timeline *line, double rates[ENGINE_COUNT]) {
     double channel = 1;
     if (rates[QUEUE_COMPUTE] > 0) {
         const task *work = next_task(line, QUEUE_COMPUTE);
-        channel = fmax(0, 1 - work->side_cycles / work->cycles);
+        channel = fmax(0, 1 - work->read_cycles / work->cycles);
     }
     if (rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0) {
         bool weights_first = next_task(line, QUEUE_WEIGHT)->transfer.needed_by <

@@ -18,7 +18,7 @@ static void wait_for(task *waiter, engine other, int32_t count) {
         waiter->after[other] = count;
 }
 
-// A layer never reads an element that it writes, so its own stores are not examined.
+// A layer never reads an element that it writes, so the stores of its own turn are not examined.
 static void read_work_area(const wait_history *history, const task_graph *graph, task *load) {
     const task *stores = graph->tasks[QUEUE_STORE];
     const int floor = (int)max64(0, history->earlier_stores - STORES_EXAMINED);

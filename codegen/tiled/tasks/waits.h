@@ -19,11 +19,11 @@ typedef struct {
 } space_history;
 
 // What the pass remembers of the tasks that it has seen. It starts zeroed, and a copy taken between
-// layers is a snapshot to go back to, since no layer reads what another left on chip.
+// weaves is a snapshot to go back to, since no layer reads what another left on chip.
 typedef struct {
     space_history spaces[ON_CHIP_SPACES];
     int seen, seen_of[ENGINE_COUNT];
-    int layer, earlier_stores; // the stores of the layers before this one
+    int layer, earlier_stores; // the stores before this layer's turn
 } wait_history;
 
 // Sets `after` in the tasks that were added since the last call.

@@ -26,6 +26,10 @@ double beat_cycles(const machine *on) {
     return period > 0 ? period / (period - 1) : 1;
 }
 
+double buffer_fill_cycles(const machine *on) {
+    return beat_cycles(on) * on->core.activation_elements / core_beat_elements(&on->core);
+}
+
 // Two ports take turns, so a burst passes through its own at half the bus's speed.
 static double ports_delay(const machine *on, double beats) {
     return on->core.ports > 1 ? PORTS_DELAY + beats * beat_cycles(on) : 0;
@@ -48,7 +52,8 @@ static double copy_cycles(const machine *on, const strided_copy *copy, int laten
     double descriptors = copy->axis_count == 3 ? (double)copy->axes[0].size : 1;
     double beats = units_touched(copy->run, alignment, beat);
     double bursts = units_touched(copy->run, alignment, burst);
-    const double held = latency + TURN_ROUND_CYCLES + ports_delay(on, 2 * beats / bursts);
+    const double held = latency + TURN_ROUND_CYCLES + beats / bursts * beat_cycles(on) +
+                        ports_delay(on, beats / bursts);
     const double burst_cycles = fmax(TURN_ROUND_CYCLES, held / bursts_in_flight(on));
     return (double)runs * fmax(beats * beat_cycles(on), bursts * burst_cycles) +
            descriptors * (TRANSFER_CYCLES + descriptor_beats(on, FORMAT_TRANSFER_BITS));
@@ -62,6 +67,11 @@ double write_cycles(const machine *on, const strided_copy *copy) {
     return copy_cycles(on, copy, on->memory.write_latency);
 }
 
+double fetch_cycles(const machine *on) {
+    return beat_cycles(on) *
+           (descriptor_beats(on, FORMAT_COMPUTE_BITS) + descriptor_beats(on, FORMAT_TRANSFER_BITS));
+}
+
 // A window takes its steps, or the requantizer's clocks if those are more.
 static int64_t group_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
     int64_t words = divide_up(map->block_lanes, map->core->requant_lanes);
@@ -72,9 +82,9 @@ static int64_t group_cycles(const layer_mapping *map, const tile_loops *loops, i
 
 double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
     const int64_t lanes = map->core->pixel_lanes, rest = pixels % lanes;
-    const int64_t fetch_cycles = descriptor_beats(map->on, FORMAT_COMPUTE_BITS) + 1 + lanes;
+    const int64_t start = descriptor_beats(map->on, FORMAT_COMPUTE_BITS) + 1 + lanes;
     return (double)(pixels / lanes * group_cycles(map, loops, lanes) +
-                    (rest ? group_cycles(map, loops, rest) : 0) + fetch_cycles);
+                    (rest ? group_cycles(map, loops, rest) : 0) + start);
 }
 
 // A crowded channel puts every load behind a full set of outstanding bursts.

@@ -7,12 +7,17 @@
 // How long the memory takes over one beat of a long burst.
 double beat_cycles(const machine *on);
 
+// How long it takes to load the whole activation buffer.
+double buffer_fill_cycles(const machine *on);
+
 // How long a copy keeps its bus channel busy.
 double read_cycles(const machine *on, const strided_copy *copy);
 double write_cycles(const machine *on, const strided_copy *copy);
 
 // How long the engine is busy with a tile, its descriptor included, and with a layer's setup.
 double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels);
+// How long the read channel takes to fetch the descriptors of a tile and of its store.
+double fetch_cycles(const machine *on);
 enum { SETUP_CYCLES = 3 };
 
 // From a load's last address, a tile's last step, or a tile's last result, to when others see that

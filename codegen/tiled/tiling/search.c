@@ -12,6 +12,10 @@ enum { MOST_SIZES = 96 };
 // it.
 static const double HIDDEN_TRAFFIC_WEIGHT = 0.02;
 
+// The longest grain is the time that fills the activation buffer, and each is this much of the
+// last.
+static const double GRAIN_RATIO = 0.7;
+
 typedef struct {
     int count;
     int64_t sizes[MOST_SIZES]; // rising
@@ -48,8 +52,7 @@ static size_list sizes_along(const layer_mapping *map, int axis) {
         add_even_cuts(&list, total, map->core->input_lanes, buffer, 2);
     } else if (axis == ROWS || axis == COLUMNS) {
         add_even_cuts(&list, total, 1,
-                      field_range(format, axis == ROWS ? TILE_LAST_ROW : TILE_LAST_COLUMN),
-                      axis == ROWS ? 1.34 : 2);
+                      field_range(format, axis == ROWS ? TILE_LAST_ROW : TILE_LAST_COLUMN), 1.34);
     } else {
         add_even_cuts(&list, total, 1,
                       field_range(format, axis == KERNEL_ROWS ? TILE_LAST_KERNEL_ROW
@@ -129,7 +132,8 @@ static double tiles_worth(const layer_mapping *map, const tiling *plan, int axis
     return (double)units / (double)divide_up(plan->size[axis], unit);
 }
 
-static double tiling_cycles(const layer_mapping *map, const tiling *plan, const tile_facts *facts) {
+static tiling_costs costs_of(const layer_mapping *map, const tiling *plan,
+                             const tile_facts *facts) {
     const core_config *core = map->core;
     const ir_layer *layer = map->layer;
     const double pixel_tiles =
@@ -170,46 +174,78 @@ static double tiling_cycles(const layer_mapping *map, const tiling *plan, const 
     strided_copy side =
         layer->side_op ? tile_stream(map, &layer->side, &facts->part, layer->side.offset) : output;
     double side_cycles = layer->side_op ? read_cycles(map->on, &side) : 0;
-    double engine = tile_cycles(map, &facts->loops, facts->pixels);
+    const int64_t stretches = divide_up(plan->size[ROWS] * map->stretches, map->extent[ROWS]);
+    const int64_t stretch_pixels = facts->pixels / stretches;
+    double engine = tile_cycles(map, &facts->loops, stretch_pixels) * (double)facts->pixels /
+                    (double)stretch_pixels;
     double streams = fmax(write_cycles(map->on, &output), side_cycles);
     double compute = pixel_tiles * channel_tiles * ((chunks - 1) * engine + fmax(engine, streams));
     double reads = inputs.each_cycles * inputs.count + weights.each_cycles * weights.count +
                    scaling_words * (double)scaling_word_beats(map->on) * beat_cycles(map->on) +
-                   side_cycles * pixel_tiles * channel_tiles;
+                   (side_cycles + fetch_cycles(map->on) * chunks * (double)stretches) *
+                       pixel_tiles * channel_tiles;
     compute += exposed_cycles(&inputs) + exposed_cycles(&weights);
     // The first loads and the last tile have nothing of this layer to overlap with.
-    return fmax(compute + inputs.each_cycles + weights.each_cycles / 4, reads + engine) +
-           HIDDEN_TRAFFIC_WEIGHT * reads;
+    const double alone =
+        fmax(compute + inputs.each_cycles + weights.each_cycles / 4, reads + engine);
+    return (tiling_costs){
+        .alone = alone + HIDDEN_TRAFFIC_WEIGHT * reads,
+        .engine = compute,
+        .reads = reads,
+        .weight_words = channel_tiles * chunks * (double)facts->loops.weight_words,
+        .scaling_words =
+            map->shared_scaling ? 1 : channel_tiles * (double)facts->loops.scaling_words,
+        .tiles = pixel_passes * (double)tiles_along(map, plan, CHANNELS),
+        .bands = (double)tiles_along(map, plan, map->extent[ROWS] > 1 ? ROWS : COLUMNS)};
 }
 
-static void keep_if_good(shortlist *best, const tiling *plan, double cycles) {
-    if (best->count == SHORTLIST_LENGTH && cycles >= best->cycles[best->count - 1])
+static void keep_if_good(layer_options *found, const costed_tiling *candidate) {
+    const double cycles = candidate->costs.alone;
+    if (found->count == SHORTLIST_LENGTH && cycles >= found->best[found->count - 1].costs.alone)
         return;
-    int at = best->count < SHORTLIST_LENGTH ? best->count++ : best->count - 1;
-    for (; at && cycles < best->cycles[at - 1]; at--) {
-        best->plans[at] = best->plans[at - 1];
-        best->cycles[at] = best->cycles[at - 1];
-    }
-    best->plans[at] = *plan;
-    best->cycles[at] = cycles;
+    int at = found->count < SHORTLIST_LENGTH ? found->count++ : found->count - 1;
+    for (; at && cycles < found->best[at - 1].costs.alone; at--)
+        found->best[at] = found->best[at - 1];
+    found->best[at] = *candidate;
 }
 
-static bool try_tiling(const layer_mapping *map, tiling plan, shortlist *best) {
+// Grows with all that a layer takes from a weave, and steeply for tiles that are longer than a
+// grain.
+static double woven_cost(const tiling_costs *costs, double grain_cycles) {
+    const double excess = fmax(costs->engine, costs->reads) - grain_cycles * costs->tiles;
+    // The first or the last band may have nothing to take turns with.
+    const double unshared = fabs(costs->engine - costs->reads) / costs->bands / 2;
+    return costs->engine + costs->reads + unshared + fmax(0, excess);
+}
+
+static void keep_if_good_woven(layer_options *found, const costed_tiling *candidate) {
+    double grain_cycles = buffer_fill_cycles(found->map.on);
+    for (costed_tiling *kept = found->woven; kept < found->woven + GRAINS; kept++) {
+        if (found->count == 0 ||
+            woven_cost(&candidate->costs, grain_cycles) < woven_cost(&kept->costs, grain_cycles))
+            *kept = *candidate;
+        grain_cycles *= GRAIN_RATIO;
+    }
+}
+
+static bool try_tiling(const layer_mapping *map, tiling plan, layer_options *found) {
     tile_facts facts;
     if (!fits(map, &plan, &facts))
         return false;
-    keep_if_good(best, &plan, tiling_cycles(map, &plan, &facts));
+    costed_tiling candidate = {plan, costs_of(map, &plan, &facts)};
+    keep_if_good_woven(found, &candidate);
+    keep_if_good(found, &candidate);
     bool one_pixel_tile =
         map->batch == 1 && !is_cut(map, &plan, ROWS) && !is_cut(map, &plan, COLUMNS);
     plan.channels_outer = true;
     if (is_cut(map, &plan, CHANNELS) && !one_pixel_tile)
-        keep_if_good(best, &plan, tiling_cycles(map, &plan, &facts));
+        keep_if_good(found, &(costed_tiling){plan, costs_of(map, &plan, &facts)});
     return true;
 }
 
 // Sizes rise, so the search along an axis ends at the first that leaves nothing to fit.
 static bool search_outputs(const layer_mapping *map, const size_list *sizes, tiling plan, int axis,
-                           shortlist *best) {
+                           layer_options *best) {
     if (axis < ROWS)
         return try_tiling(map, plan, best);
     int tried = 0;
@@ -222,7 +258,7 @@ static bool search_outputs(const layer_mapping *map, const size_list *sizes, til
 }
 
 static void search_kernel_cut(const layer_mapping *map, const size_list *sizes, int64_t rows,
-                              int64_t columns, shortlist *best) {
+                              int64_t columns, layer_options *best) {
     tiling plan = {.size = {[KERNEL_ROWS] = rows, [KERNEL_COLUMNS] = columns}};
     for (int i = 0; i < sizes[DEPTH].count; i++) {
         plan.size[DEPTH] = sizes[DEPTH].sizes[i];
@@ -233,7 +269,7 @@ static void search_kernel_cut(const layer_mapping *map, const size_list *sizes, 
         search_outputs(map, sizes, plan, CHANNELS, best);
 }
 
-static shortlist search_tilings(const layer_mapping *map) {
+static layer_options search_tilings(const layer_mapping *map) {
     enum { SMALL_WINDOW = 81 };
     size_list sizes[TILE_AXES];
     for (int axis = 0; axis < TILE_AXES; axis++)
@@ -243,7 +279,7 @@ static shortlist search_tilings(const layer_mapping *map) {
     bool small = map->extent[KERNEL_ROWS] * map->layer->rows.dilation *
                      map->extent[KERNEL_COLUMNS] * map->layer->columns.dilation <=
                  SMALL_WINDOW;
-    shortlist best = {0};
+    layer_options best = {.map = *map};
     for (int i = rows->count - 1; i >= 0 && !(small && best.count); i--)
         search_kernel_cut(map, sizes, rows->sizes[i], columns->sizes[columns->count - 1], &best);
     for (int i = columns->count - 2; i >= 0 && !(small && best.count); i--)
@@ -251,19 +287,17 @@ static shortlist search_tilings(const layer_mapping *map) {
     return best;
 }
 
-shortlist search_layer(arena *pool, const layer_program *program, int index, const machine *on,
-                       layer_mapping *map) {
-    *map = map_layer(&program->layers[index], on);
-    shortlist best = search_tilings(map);
-    const selections others = selections_for(pool, program, map->layer, &on->core);
+layer_options search_layer(arena *pool, const layer_program *program, int index,
+                           const machine *on) {
+    layer_mapping map = map_layer(&program->layers[index], on);
+    layer_options best = search_tilings(&map);
+    const selections others = selections_for(pool, program, map.layer, &on->core);
     for (int i = 0; i < others.count; i++) {
-        const layer_mapping other = map_layer(&others.layers[i], on);
-        const shortlist found = search_tilings(&other);
-        if (best.count && found.count && found.cycles[0] < best.cycles[0]) {
-            *map = other;
+        map = map_layer(&others.layers[i], on);
+        const layer_options found = search_tilings(&map);
+        if (best.count && found.count && found.best->costs.alone < best.best->costs.alone)
             best = found;
-        }
     }
-    map->index = index;
+    best.map.index = index;
     return best;
 }

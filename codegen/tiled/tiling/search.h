@@ -1,16 +1,31 @@
 // Finds the tilings of a layer that fit the core, and ranks them by a closed-form cost.
 #pragma once
 
+#include "base/arena.h"
 #include "codegen/tiled/tiling/tile.h"
 
-enum { SHORTLIST_LENGTH = 24 };
+enum { SHORTLIST_LENGTH = 24, GRAINS = 6, USUAL_GRAIN = 2 };
 
 typedef struct {
-    int count; // 0 if no tiling fits
-    tiling plans[SHORTLIST_LENGTH];
-    double cycles[SHORTLIST_LENGTH]; // rising
-} shortlist;
+    double alone;                       // cycles for the layer by itself
+    double engine, reads;               // how long it keeps the engine and the read channel busy
+    double weight_words, scaling_words; // of all its tiles
+    double tiles, bands;                // of outputs; a band is a row of tiles
+} tiling_costs;
 
-// Also sets `map`, to the layer's own mapping or to that of a faster layer with the same results.
-shortlist search_layer(arena *pool, const layer_program *program, int index, const machine *on,
-                       layer_mapping *map);
+typedef struct {
+    tiling plan;
+    tiling_costs costs;
+} costed_tiling;
+
+// A layer's candidates, before any has been chosen.
+typedef struct {
+    layer_mapping map; // the layer's own, or that of a faster layer with the same results
+    int count;         // 0 if no tiling fits
+    costed_tiling best[SHORTLIST_LENGTH]; // for the layer by itself, fastest first
+    // For taking turns with other layers: these make their rows of outputs in order, in ever
+    // smaller tiles. Small tiles give the turns more freedom, and large ones read less twice.
+    costed_tiling woven[GRAINS];
+} layer_options;
+
+layer_options search_layer(arena *pool, const layer_program *program, int index, const machine *on);

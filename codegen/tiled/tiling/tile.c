@@ -53,6 +53,7 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
         .mode = layer_mode(layer),
         .extent = {[KERNEL_ROWS] = layer->rows.kernel, layer->columns.kernel, 1},
         .batch = 1,
+        .stretches = 1,
         .step_lanes = on->core.input_lanes / (layer_has_matrix(layer) ? on->core.dsp_products : 1),
         .merged_groups = 1,
         .group_outputs = 1,
@@ -67,6 +68,9 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
     }
     for (int64_t row = 0; layer_has_filter(layer) && row < map.extent[ROWS]; row++)
         map.extent[KERNEL_ROWS] = max64(map.extent[KERNEL_ROWS], layer->filter[row].taps);
+    for (int64_t row = 1; layer_has_filter(layer) && row < map.extent[ROWS]; row++)
+        map.stretches += !filter_row_continues(
+            &layer->filter[row], layer->filter[row].start - layer->filter[row - 1].start);
     map.in_pixel_order = uses_weights(&map) || layer_reads_padding(layer);
     // Before quantization the count is not known, and weights are what usually raises it.
     map.shared_scaling =
@@ -278,14 +282,9 @@ int64_t weight_word_beats(const layer_mapping *map) {
     return rows * core->output_lanes * weight_bytes(map) * 8 / core_beat_bits(core);
 }
 
-// A power of two, so that the core finds a word and a slice of it without dividing.
 int64_t scaling_word_beats(const machine *on) {
-    const core_config *core = &on->core;
-    int64_t beats = 1;
-    while (beats * core_beat_bits(core) <
-           (int64_t)core->requant_lanes * on->format->facts[FORMAT_SCALING_BITS])
-        beats *= 2;
-    return beats;
+    return divide_up((int64_t)on->core.requant_lanes * on->format->facts[FORMAT_SCALING_BITS],
+                     core_beat_bits(&on->core));
 }
 
 strided_copy tile_stream(const layer_mapping *map, const layer_view *view, const tile *part,

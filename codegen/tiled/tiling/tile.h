@@ -18,6 +18,7 @@ typedef struct {
     int mode;                  // a MODE of hw/descriptors/codes.def
     int64_t extent[TILE_AXES]; // DEPTH is the input channels that one output reads
     int64_t batch;             // the product of the batch axes
+    int64_t stretches;         // about how many descriptors its rows take: a filter's may differ
     int64_t input_size[3], input_stride[3];
     // Small groups run as fewer, larger ones, with zero weights between them.
     int64_t merged_groups;
@@ -78,6 +79,13 @@ static inline bool pairs_products(const layer_mapping *map) {
     return map->core->dsp_products == 2 && map->mode == MODE_DENSE && layer_has_weights(map->layer);
 }
 
+// Whether one descriptor can do both of a filter's rows, if they start `distance` apart.
+static inline bool filter_row_continues(const filter_row *row, int64_t distance) {
+    return row->start == row[-1].start + distance && row->taps == row[-1].taps &&
+           row->fixed_first_weight == row[-1].fixed_first_weight &&
+           row->fixed_other_weight == row[-1].fixed_other_weight;
+}
+
 // Moves the tile to its first or next place along an axis. False when there is no next one.
 void tile_begin(const layer_mapping *map, const tiling *plan, tile *part, int axis);
 bool tile_advance(const layer_mapping *map, const tiling *plan, tile *part, int axis);
@@ -98,7 +106,7 @@ int weight_bytes(const layer_mapping *map); // of one weight
 // Bus beats in the core image. A depthwise word has only the rows that its taps use.
 int64_t weight_word_beats(const layer_mapping *map);
 int64_t scaling_word_beats(const machine *on);
-enum { TABLE_BEATS = TABLE_KNOTS / 2 };
+enum { TABLE_BEATS = TABLE_KNOTS / 2, TABLE_BANKS = 2 };
 
 // The tile's part of the output, or of the second operand. `address` is that of the batch item.
 strided_copy tile_stream(const layer_mapping *map, const layer_view *view, const tile *part,

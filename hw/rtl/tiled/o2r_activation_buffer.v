@@ -93,18 +93,18 @@ module o2r_activation_buffer #(
         !x_q[SIGN] ? ALL : &x_q[SIGN:LANE_BITS] ? ~(ALL >> x_q[LANE_BITS-1:0]) : 0;
     wire [INPUT_LANES-1:0] before_limit =
         to_limit_q[SIGN+1] ? 0 : |to_limit_q[SIGN:LANE_BITS] ? ALL : ~(ALL << to_limit_q[LANE_BITS-1:0]);
-    wire [INPUT_LANES-1:0] in_tile, in_run;
+    wire [INPUT_LANES-1:0] in_tile, past_run;
 
     o2r_delay #(2 * INPUT_LANES, 4) masks (
         .clk_i (clk_i),
-        .data_i({row_inside_q ? from_start & before_limit : {INPUT_LANES{1'b0}}, ~(ALL << lanes_q)}),
-        .data_o({in_tile, in_run})
+        .data_i({row_inside_q ? from_start & before_limit : {INPUT_LANES{1'b0}}, ALL << lanes_q}),
+        .data_o({in_tile, past_run})
     );
 
     integer lane;
     always @(posedge clk_i)
         for (lane = 0; lane < INPUT_LANES; lane = lane + 1)
-            taps_o[lane*WIDTH+:WIDTH] <= !in_run[lane] ? 0 : in_tile[lane] ? data[lane*WIDTH+:WIDTH] : pad;
+            taps_o[lane*WIDTH+:WIDTH] <= past_run[lane] ? 0 : in_tile[lane] ? data[lane*WIDTH+:WIDTH] : pad;
 
     genvar tap;
     generate

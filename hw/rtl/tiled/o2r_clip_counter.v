@@ -2,7 +2,8 @@
 //
 // A descriptor's LOW and HIGH may be the ends of the number range or a ReLU's own bound, and look
 // the same. So the host says which they are, with two bits for each layer of the run. A layer past
-// the last that it has described counts nothing.
+// the last that it has described counts nothing. Layers may take turns, so each one's bits are kept in
+// the slot that its setups name.
 `include "o2r_widths.vh"
 
 module o2r_clip_counter #(
@@ -15,7 +16,10 @@ module o2r_clip_counter #(
     input wire        describe_i,  // adds limits_i to it
     input wire [31:0] limits_i,
 
-    input wire             layer_starts_i,
+    input wire                            setup_i,
+    input wire                            resumes_i,
+    input wire [`O2R_SETUP_SLOT_BITS-1:0] slot_i,
+
     input wire [LANES-1:0] below_i,
     input wire [LANES-1:0] above_i,
 
@@ -27,9 +31,12 @@ module o2r_clip_counter #(
 
     reg [$clog2(WORD_LAYERS)-1:0] layer_q;
     reg [1:0] watched_q;
+    reg [(2<<`O2R_SETUP_SLOT_BITS)-1:0] slots_q;
     reg [LANES-1:0] clipped_q;
     wire full, described;
     wire [31:0] limits;
+    wire layer_starts = setup_i && !resumes_i;
+    wire [1:0] next_limits = described ? limits[{layer_q, 1'b0}+:2] : 2'b0;
 
     o2r_fifo #(
         .WIDTH(32),
@@ -40,7 +47,7 @@ module o2r_clip_counter #(
         .push_i (describe_i && !full),
         .data_i (limits_i),
         .full_o (full),
-        .pop_i  (layer_starts_i && &layer_q && described),
+        .pop_i  (layer_starts && &layer_q && described),
         .valid_o(described),
         .data_o (limits)
     );
@@ -54,9 +61,10 @@ module o2r_clip_counter #(
     endfunction
 
     always @(posedge clk_i) begin
-        if (layer_starts_i) begin
-            watched_q <= described ? limits[{layer_q, 1'b0}+:2] : 2'b0;
-            layer_q   <= layer_q + 1'b1;
+        if (setup_i) watched_q <= resumes_i ? slots_q[{slot_i, 1'b0}+:2] : next_limits;
+        if (layer_starts) begin
+            slots_q[{slot_i, 1'b0}+:2] <= next_limits;
+            layer_q <= layer_q + 1'b1;
         end
         clipped_q <= below_i & {LANES{watched_q[`O2R_CLIP_LIMITS_LOW]}} |
                      above_i & {LANES{watched_q[`O2R_CLIP_LIMITS_HIGH]}};

@@ -384,7 +384,7 @@ module o2r_core #(
     wire [`O2R_LANES_BITS-1:0] result_count;
     wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result;
     wire [FILL_BITS-1:0] result_place, results_sent;
-    wire layer_starts;
+    wire setup_taken;
     wire [REQUANT_LANES-1:0] below, above;
 
     o2r_engine #(
@@ -431,7 +431,7 @@ module o2r_core #(
         .result_settles_o    (result_settles),
         .result_o            (result),
         .results_sent_i      (results_sent),
-        .layer_starts_o      (layer_starts),
+        .setup_taken_o       (setup_taken),
         .below_o             (below),
         .above_o             (above)
     );
@@ -444,7 +444,9 @@ module o2r_core #(
         .forget_i      (set_progress[COMPUTE]),
         .describe_i    (set_limits),
         .limits_i      (setting),
-        .layer_starts_i(layer_starts),
+        .setup_i       (setup_taken),
+        .resumes_i     (queue[COMPUTE].descriptor[`O2R_SETUP_RESUMES]),
+        .slot_i        (queue[COMPUTE].descriptor[`O2R_SETUP_SLOT]),
         .below_i       (below),
         .above_i       (above),
         .clipped_o     (clipped)

@@ -50,7 +50,7 @@ module o2r_engine #(
     output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
     input  wire [        $clog2(STREAM_ELEMENTS):0] results_sent_i,
 
-    output wire                     layer_starts_o,
+    output wire                     setup_taken_o,
     output wire [REQUANT_LANES-1:0] below_o,
     output wire [REQUANT_LANES-1:0] above_o
 );
@@ -86,8 +86,8 @@ module o2r_engine #(
     wire [`O2R_TILE_WEIGHT_WORD_BITS-1:0] weight_word;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word;
 
-    assign retire_o       = setup_taken || tile_done;
-    assign layer_starts_o = setup_taken;
+    assign retire_o      = setup_taken || tile_done;
+    assign setup_taken_o = setup_taken;
 
     o2r_window_walker #(
         .INPUT_LANES    (INPUT_LANES),
@@ -177,8 +177,9 @@ module o2r_engine #(
         .data_o({sums_last_block, sums_last_pixel, sums_place, sums_channels})
     );
 
-    reg whole_words_q;
-    always @(posedge clk_i) whole_words_q <= setup[`O2R_SETUP_MODE] == `O2R_MODE_DENSE && !setup[`O2R_SETUP_HALF_STEPS];
+    // This and the like clear registers. Yosys spends a LUT on each register whose clear is active low.
+    reg halved_q;
+    always @(posedge clk_i) halved_q <= setup[`O2R_SETUP_MODE] != `O2R_MODE_DENSE || setup[`O2R_SETUP_HALF_STEPS];
 
     wire [INPUT_LANES*OUTPUT_LANES*ACTIVATION_BITS-1:0] weights;
     wire narrow_weights = arrival_target_i == `O2R_TARGET_NARROW_WEIGHTS;
@@ -198,7 +199,7 @@ module o2r_engine #(
         .write_narrow_i(narrow_weights),
         .write_place_i (arrival_place_i),
         .write_data_i  (arrival_data_i),
-        .whole_i       (whole_words_q),
+        .halved_i      (halved_q),
         .word_i        (taps_weight_word),
         .weights_o     (weights)
     );

@@ -20,7 +20,7 @@ module o2r_fast_array #(
 ) (
     input wire clk_i,
 
-    input wire                                      dense_i,
+    input wire                                      by_lane_i,    // any mode but dense
     input wire                                      depthwise_i,
     input wire [        TAPS*INPUT_LANES*WIDTH-1:0] taps_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 2 + the row's number of clocks later
@@ -40,8 +40,8 @@ module o2r_fast_array #(
     genvar r, c;
     generate
         for (r = 0; r < ROWS; r = r + 1) begin : row
-            wire [WIDTH-1:0] own_x1 = dense_i ? taps_i[r*WIDTH+:WIDTH] : 0;
-            wire [WIDTH-1:0] own_x2 = dense_i ? taps_i[(ROWS+r)*WIDTH+:WIDTH] : 0;
+            wire [WIDTH-1:0] own_x1 = by_lane_i ? 0 : taps_i[r*WIDTH+:WIDTH];
+            wire [WIDTH-1:0] own_x2 = by_lane_i ? 0 : taps_i[(ROWS+r)*WIDTH+:WIDTH];
             wire [WIDTH-1:0] shared_x1, x2;
 
             o2r_delay #(2 * WIDTH, r + 2) skew (

@@ -20,7 +20,7 @@ module o2r_mac_array #(
 ) (
     input wire clk_i,
 
-    input wire                                      dense_i,
+    input wire                                      by_lane_i,    // any mode but dense
     input wire                                      depthwise_i,
     input wire [        TAPS*INPUT_LANES*WIDTH-1:0] taps_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 1 + the row's skew clocks later
@@ -48,7 +48,7 @@ module o2r_mac_array #(
     generate
         for (r = 0; r < INPUT_LANES; r = r + 1) begin : row
             localparam integer SKEW = PAIRED != 0 ? (r + 1) / 2 : r;
-            wire [WIDTH-1:0] own_lane = dense_i ? taps_i[r*WIDTH+:WIDTH] : 0;
+            wire [WIDTH-1:0] own_lane = by_lane_i ? 0 : taps_i[r*WIDTH+:WIDTH];
             wire [WIDTH-1:0] shared;
 
             o2r_delay #(WIDTH, SKEW + 2) skew (

@@ -53,9 +53,9 @@ module o2r_pixel_lane #(
     wire [INPUT_LANES*64-1:0] terms;
 
     // A setup settles several clocks before its first step arrives, so it is decoded into registers.
-    reg dense_q, depthwise_q;
+    reg by_lane_q, depthwise_q;
     always @(posedge clk_i) begin
-        dense_q     <= setup_i[`O2R_SETUP_MODE] == `O2R_MODE_DENSE;
+        by_lane_q   <= setup_i[`O2R_SETUP_MODE] != `O2R_MODE_DENSE;
         depthwise_q <= setup_i[`O2R_SETUP_MODE] == `O2R_MODE_DEPTHWISE;
     end
 
@@ -113,7 +113,7 @@ module o2r_pixel_lane #(
                 .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE))
             ) array (
                 .clk_i      (clk_i),
-                .dense_i    (dense_q),
+                .by_lane_i  (by_lane_q),
                 .depthwise_i(depthwise_q),
                 .taps_i     (taps),
                 .weights_i  (weights_i),
@@ -132,7 +132,7 @@ module o2r_pixel_lane #(
                 .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE))
             ) array (
                 .clk_i      (clk_i),
-                .dense_i    (dense_q),
+                .by_lane_i  (by_lane_q),
                 .depthwise_i(depthwise_q),
                 .taps_i     (taps),
                 .weights_i  (weights_i),

@@ -1,0 +1,19 @@
+// Orders the tiles of a weave, so that neither the engine nor the read channel waits for the other.
+#pragma once
+
+#include "codegen/tiled/tasks/sequence.h"
+#include "codegen/tiled/tiling/search.h"
+
+enum { MOST_WOVEN_LAYERS = 8, PACES = 6 };
+
+// What rehearsals may vary. Each choice counts from 0.
+typedef struct {
+    int grains[MOST_WOVEN_LAYERS]; // each layer's tiling
+    int pace;                      // how long turns are, and how far ahead their loads are planned
+} weave_plan;
+
+weave_plan usual_weave_plan(void);
+
+// The layers start in order, and can be run only together.
+void sequence_weave(sequence *state, const layer_options *layers, int count,
+                    const weave_plan *plan);
