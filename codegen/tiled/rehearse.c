@@ -83,8 +83,15 @@ static bool is_same_tiling(const tiling *a, const tiling *b) {
 // Varies one choice at a time, and keeps each change that helps.
 bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
                        weave_plan *weave) {
-    *weave = usual_weave_plan();
-    double least = rehearse_weave(draft, layers, count, weave);
+    double least = INFINITY;
+    for (int grain = 0; grain < GRAINS; grain++) {
+        const weave_plan even = weave_plan_at(grain);
+        const double cycles = rehearse_weave(draft, layers, count, &even);
+        if (cycles < least) {
+            least = cycles;
+            *weave = even;
+        }
+    }
     for (int round = 0; round < PLAN_ROUNDS * (count + 1); round++) {
         const int layer = round % (count + 1) - 1; // -1 stands for the pace
         int *choice = layer < 0 ? &weave->pace : &weave->grains[layer];

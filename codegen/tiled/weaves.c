@@ -65,14 +65,18 @@ static bool is_promising(const layer_options *layers, int count) {
 // Cycles saved on a core that has nothing else to do. `alone` remembers each layer's own time.
 static double gain_of(const draft_schedule *empty, const layer_options *layers, int count,
                       double *alone) {
-    const weave_plan usual = usual_weave_plan();
     double one_by_one = 0;
     for (int i = 0; i < count; i++) {
         if (alone[i] == 0)
             alone[i] = rehearse_weave(empty, &layers[i], 1, NULL);
         one_by_one += alone[i];
     }
-    return one_by_one - rehearse_weave(empty, layers, count, &usual);
+    double least = INFINITY;
+    for (int grain = USUAL_GRAIN - 1; grain <= USUAL_GRAIN + 1; grain++) {
+        const weave_plan plan = weave_plan_at(grain);
+        least = fmin(least, rehearse_weave(empty, layers, count, &plan));
+    }
+    return one_by_one - least;
 }
 
 static void weave_segment(const draft_schedule *empty, const layer_options *layers, int count,

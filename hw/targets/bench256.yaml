@@ -10,6 +10,6 @@ activation_elements: 32768
 scaling_words: 256
 stream_elements: 4096
 bus_bits: 128
-burst_beats: 16
+burst_beats: 32
 units: used
-plain_core: {input_lanes: 16, output_lanes: 16}
+plain_core: {input_lanes: 16, output_lanes: 16, burst_beats: 16}

@@ -14,10 +14,10 @@ static const struct {
     double ahead_share; // of the activation buffer, which can fill ahead of the tile in hand
 } paces[PACES] = {{24, 0.8}, {24, 0.55}, {12, 0.7}, {12, 0.4}, {40, 0.7}, {32, 1.2}};
 
-weave_plan usual_weave_plan(void) {
+weave_plan weave_plan_at(int grain) {
     weave_plan plan = {0};
     for (int i = 0; i < MOST_WOVEN_LAYERS; i++)
-        plan.grains[i] = USUAL_GRAIN;
+        plan.grains[i] = grain;
     return plan;
 }
 

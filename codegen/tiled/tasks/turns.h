@@ -12,7 +12,7 @@ typedef struct {
     int pace;                      // how long turns are, and how far ahead their loads are planned
 } weave_plan;
 
-weave_plan usual_weave_plan(void);
+weave_plan weave_plan_at(int grain); // the same for all layers
 
 // The layers start in order, and can be run only together.
 void sequence_weave(sequence *state, const layer_options *layers, int count,

@@ -6,7 +6,8 @@
 
 // The core's own delays, as simulation shows them. The memory's come from the target.
 enum {
-    TURN_ROUND_CYCLES = 2, // from a burst's answer to the next request in its place
+    BURST_CYCLES = 2,      // from one request to the next
+    TURN_ROUND_CYCLES = 4, // from a burst's answer to the next request in its place
     TRANSFER_CYCLES = 4,   // to take up a transfer's descriptor, and one for each of its beats
     LOAD_DELAY = 10,
     ENGINE_DELAY = 33, // and a cycle for each row of DSPs, and for each further pixel's words
@@ -54,7 +55,7 @@ static double copy_cycles(const machine *on, const strided_copy *copy, int laten
     double bursts = units_touched(copy->run, alignment, burst);
     const double held = latency + TURN_ROUND_CYCLES + beats / bursts * beat_cycles(on) +
                         ports_delay(on, beats / bursts);
-    const double burst_cycles = fmax(TURN_ROUND_CYCLES, held / bursts_in_flight(on));
+    const double burst_cycles = fmax(BURST_CYCLES, held / bursts_in_flight(on));
     return (double)runs * fmax(beats * beat_cycles(on), bursts * burst_cycles) +
            descriptors * (TRANSFER_CYCLES + descriptor_beats(on, FORMAT_TRANSFER_BITS));
 }
