@@ -27,10 +27,10 @@ static void add_hardware(table *lines, const compiled_model *job) {
     resources used = estimate_core(&job->where, core).used;
     table_cell(lines, "core");
     table_cell(lines,
-               "%s: %dx%d multipliers at int%d; an estimated %s LUTs, %g DSPs, %g block RAMs",
-               job->where.name, core->input_lanes, core->output_lanes, core->activation_bits,
-               count_text(pool, (int64_t)used.amount[RESOURCE_LUTS]), used.amount[RESOURCE_DSPS],
-               used.amount[RESOURCE_BLOCK_RAMS]);
+               "%s: %dx%dx%d multipliers at int%d; an estimated %s LUTs, %g DSPs, %g block RAMs",
+               job->where.name, core->pixel_lanes, core->input_lanes, core->output_lanes,
+               core->activation_bits, count_text(pool, (int64_t)used.amount[RESOURCE_LUTS]),
+               used.amount[RESOURCE_DSPS], used.amount[RESOURCE_BLOCK_RAMS]);
     bool has_chunks = false;
     for (int i = 0; i < job->parts.program->segment_count; i++)
         has_chunks |= job->parts.program->segments[i].chunk_rows != 0 &&

@@ -172,12 +172,13 @@ static core_config fastest_found(const search *state, const layer_program *progr
 static void note_choice(diag *log, const target *where, const core_config *core) {
     resources used = core_estimate_resources(core, where->family);
     diag_note(log,
-              "within the budget of %s, chose a %dx%d array with %d requantizer lanes, %d "
+              "within the budget of %s, chose a %dx%dx%d array with %d requantizer lanes, %d "
               "activation elements and %d weight words: an estimated %.0f LUTs, %g DSPs and %g "
               "block RAMs",
-              where->name, core->input_lanes, core->output_lanes, core->requant_lanes,
-              core->activation_elements, core->weight_words, used.amount[RESOURCE_LUTS],
-              used.amount[RESOURCE_DSPS], used.amount[RESOURCE_BLOCK_RAMS]);
+              where->name, core->pixel_lanes, core->input_lanes, core->output_lanes,
+              core->requant_lanes, core->activation_elements, core->weight_words,
+              used.amount[RESOURCE_LUTS], used.amount[RESOURCE_DSPS],
+              used.amount[RESOURCE_BLOCK_RAMS]);
 }
 
 bool check_fixed_core(diag *log, const target *where, int activation_bits, unsigned units) {

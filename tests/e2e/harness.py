@@ -26,6 +26,7 @@ FASHION_CNN = ROOT / "examples/fashion_cnn/model.onnx"
 # These keep all their units, so each costs one Verilator build for a precision, whatever the model.
 TINY = Path(__file__).parent / "targets/tiny.yaml"
 WIDE = Path(__file__).parent / "targets/wide.yaml"
+PIXELS = Path(__file__).parent / "targets/pixels.yaml"
 
 FLOAT_FLOOR_DB = 80.0
 INT16_FLOOR_DB = 55.0

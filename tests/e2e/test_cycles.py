@@ -1,9 +1,10 @@
 """Cycle counts are exact, so a slower schedule or core fails here."""
 
+import numpy as np
 import pytest
 
 from builder import Graph
-from harness import ROOT, WIDE, Case
+from harness import PIXELS, ROOT, WIDE, Case, onnx2rtl
 
 MULTIPLIERS = 128
 
@@ -39,6 +40,83 @@ def test_transfers_hide_behind_arithmetic(tmp_path, build, peak, share):
     cycles = case.sim_report()["cycles"]
     assert share <= report["macs"] / peak / cycles <= 1
     assert report["estimated_cycles"] == pytest.approx(cycles, rel=0.05)
+
+
+def simulated(case, *flags, **options):
+    report = case.compile(*flags, **options)
+    case.simulate()
+    cycles = case.sim_report()["cycles"]
+    assert report["estimated_cycles"] == pytest.approx(cycles, rel=0.05)
+    return report, cycles
+
+
+def test_pixel_lanes_stay_busy_with_two_products_to_a_dsp(tmp_path):
+    g = Graph()
+    y = g.Conv(g.input(1, 16, 21, 19), g.weights(16, 16, 3, 3), pads=[1] * 4)
+    case = Case(tmp_path, g.model(y))
+    report, cycles = simulated(case, target=PIXELS)
+    assert report["multipliers"] == MULTIPLIERS
+    assert 0.8 <= report["macs"] / MULTIPLIERS / cycles <= 1
+    timing = {"read_latency": 20, "write_latency": 12, "idle_one_in": 5}
+    assert case.sim_report()["memory"] == {"ports": 2, **timing}
+
+
+def test_two_ports_move_what_their_memory_allows(tmp_path):
+    g = Graph()
+    _, cycles = simulated(Case(tmp_path, g.model(g.Relu(g.input(40_000)))), target=PIXELS)
+    elements_a_cycle = 2 * 2 * 4 / 5
+    assert 0.85 <= 40_000 / elements_a_cycle / cycles <= 1
+
+
+@pytest.mark.parametrize("precision", ["int16", "int8"])
+def test_a_shuffle_moves_several_elements_a_clock(tmp_path, precision):
+    g = Graph()
+    x = g.Conv(g.input(1, 8, 30, 30), g.weights(58, 8, 1, 1))
+    x = g.Transpose(g.Reshape(x, [1, 2, 29, 30, 30]), perm=[0, 2, 1, 3, 4])
+    y = g.MaxPool(g.Reshape(x, [1, 58, 30, 30]), kernel_shape=[2, 2], strides=[2, 2])
+    case = Case(tmp_path, g.model(y))
+    report, _ = simulated(case, "--precision", precision, target=WIDE)
+    assert "picked by the array" in report["layers"][1]["tiling"]
+    assert case.sim_report()["layers"][1]["cycles"] < 58 * 30 * 30 / 2.5
+
+
+def expand_and_shrink(folder, **samples):
+    """The first layer makes eight times what it reads, and the second reads four times what it makes."""
+    g = Graph()
+    x = g.Relu(g.Conv(g.input(1, 4, 48, 48), np.ones((32, 4, 1, 1), np.float32)))
+    y = g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2])
+    return Case(folder, g.model(g.Conv(y, g.weights(4, 32, 1, 1))), **samples)
+
+
+def test_woven_layers_beat_their_own_limits_one_after_another(tmp_path):
+    case = expand_and_shrink(tmp_path)
+    report, cycles = simulated(case, target=PIXELS)
+    assert all("in a weave of layers 0 to" in layer["tiling"] for layer in report["layers"][:2])
+    writing = reading = 32 * 48 * 48 / 3.2
+    assert cycles < 0.92 * (writing + reading + reading / 4)
+    assert sum(layer["cycles"] for layer in case.sim_report()["layers"]) == cycles
+    for seed in 1, 2:
+        case.simulate("--stall-seed", seed)
+    assert "self-test passed" in onnx2rtl("sim", case.package, "--self-test").stdout
+
+
+def test_woven_layers_keep_their_own_clip_limits(tmp_path):
+    """One pixel's sums pass the first layer's range. What its Relu cuts off does not count."""
+    noise = np.random.default_rng(0).uniform(-1, 1, (1, 4, 48, 48)).astype(np.float32)
+    noise[0, :2] *= np.sign(noise[0, :2]) * [[[1]], [[-1]]]
+    noise[0, 2:] /= 100
+    noise[0, :2, 0, 0] = 1, -1
+    aligned = noise / 4
+    aligned[0, :, 40, 7] = 0.99
+    case = expand_and_shrink(tmp_path, inputs={"x0": aligned}, calibration={"x0": noise})
+    assert "weave" in simulated(case, target=PIXELS)[0]["layers"][0]["tiling"]
+    unwoven = expand_and_shrink(
+        tmp_path / "wide", inputs={"x0": aligned}, calibration={"x0": noise}
+    )
+    assert not any("weave" in layer["tiling"] for layer in unwoven.compile(target=WIDE)["layers"])
+    unwoven.simulate()
+    counts = [each.sim_report()["clipping"]["core_clipped"] for each in (case, unwoven)]
+    assert counts[0] == counts[1] >= 32
 
 
 def test_the_target_s_memory_timing_reaches_the_estimate_and_the_simulation(tmp_path):

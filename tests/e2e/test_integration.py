@@ -25,13 +25,19 @@ class Zynq(NamedTuple):
     interrupt: int  # the first of the fabric's, less the 32 that are private to a processor
     clock_controller: str
     clock: int
-    pins: tuple  # clock, interrupt, master port, slave port
+    pins: tuple  # clock, interrupt, master port, two slave ports
 
 
 ZYNQ7 = Zynq(
-    1, 0x43C00000, "intc", 61 - 32, "clkc", 15, ("FCLK_CLK0", "IRQ_F2P", "M_AXI_GP0", "S_AXI_HP0")
+    1,
+    0x43C00000,
+    "intc",
+    61 - 32,
+    "clkc",
+    15,
+    ("FCLK_CLK0", "IRQ_F2P", "M_AXI_GP0", "S_AXI_HP0", "S_AXI_HP2"),
 )
-ZYNQMP_PINS = ("pl_clk0", "pl_ps_irq0", "M_AXI_HPM0_FPD", "S_AXI_HP0_FPD")
+ZYNQMP_PINS = ("pl_clk0", "pl_ps_irq0", "M_AXI_HPM0_FPD", "S_AXI_HP0_FPD", "S_AXI_HP2_FPD")
 ZYNQMP = Zynq(2, 0xA0000000, "gic", 121 - 32, "zynqmp_clk", 71, ZYNQMP_PINS)
 ZYNQ_BOARDS = [("pynq-z2", ZYNQ7, 100), ("ultra96", ZYNQMP, 150), ("kv260", ZYNQMP, 200)]
 BOARDS = ["pynq-z2", "ultra96", "kv260", "ecp5-85f"]
@@ -120,11 +126,12 @@ def test_vivado_script_connects_every_interface(package_for, target, zynq, clock
     )
     driver = {to: source for source, to in links}
     assert len(driver) == len(links)
-    clock, interrupt, master, slave = (f"ps/{pin}" for pin in zynq.pins)
+    clock, interrupt, master, *slaves = (f"ps/{pin}" for pin in zynq.pins)
     assert {source for to, source in driver.items() if to.lower().endswith("clk")} == {clock}
     assert driver[interrupt] == "onnx2rtl_0/irq"
     assert driver[driver["onnx2rtl_0/s_axi"].replace("M00", "S00")] == master
-    assert driver[driver[slave].replace("M00", "S00")] == "onnx2rtl_0/m_axi"
+    masters = [driver[driver[slave].replace("M00", "S00")] for slave in slaves]
+    assert masters == ["onnx2rtl_0/m_axi", "onnx2rtl_0/m1_axi"]
 
     (memory_map,) = component.memoryMaps.memoryMap
     segment = f"onnx2rtl_0/{memory_map.name}/{memory_map.addressBlock[0].name}"
@@ -188,7 +195,7 @@ def test_clock_constraints(package_for):
     assert actions == [["create_clock", "-name", "aclk", "-period", "6.667", "aclk"]]
     (constraints,) = (package_for("ecp5-85f") / "integration").iterdir()
     assert constraints.name == "clock.lpf"
-    assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 75 MHZ;']
+    assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 85 MHZ;']
 
 
 @pytest.mark.parametrize(("target", "zynq", "clock_mhz"), ZYNQ_BOARDS)
@@ -217,8 +224,19 @@ def test_overlay_applies(package_for, target, zynq, clock_mhz):
     assert numbers("onnx2rtl-clock", "assigned-clocks") == [8, zynq.clock]
     assert numbers("onnx2rtl-clock", "assigned-clock-rates") == [clock_mhz * 10**6]
     if zynq == ZYNQMP:
-        # AFIFM2 serves HP0, and 0 there means 128 bits; in the masters' register, 2 does.
-        assert numbers("onnx2rtl-ports", "config-afi") == [4, 0, 5, 0, 14, 2 << 10 | 2 << 8]
+        # AFIFM2 serves HP0 and AFIFM4 HP2, where 0 means 128 bits. In the masters' register, 2 does.
+        assert numbers("onnx2rtl-ports", "config-afi") == [
+            4,
+            0,
+            5,
+            0,
+            8,
+            0,
+            9,
+            0,
+            14,
+            2 << 10 | 2 << 8,
+        ]
         assert numbers("onnx2rtl-ports", "resets") == [9, 116]
     (size,) = numbers("onnx2rtl-memory", "size")
     assert 0 <= size - read_json(package / "report.json")["dram_bytes"] < 4096

@@ -45,6 +45,13 @@ def dense_block(g):
     return mix(g, g.Concat(second, mix(g, second, 10), axis=1), 14)
 
 
+def half_of_a_wide_shuffle(g):
+    """Its channels lie in two runs of ten."""
+    halves = g.Reshape(g.Conv(g.input(1, 3, 6, 8), g.weights(40, 3, 1, 1)), [1, 2, 20, 6, 8])
+    mixed = g.Reshape(g.Transpose(halves, perm=[0, 2, 1, 3, 4]), [1, 40, 6, 8])
+    return mix(g, g.Slice(mixed, [20], [40], [1]), 20)
+
+
 def padded(g, pads):
     return g.Pad(stem(g), pads)
 
@@ -54,6 +61,7 @@ GRAPHS = {
     "shuffle_moves_into_weights": (lambda g: mix(g, shuffled(g), 6), 2),
     "slice_across_a_shuffle": (lambda g: mix(g, g.Slice(shuffled(g), [1], [4], [1]), 3), 3),
     "half_of_a_shuffle": (lambda g: mix(g, g.Slice(shuffled(g), [2], [6], [1]), 4), 3),
+    "long_runs_are_read_where_they_lie": (half_of_a_wide_shuffle, 2),
     "flatten_moves_into_weights": (lambda g: g.MatMul(g.Flatten(stem(g)), g.weights(288, 3)), 2),
     "split_and_concat_are_free": (split_block, 3),
     "slices_in_order_are_the_whole": (sliced_and_rejoined, 2),

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from builder import Graph
-from harness import random_inputs
+from harness import onnx2rtl, random_inputs
+from random_graphs.cores import draw_core
 from random_graphs.draw import draw_graph
 from random_graphs.hazards import MASK
 from random_graphs.judge import PRECISIONS, Setup, explain, judge
@@ -22,6 +23,13 @@ def test_random_graph(tmp_path, seed):
     setup = Setup.draw(seed)
     if fault := judge(tmp_path, *draw_graph(seed), setup):
         pytest.fail(explain(tmp_path / "shrunk", seed, setup, fault), pytrace=False)
+
+
+def test_random_cores_are_legal_at_both_precisions(tmp_path):
+    for seed in range(50):
+        (tmp_path / "core.yaml").write_text(draw_core(seed))
+        for precision in "int16", "int8":
+            onnx2rtl("targets", tmp_path / "core.yaml", "--precision", precision)
 
 
 def test_a_seed_always_draws_the_same_graph():

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from builder import Graph
-from harness import ROOT, TINY, WIDE, Case, execute, tool
+from harness import PIXELS, ROOT, TINY, WIDE, Case, execute, tool
 from strict_verilog import slang_findings
 
 pytestmark = pytest.mark.no_sanitizer
@@ -29,7 +29,13 @@ PARAMETERS = {
     ),
     "element_ram": (
         "WIDTH LANES WRITE_LANES ELEMENTS TAPS",
-        [(16, 2, 2, 8, 1), (8, 16, 4, 256, 1), (16, 4, 4, 32, 3), (8, 8, 2, 512, 3)],
+        [
+            (16, 2, 2, 8, 1),
+            (8, 16, 4, 256, 1),
+            (16, 4, 4, 32, 3),
+            (8, 8, 2, 512, 3),
+            (16, 4, 2, 64, 2),
+        ],
     ),
 }
 
@@ -87,7 +93,7 @@ def test_every_module_checks_its_parameters(rtl):
     ("top", "parameter", "good", "bad", "rule"),
     [
         ("o2r_fifo", "DEPTH", 8, 12, "DEPTH_must_be_a_power_of_two"),
-        ("o2r_element_ram", "TAPS", 3, 5, "TAPS_must_be_1_or_3"),
+        ("o2r_element_ram", "TAPS", 3, 5, "TAPS_must_be_from_1_to_3"),
         ("o2r_writer", "BURST_BEATS", 8, 12, "_must_be_a_power_of_two"),
     ],
 )
@@ -120,7 +126,9 @@ def test_a_bad_parameter_stops_elaboration(rtl, reader, top, parameter, good, ba
 
 @pytest.mark.parametrize("precision", ["int16", "int8"])
 @pytest.mark.parametrize(
-    "target", [*sorted(ROOT.glob("hw/targets/*.yaml")), TINY, WIDE], ids=lambda path: path.stem
+    "target",
+    [*sorted(ROOT.glob("hw/targets/*.yaml")), TINY, WIDE, PIXELS],
+    ids=lambda path: path.stem,
 )
 def test_strict_front_ends_find_nothing(tmp_path, target, precision):
     folder = emit(tmp_path, target, "--precision", precision)

@@ -26,17 +26,26 @@ KNOWN_DESIGN = """
 endmodule
 """
 
+# One DSP block with both its adders, and one UltraRAM.
+ULTRASCALE_DESIGN = """
+    o2r_dsp #(16, 17, 37) dsp (aclk, s_axi_wdata[15:0], s_axi_wdata[31:16], m_axi_rdata[16:0],
+                               m_axi_rdata[68:32], m_axi_araddr[36:0]);
+    o2r_ram #(64, 4096, 1) ram (aclk, s_axi_wvalid, m_axi_rdata[11:0], m_axi_rdata[127:64], 1'b1,
+                                m_axi_rdata[23:12], m_axi_wdata[63:0]);
+endmodule
+"""
+
 ROUTER = """#!/bin/sh
 echo "$@" > arguments
-echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 75}}}' > timing.json
+echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 85}}}' > timing.json
 """
 
 
-def make_package(target):
+def make_package(target, design=KNOWN_DESIGN):
     Path("board.yaml").write_text(target)
     onnx2rtl("compile", FASHION_CNN, "--target", "board.yaml", "-o", "a package")
     top = Path("a package/rtl/onnx2rtl_top.v")
-    top.write_text(top.read_text().split("    o2r_core #(")[0] + KNOWN_DESIGN)
+    top.write_text(top.read_text().split("    o2r_core #(")[0] + design)
     return "a package"
 
 
@@ -44,7 +53,9 @@ def area(report):
     return [report[key] for key in ("luts", "flip_flops", "dsps", "block_rams")]
 
 
-@pytest.mark.parametrize(("target", "precision"), [("bench256", "int16"), ("ecp5-85f", "int8")])
+@pytest.mark.parametrize(
+    ("target", "precision"), [("bench256", "int16"), ("ecp5-85f", "int8"), ("pynq-z2", "int16")]
+)
 def test_the_report_counts_every_bit_of_ram(target, precision):
     onnx2rtl("compile", FASHION_CNN, "--target", target, "--precision", precision, "-o", "out")
     sources = " ".join(Path("out/rtl/files.f").read_text().split())
@@ -62,6 +73,13 @@ def test_counts_on_a_xilinx_device():
     assert (report["fits"], report["routed_clock_mhz"]) == (True, None)
     assert "warning" not in done.stderr
     assert "DSP48E1" in Path("the logs/yosys.log").read_text()
+
+
+def test_counts_on_an_ultrascale_device():
+    done = onnx2rtl("synth", make_package("extends: kv260", ULTRASCALE_DESIGN), "--json")
+    report = json.loads(done.stdout)
+    assert [*area(report), report["urams"], report["device"]["urams"]] == [0, 0, 1, 0, 1, 64]
+    assert "warning" not in done.stderr
 
 
 def test_a_design_that_does_not_fit():
@@ -83,7 +101,7 @@ def test_an_ecp5_goes_on_to_the_router():
         Path("logs/arguments")
         .read_text()
         .startswith(
-            "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 75 --seed 5"
+            "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 85 --seed 5"
         )
     )
 

@@ -1,5 +1,6 @@
 """Choosing a core: built-in targets, an earlier package's core, and a budget."""
 
+import math
 import re
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def target_file(text):
 
 
 def test_the_list_agrees_with_the_manual():
-    columns = r"(\d+x\d+) .*?(\d+) bits .*?(\d+) MHz[ |]+(\d+)?"
+    columns = r"(\d+x\d+x\d+) .*?(\d x \d+) bits .*?(\d+) MHz[ |]+(\d+)?"
     listed = re.findall(rf"^(\S+) .*?{columns}", onnx2rtl("targets").stdout, re.MULTILINE)
     manual = (ROOT / "docs/boards.md").read_text()
     assert len(listed) == 5
@@ -96,7 +97,7 @@ def test_why_a_model_does_not_fit_a_core(flags, says):
         ("rtl/onnx2rtl_top.v", "32'h.{8}", "32'h01234567", "lacks .SIGNATURE("),
         ("target.yaml", "weight_words: 16", "weight_words: 32", "lacks .WEIGHT_WORDS(32)"),
         ("target.yaml", "burst_beats: 4", "burst_beats: 2", "lacks .BURST_BEATS(2)"),
-        ("target.yaml", "descriptor_format: 1", "descriptor_format: 99", "update onnx2rtl"),
+        ("target.yaml", "descriptor_format: 2", "descriptor_format: 99", "update onnx2rtl"),
         ("target.yaml", "weight_words: 16", "budget: {dsps: 99}", "weight_words"),
     ],
 )
@@ -112,9 +113,9 @@ def test_a_larger_budget_buys_a_faster_core():
     for dsps in (40, 100, 200):
         board = target_file(f"extends: pynq-z2\nbudget: {{dsps: {dsps}, block_rams: 70}}")
         said = onnx2rtl("compile", FASHION_CNN, "--target", board, "-o", "out").stderr
-        rows, columns = re.search(r"within the budget of board, chose a (\d+)x(\d+)", said).groups()
+        lanes = re.search(r"within the budget of board, chose a (\S+) array", said)[1].split("x")
         report = read_json("out/report.json")
-        assert dsps / 4 < report["multipliers"] == int(rows) * int(columns) < dsps
+        assert dsps / 4 < report["multipliers"] == math.prod(map(int, lanes)) < 2 * dsps
         shown = onnx2rtl("targets", "out/target.yaml").stdout
         estimated = dict(re.findall(r"# estimated (.*): (.*)", shown))
         assert float(estimated["DSPs"]) <= dsps

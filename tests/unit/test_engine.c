@@ -93,12 +93,13 @@ static void run_layers(const trial *run, harness *bench, int first, int last) {
     assert_true(run->next_layer > last);
 }
 
-static void run_seed(const shim_calls *shim, const core_config *core, long seed) {
+static void run_seed(const shim_calls *shim, const core_config *core, memory_timing memory,
+                     long seed) {
     arena pool = {0};
     diag log = {.stream = stderr};
     const layer_program program = random_program(&pool, (uint64_t)seed, core->activation_bits);
     trial run = {core, program, .seed = seed};
-    const machine on = machine_of(core, BENCHMARK_MEMORY);
+    const machine on = machine_of(core, memory);
     assert_true(schedule_program(&pool, &log, &program, &on, &run.plan));
     harness *bench = harness_open(&log, shim,
                                   &(harness_options){.address_bits = core->address_bits,
@@ -106,7 +107,7 @@ static void run_seed(const shim_calls *shim, const core_config *core, long seed)
                                                      .queue_count = run.plan.queue_count,
                                                      .image_bytes = run.plan.image_bytes,
                                                      .work_bytes = run.plan.work_bytes,
-                                                     .timing = BENCHMARK_MEMORY,
+                                                     .timing = memory,
                                                      .stall_seed = seed % 3 ? (uint64_t)seed : 0,
                                                      .power_up_seed = (uint32_t)seed + 1});
     assert_non_null(bench);
@@ -138,7 +139,7 @@ static void core_matches_the_integer_model(void **state) {
         &(rtl_source){.folder = folder, .file_list = RTL_FILE_LIST, .top = RTL_TOP_MODULE});
     assert_non_null(shim);
     for (long seed = test->first_seed; seed < test->first_seed + test->seeds; seed++)
-        run_seed(shim, &core, seed);
+        run_seed(shim, &core, where.memory, seed);
     arena_release(&pool);
 }
 

@@ -72,11 +72,11 @@ static void bench256_keeps_to_its_limits(void **state) {
     for (int bits = 8; bits <= 16; bits += 8) {
         core_config core = core_at(f, bits, UNIT_ALL);
         resources used = core_estimate_resources(&core, FAMILY_XC7);
-        assert_int_equal(core_multipliers(&core), bits == 8 ? 512 : 256);
-        assert_int_equal(core.paired, bits == 8);
-        assert_int_equal(core.bus_bits, 128);
+        assert_int_equal(core_multipliers(&core), 512);
+        assert_int_equal(core_beat_bits(&core), 128);
         assert_true(core_onchip_bits(&core) <= 4 << 20);
-        assert_true(used.amount[RESOURCE_DSPS] <= 320 && used.amount[RESOURCE_BLOCK_RAMS] <= 140);
+        assert_true(used.amount[RESOURCE_DSPS] <= 340 && used.amount[RESOURCE_LUTS] <= 32000 &&
+                    used.amount[RESOURCE_BLOCK_RAMS] <= 140);
     }
     assert_int_equal(core_at(f, 16, 0).units, 0);
     assert_int_equal(core_at(f, 16, UNIT_INDEX).units, UNIT_INDEX | UNIT_EXTREMUM | UNIT_VECTOR);
@@ -101,8 +101,10 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
         assert_true(target_load(&f->pool, &f->log, cores[i].target, &f->where));
         core_config core = core_at(f, cores[i].bits, cores[i].units);
         resources estimated = core_estimate_resources(&core, f->where.family);
-        for (int kind = 0; kind < RESOURCE_COUNT; kind++)
-            assert_in_range(100 * estimated.amount[kind] / cores[i].counted.amount[kind], 90, 110);
+        for (int kind = 0; kind < RESOURCE_COUNT; kind++) {
+            const double counted = cores[i].counted.amount[kind];
+            assert_in_range(10 * estimated.amount[kind], 9 * counted, 11 * counted);
+        }
     }
 }
 
@@ -129,6 +131,18 @@ static void a_target_extends_a_builtin(void **state) {
     assert_int_equal(core.units, UNIT_SIDE);
     assert_string_equal(f->where.name, "test_target");
     assert_string_equal(f->where.part, "xc7z020clg400-1");
+}
+
+static void only_a_file_that_knows_pixel_lanes_resizes_a_core_that_has_them(void **state) {
+    fixture *f = *state;
+    assert_true(load(f, "extends: kv260\nbus_bits: 256"));
+    core_config core = core_at(f, 8, 0);
+    assert_true(core.paired && core.ports == 1 && !core.ultra_ram);
+    assert_int_equal(core_multipliers(&core), 512);
+    assert_true(load(f, "extends: kv260\npixel_lanes: 2\nweight_words: 256"));
+    core = core_at(f, 16, 0);
+    assert_true(core.dsp_products == 2 && core.ports == 2 && core.weight_words == 256);
+    assert_int_equal(core_multipliers(&core), 512);
 }
 
 static void a_printed_target_reads_back_as_the_same_core(void **state) {
@@ -158,7 +172,11 @@ static void mistakes_are_named(void **state) {
         {"address_bits: 31", "from 32 to 64"},
         {"burst_beats: 256", "burst_beats is 256"},
         {"input_lanes: 16777216\noutput_lanes: 16777216", "input_lanes is"},
-        {"depthwise_taps: 2", "must be 1 or 3"},
+        {"depthwise_taps: 4", "must be from 1 to 3"},
+        {"input_lanes: 4\ndsp_products: 2\ndepthwise_taps: 3", "dsp_products for each tap"},
+        {"pixel_lanes: 3", "pixel_lanes is 3; it must be a power of two from 1 to 8"},
+        {"ports: 2\nbus_bits: 256", "two need bus_bits of at most 128"},
+        {"memory: {idle_one_in: 1}", "would never answer"},
         {"depthwise_taps: 3\nbus_bits: 256", "needs input_lanes of at least 16"},
         {"input_lanes: 32\nactivation_elements: 1024", "from 2048"},
         {"input_lanes: 32\nweight_words: 2048", "to 1024"},
@@ -208,6 +226,7 @@ int main(void) {
         TEST(area_estimates_are_near_what_yosys_counted),
         TEST(defaults_are_legal_for_any_array_and_bus),
         TEST(a_target_extends_a_builtin),
+        TEST(only_a_file_that_knows_pixel_lanes_resizes_a_core_that_has_them),
         TEST(a_printed_target_reads_back_as_the_same_core),
         TEST(mistakes_are_named),
         TEST(a_budget_keeps_stated_sizes),

@@ -39,7 +39,7 @@ function packageCards(report) {
       `${whole(report.estimated_cycles)} cycles at ${report.clock_mhz} MHz`),
     sqnr === null ? card("Signal to noise", "unknown", unmeasured)
       : card("Signal to noise", sqnr >= 200 ? "exact" : `${decibels(sqnr)} dB`, "on calibration samples"),
-    card("Core", `${core.input_lanes}\u00d7${core.output_lanes}`, `${report.precision} multipliers`),
+    card("Core", [core.pixel_lanes, core.input_lanes, core.output_lanes].join("\u00d7"), `${report.precision} multipliers`),
     card("Contiguous memory", byteText(report.dram_bytes), `${byteText(report.image_bytes)} program and weights`),
   ];
 }

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness import ROOT
+from random_graphs.cores import draw_core
 from random_graphs.draw import draw_graph
 from random_graphs.judge import PRECISIONS, STAGES, Setup, explain, judge
 
@@ -21,11 +22,23 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="scripts/random_graphs.sh", description=__doc__)
     parser.add_argument("seeds", nargs="+", type=seed_range, help="such as 17, or 0:2000")
     parser.add_argument("--target", help="in place of the one that each seed draws")
+    parser.add_argument(
+        "--new-core-every", type=int, metavar="N", help="a core of random shape for each N seeds"
+    )
     parser.add_argument("--precision", choices=PRECISIONS, help="likewise")
     parser.add_argument("--last-stage", choices=STAGES, help="stop after this stage")
     parser.add_argument("--no-shrink", action="store_true", help="print only the first message")
     parser.add_argument("--keep", type=Path, default=ROOT / "build/random_graphs", metavar="DIR")
     return parser.parse_args()
+
+
+def on_random_core(setup, number, folder):
+    """Each core takes a Verilator build, so it also keeps to one width of activations."""
+    folder.mkdir(parents=True, exist_ok=True)
+    target = folder / f"core_{number}.yaml"
+    target.write_text(draw_core(number))
+    wide = "int16" if setup.precision == "int8" else setup.precision
+    return replace(setup, target=target, precision="int8" if number % 3 == 2 else wide)
 
 
 def main():
@@ -34,7 +47,10 @@ def main():
     fixed = {name: value for name, value in fixed.items() if value}
     seeds, failures = [seed for span in options.seeds for seed in span], Counter()
     for seed in seeds:
-        setup = replace(Setup.draw(seed), **fixed)
+        setup = Setup.draw(seed)
+        if options.new_core_every:
+            setup = on_random_core(setup, seed // options.new_core_every, options.keep)
+        setup = replace(setup, **fixed)
         with tempfile.TemporaryDirectory() as folder:
             fault = judge(folder, *draw_graph(seed), setup)
         if fault is None:

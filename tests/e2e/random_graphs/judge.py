@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import TINY, WIDE, Case, assert_identical, sqnr
+from harness import PIXELS, TINY, WIDE, Case, assert_identical, sqnr
 from random_graphs.draw import PINNED, draw_graph
 from random_graphs.hazards import MASK
 from random_graphs.reference import FLOAT32, Precision, Reference
@@ -34,7 +34,7 @@ class Setup:
     def draw(cls, seed):
         random = np.random.default_rng([seed, 2])
         precision = random.choice(list(PRECISIONS), p=[0.6, 0.25, 0.15])
-        return cls((TINY, WIDE)[random.integers(2)], str(precision), stall_seed=seed + 1)
+        return cls((TINY, WIDE, PIXELS)[random.integers(3)], str(precision), stall_seed=seed + 1)
 
 
 @dataclass(frozen=True)
