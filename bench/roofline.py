@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 720, 400, 64, 24, 24, 52
 X_TICKS = [4, 8, 16, 32, 64, 128, 256, 512]
-Y_TICKS = [64, 96, 128, 192, 256, 320]
+Y_TICKS = [96, 128, 192, 256, 384, 512, 640]
 INK, FAINT, MARK = "#222", "#ddd", "#1f6fb2"
 
 

@@ -20,7 +20,7 @@ TITLES = {
     "fashion_cnn": "fashion_cnn",
 }
 INT8, INT8_WEIGHTS = ("--precision", "int8"), ("--weights", "int8")
-RESOURCES = ["luts", "flip_flops", "dsps", "block_rams"]
+RESOURCES = ["luts", "flip_flops", "dsps", "block_rams", "urams"]
 BENCH256_BEAT_BYTES = 16
 
 
@@ -61,12 +61,31 @@ def int8(bench: Bench) -> str:
 
 def pynq(bench: Bench) -> str:
     rows = []
-    for name, title in TITLES.items():
+    # VGG-11 needs more contiguous memory than the board offers.
+    for name, title in (item for item in TITLES.items() if item[0] != "vgg11"):
         package = bench.compile(name, "pynq-z2")
         sim = bench.simulate(package)
         cells = [f"{sim['milliseconds']:,.2f}", *cycle_cells(package.report, sim)]
         rows.append([title, *cells, f"{package.report['dram_bytes'] / 2**20:.1f}"])
     return markdown(["Model", "Milliseconds", *CYCLE_HEADING, "Contiguous MiB"], rows)
+
+
+# AMD's DPU B4096 on a KV260: frames a second on the board, and its clock in MHz.
+DPU_FRAMES, DPU_MHZ = {"resnet18": 186, "resnet50": 73, "mobilenet_v2": 253}, 300
+
+
+def kv260(bench: Bench) -> str:
+    rows = []
+    for name in "resnet18", "resnet50", "mobilenet_v2", "yolov8n":
+        sims = [bench.simulate(bench.compile(name, "kv260", *flags)) for flags in [(), INT8]]
+        frames = DPU_FRAMES.get(name)
+        row = [TITLES[name], *(f"{sim['cycles']:,}" for sim in sims)]
+        row.append(f"{DPU_MHZ / frames:.2f} million" if frames else "-")
+        row += [f"{1000 / sim['milliseconds']:.0f}" for sim in sims]
+        rows.append([*row, str(frames or "-")])
+    sides = ["int16", "int8", "DPU"]
+    heading = [f"{what}, {side}" for what in ("Cycles", "Frames a second") for side in sides]
+    return markdown(["Model", *heading], rows)
 
 
 def detection(bench: Bench) -> str:
@@ -91,19 +110,19 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
         clock = result["routed_clock_mhz"]
         row += [" / ".join(f"{guess:,g}" for guess in guesses), f"{clock:.1f}" if clock else "-"]
         rows.append(row)
-    heading = ["Core", "LUTs", "Flip-flops", "DSPs", "Block RAMs"]
-    heading += ["Estimated LUTs / DSPs / RAMs", "Routed MHz"]
+    heading = ["Core", "LUTs", "Flip-flops", "DSPs", "Block RAMs", "UltraRAMs"]
+    heading += ["Estimated LUTs / DSPs / RAMs / UltraRAMs", "Routed MHz"]
     return markdown(heading, rows) + f"\nMeasured with {result['tool'].split(' (')[0]}.\n"
 
 
 def area(bench: Bench) -> str:
-    cores = [("resnet18", "bench256"), ("resnet18", "bench256", *INT8), ("fashion_cnn", "bench256")]
-    return area_table(bench, cores)
+    return area_table(bench, [("resnet18", "bench256"), ("yolov8n", "bench256")])
 
 
 def boards(bench: Bench) -> str:
     targets = ["pynq-z2", "ultra96", "kv260", "ecp5-85f"]
-    return area_table(bench, [("fashion_cnn", target) for target in targets])
+    cores: list[tuple[str, ...]] = [("fashion_cnn", target) for target in targets]
+    return area_table(bench, [*cores, ("fashion_cnn", "kv260", *INT8)])
 
 
 # Label, key, format, and whether to give NNgen's figure over ours.
@@ -158,6 +177,7 @@ USUAL_PARTS: dict[str, Callable[[Bench], str]] = {
     "cycles": cycles,
     "int8": int8,
     "pynq": pynq,
+    "kv260": kv260,
     "area": area,
     "boards": boards,
     "turnaround": turnaround,
