@@ -2,14 +2,11 @@ description: Lattice ECP5-85F, behind your own AXI memory controller
 family: ecp5
 part: LFE5U-85F-6BG381C
 device: {luts: 83640, flip_flops: 83640, dsps: 156, block_rams: 208}
-clock_mhz: 85
+clock_mhz: 75
 contiguous_bytes: 33_554_432
 input_lanes: 8
-output_lanes: 8
-pixel_lanes: 2
+output_lanes: 16
 dsp_products: 2
-activation_elements: 32768
-stream_elements: 2048
 bus_bits: 64
 burst_beats: 16
 address_bits: 32

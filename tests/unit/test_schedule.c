@@ -249,9 +249,10 @@ static void the_signature_covers_the_layout(void **state) {
     descriptor_format format = shuffled_format();
     assert_int_not_equal(core_signature(&CORE, &format), released);
     for (field which = 0; which < FIELD_COUNT; which++) {
-        format = *format_numbered(1);
+        format = *format_numbered(NEWEST_FORMAT);
+        const uint32_t before = core_signature(&CORE, &format);
         format.fields[which].bits++;
-        assert_int_not_equal(core_signature(&CORE, &format), released);
+        assert_int_not_equal(core_signature(&CORE, &format), before);
     }
 }
 

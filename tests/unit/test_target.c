@@ -211,7 +211,8 @@ static void a_budget_keeps_stated_sizes(void **state) {
     assert_true(load(f, "extends: ultra96\nbudget: {dsps: 100, block_rams: 60}\ninput_lanes: 4"));
     core_config core = core_at(f, 16, 0);
     assert_int_equal(core.input_lanes, 4);
-    assert_int_equal(core.output_lanes, 16);
+    assert_int_equal(core_multipliers(&core), 128);
+    assert_int_equal(core.ports, 2);
     assert_int_equal(core.bus_bits, 128);
     assert_int_equal(core.units, UNIT_ALL);
     assert_true(core_estimate_resources(&core, FAMILY_XCUP).amount[RESOURCE_BLOCK_RAMS] <= 60);

@@ -141,13 +141,16 @@ static int count_dsps(const core_config *core, fpga_family family) {
 typedef struct {
     double control, bus_bit, output_lane, requant_lane;
     double side, table;       // for each requantizer lane
-    double vector, depthwise; // for each input lane
+    double vector, depthwise; // for each input lane of each pixel lane, with three taps
     double multiplier[3];     // by family: on xc7 alone does Yosys put the adders in the DSPs
     double unpairing;         // for each multiplier that shares a DSP
-    double ecp5_factor;       // on all but the multipliers
+    double further_input, further_output; // for each such lane, in the pixel lanes after the first
+    double fast_dsp[3]; // by family: for each DSP of two products, in place of `multiplier`
+    double joined_bit;  // for each bit of two ports
+    double ecp5_factor; // on all but the multipliers
 } logic_costs;
 
-// Least-squares fits to Yosys 0.23. docs/boards.md gives their range and error.
+// Fits to Yosys 0.23. docs/boards.md gives their range and error.
 static const logic_costs lut_costs = {
     .control = 3000,
     .bus_bit = 17,
@@ -158,6 +161,10 @@ static const logic_costs lut_costs = {
     .depthwise = 146,
     .multiplier = {2, 33, 19},
     .unpairing = 16,
+    .further_input = 110,
+    .further_output = 70,
+    .fast_dsp = {18, 18, 80},
+    .joined_bit = 2,
     .ecp5_factor = 1.53,
 };
 static const logic_costs flip_flop_costs = {
@@ -171,6 +178,10 @@ static const logic_costs flip_flop_costs = {
     .depthwise = 174,
     .multiplier = {8, 92, 98},
     .unpairing = 13,
+    .further_input = 100,
+    .further_output = 96,
+    .fast_dsp = {8, 18, 180},
+    .joined_bit = 8,
     .ecp5_factor = 1.23,
 };
 
@@ -179,11 +190,18 @@ static double count_logic(const core_config *core, fpga_family family, const log
     double requant_lane = cost->requant_lane + has(core, UNIT_SIDE) * cost->side +
                           has(core, UNIT_TABLE) * cost->table;
     double input_lane =
-        has(core, UNIT_VECTOR) * cost->vector + has(core, UNIT_DEPTHWISE) * cost->depthwise;
-    double lanes = core->requant_lanes * requant_lane + core->input_lanes * input_lane +
-                   core->output_lanes * cost->output_lane;
-    double around_array = cost->control + core->bus_bits * cost->bus_bit + width * lanes;
-    double multiplier = width * cost->multiplier[family] + core->paired * cost->unpairing;
+        has(core, UNIT_VECTOR) * cost->vector +
+        has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
+    double pixel_lane = core->input_lanes * input_lane + core->output_lanes * cost->output_lane;
+    double further =
+        core->input_lanes * cost->further_input + core->output_lanes * cost->further_output;
+    double lanes = core->requant_lanes * requant_lane + core->pixel_lanes * pixel_lane +
+                   (core->pixel_lanes - 1) * further;
+    double bus_bit = cost->bus_bit + (core->ports - 1) * cost->joined_bit;
+    double around_array = cost->control + core_beat_bits(core) * bus_bit + width * lanes;
+    double multiplier = core->dsp_products == 2
+                            ? width * cost->fast_dsp[family] / 2
+                            : width * cost->multiplier[family] + core->paired * cost->unpairing;
     return round(around_array * (family == FAMILY_ECP5 ? cost->ecp5_factor : 1) +
                  core_multipliers(core) * multiplier);
 }

@@ -84,7 +84,11 @@ module o2r_element_ram #(
     generate
         for (b = 0; b < BANKS; b = b + 1) begin : bank
             localparam [BANK_BITS-1:0] NUMBER = b;
-            (* ram_style = ULTRA != 0 ? "ultra" : "auto" *) reg [ROW_WIDTH-1:0] rows[0:(1<<DEPTH_BITS)-1];
+            if (ULTRA != 0) begin : store
+                (* ram_style = "ultra" *) reg [ROW_WIDTH-1:0] rows[0:(1<<DEPTH_BITS)-1];
+            end else begin : store
+                reg [ROW_WIDTH-1:0] rows[0:(1<<DEPTH_BITS)-1];
+            end
             reg [ROW_WIDTH-1:0] data_q;
             reg [DEPTH_BITS-1:0] write_at_q, read_at_q;
             reg [LANES-1:0] lanes_q;
@@ -104,11 +108,11 @@ module o2r_element_ram #(
             end
 
             always @(posedge clk_i) begin
-                if (read_q[1]) data_q <= rows[read_at_q];
+                if (read_q[1]) data_q <= store.rows[read_at_q];
                 if (write_q)
                     for (lane = 0; lane < LANES; lane = lane + 1)
                         if (lanes_q[lane])
-                            rows[write_at_q][lane*WIDTH+:WIDTH] <= write_data[(lane%WRITE_LANES)*WIDTH+:WIDTH];
+                            store.rows[write_at_q][lane*WIDTH+:WIDTH] <= write_data[(lane%WRITE_LANES)*WIDTH+:WIDTH];
             end
             assign bank_data[b] = data_q;
 
@@ -116,7 +120,7 @@ module o2r_element_ram #(
 `ifndef VERILATOR
             // As in o2r_ram: zero times X would be X.
             integer row;
-            initial for (row = 0; row < 1 << DEPTH_BITS; row = row + 1) rows[row] = {ROW_WIDTH{1'b0}};
+            initial for (row = 0; row < 1 << DEPTH_BITS; row = row + 1) store.rows[row] = {ROW_WIDTH{1'b0}};
 `endif
 `endif
         end

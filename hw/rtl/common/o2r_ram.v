@@ -20,18 +20,25 @@ module o2r_ram #(
     // With such a depth, no address is out of bounds.
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(DEPTH) && DEPTH >= 2, DEPTH_must_be_a_power_of_two_from_2)
 
-    (* no_rw_check, ram_style = ULTRA != 0 ? "ultra" : "auto" *) reg [WIDTH-1:0] words[0:DEPTH-1];
+    // Not every tool lets an attribute depend on a parameter.
+    generate
+        if (ULTRA != 0) begin : store
+            (* no_rw_check, ram_style = "ultra" *) reg [WIDTH-1:0] words[0:DEPTH-1];
+        end else begin : store
+            (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
+        end
+    endgenerate
 
     always @(posedge clk_i) begin
-        if (read_i) read_data_o <= words[read_address_i];
-        if (write_i) words[write_address_i] <= write_data_i;
+        if (read_i) read_data_o <= store.words[read_address_i];
+        if (write_i) store.words[write_address_i] <= write_data_i;
     end
 
 `ifndef SYNTHESIS
 `ifndef VERILATOR
     // Unwritten words are only ever multiplied by zero, but in four states that gives X.
     integer i;
-    initial for (i = 0; i < DEPTH; i = i + 1) words[i] = {WIDTH{1'b0}};
+    initial for (i = 0; i < DEPTH; i = i + 1) store.words[i] = {WIDTH{1'b0}};
 `endif
 `endif
 endmodule
