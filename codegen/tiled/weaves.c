@@ -10,6 +10,8 @@ enum {
     LEAST_BANDS = 2,        // a layer of fewer must be finished before the next can start
     MOST_WOVEN_TILES = 4096 // of one layer; this bounds the time spent on rehearsals
 };
+// All of a weave's results are alive at once, so this bounds what it adds to the work area.
+static const int64_t MOST_WOVEN_BYTES = 16 << 20;
 // The turns themselves cost about this share of the time, so a smaller gain is not rehearsed.
 static const double LEAST_GAIN = 0.04;
 
@@ -43,6 +45,7 @@ static bool is_promising(const layer_options *layers, int count) {
     const core_config *core = layers->map.core;
     tiling_costs all = {0};
     int tables = 0;
+    int64_t bytes = 0;
     for (const layer_options *layer = layers; layer < layers + count; layer++) {
         if (!can_weave(layer))
             return false;
@@ -55,10 +58,11 @@ static bool is_promising(const layer_options *layers, int count) {
         all.reads += costs->reads;
         all.weight_words += costs->weight_words;
         all.scaling_words += costs->scaling_words;
+        bytes += view_elements(&layer->map.layer->output) * core->activation_bits / 8;
         tables += layer->map.layer->fixed.scaling.table != NULL;
     }
-    return tables <= TABLE_BANKS && all.weight_words <= core->weight_words &&
-           all.scaling_words <= core->scaling_words &&
+    return tables <= TABLE_BANKS && bytes <= MOST_WOVEN_BYTES &&
+           all.weight_words <= core->weight_words && all.scaling_words <= core->scaling_words &&
            fmax(all.engine, all.reads) < (1 - LEAST_GAIN) * all.alone;
 }
 

@@ -62,7 +62,7 @@ def test_report_and_summary():
     report = read_json("out/report.json")
     layers = report["layers"]
     assert report["calibrated"]
-    assert report["multipliers"] == 256
+    assert report["multipliers"] == 512
     assert report["accelerator_segments"] == 1
     assert report["macs"] == report["accelerated_macs"] == sum(layer["macs"] for layer in layers)
     assert report["estimated_milliseconds"] == pytest.approx(

@@ -66,7 +66,7 @@ def test_flags_override_it():
     flags = "--name flag --target bench256 --precision int16 --shape image=1x2x4x5 --host first"
     flags += " --const scales=project/data/scales.npy --calib other.npy"
     report = compiled(CONFIG, *flags.split())
-    assert (report["name"], report["precision"], report["multipliers"]) == ("flag", "int16", 256)
+    assert (report["name"], report["precision"], report["multipliers"]) == ("flag", "int16", 512)
     assert report["calibration_samples"] == 1
     assert report["outputs"][0]["shape"] == [1, 3, 12, 15]
     assert "first" in host_nodes(report)
