@@ -86,7 +86,7 @@ class Bench:
     def compile(self, name: str, target: str, *flags: str) -> Package:
         print(name, target, *flags, file=sys.stderr)
         model = self.model(name)
-        folder = self.work / "packages" / "".join([name, "-", target, *flags])
+        folder = self.work / "packages" / "".join([name, "-", Path(target).stem, *flags])
         source = [model / "model.onnx", "--calib", model / "calibration.npy"]
         done = execute(self.program, "compile", *source, "--target", target, *flags, "-o", folder)
         return Package(model, folder, read_json(folder / "report.json"), done)

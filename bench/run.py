@@ -101,7 +101,7 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
     for name, target, *flags in cores:
         result = bench.synthesize(bench.compile(name, target, *flags))
         device = result["device"]
-        title = f"`{target}`" + ("" if device else f" for {TITLES[name]}")
+        title = f"`{Path(target).stem}`"
         row = [title + (", int8" if flags else "")]
         for key in RESOURCES:
             share = f" ({result[key] / device[key]:.0%})" if key in device else ""
@@ -116,7 +116,7 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
 
 
 def area(bench: Bench) -> str:
-    return area_table(bench, [("resnet18", "bench256"), ("yolov8n", "bench256")])
+    return area_table(bench, [("fashion_cnn", str(ROOT / "bench/bench256-all-units.yaml"))])
 
 
 def boards(bench: Bench) -> str:

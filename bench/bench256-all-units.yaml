@@ -1,0 +1,3 @@
+# The largest form that the benchmark core can take.
+extends: bench256
+units: all
