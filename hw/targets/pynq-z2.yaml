@@ -15,6 +15,7 @@ paired: false
 requant_lanes: 8
 activation_elements: 32768
 weight_words: 1024
+scaling_words: 64
 stream_elements: 4096
 # The high-performance ports are AXI3.
 ports: 2

@@ -51,6 +51,7 @@ static const char *printed(fixture *f, const core_config *core) {
     return text_string(&out);
 }
 
+// The rest of a device is for the interconnect and for routing.
 static void builtins_fit_their_devices_at_both_precisions(void **state) {
     fixture *f = *state;
     int count = 0;
@@ -58,6 +59,8 @@ static void builtins_fit_their_devices_at_both_precisions(void **state) {
     assert_true(count >= 5);
     for (int i = 0; i < count; i++) {
         assert_true(target_load(&f->pool, &f->log, names[i], &f->where));
+        for (int kind = 0; kind < RESOURCE_COUNT; kind++)
+            f->where.device.amount[kind] *= kind == RESOURCE_LUTS ? 0.7 : 0.95;
         for (int bits = 8; bits <= 16; bits += 8) {
             core_config core = core_at(f, bits, UNIT_ALL);
             warn_if_over_target(&f->log, &f->where, &core, 0);
