@@ -147,7 +147,8 @@ static bool sizes_plain_core(const core_config *shape) {
 
 static void take_plain_core(target_file *file) {
     for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
-        if (!core_parameters[i].of_board || core_parameters[i].since_format > 1 || core_value(&file->plain_core, i))
+        if (!core_parameters[i].of_board || core_parameters[i].since_format > 1 ||
+            core_value(&file->plain_core, i))
             core_set(&file->value.shape, i, core_value(&file->plain_core, i));
     file->value.shape.paired = true;
 }

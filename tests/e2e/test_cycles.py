@@ -81,7 +81,7 @@ def test_a_shuffle_moves_several_elements_a_clock(tmp_path, precision):
 
 
 def expand_and_shrink(folder, **samples):
-    """The first layer makes eight times what it reads, and the second reads four times what it makes."""
+    """The first layer makes 8 times what it reads, and the second reads 4 times what it makes."""
     g = Graph()
     x = g.Relu(g.Conv(g.input(1, 4, 48, 48), np.ones((32, 4, 1, 1), np.float32)))
     y = g.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2])

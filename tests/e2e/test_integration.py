@@ -195,7 +195,7 @@ def test_clock_constraints(package_for):
     assert actions == [["create_clock", "-name", "aclk", "-period", "6.667", "aclk"]]
     (constraints,) = (package_for("ecp5-85f") / "integration").iterdir()
     assert constraints.name == "clock.lpf"
-    assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 75 MHZ;']
+    assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 65 MHZ;']
 
 
 @pytest.mark.parametrize(("target", "zynq", "clock_mhz"), ZYNQ_BOARDS)
@@ -224,19 +224,9 @@ def test_overlay_applies(package_for, target, zynq, clock_mhz):
     assert numbers("onnx2rtl-clock", "assigned-clocks") == [8, zynq.clock]
     assert numbers("onnx2rtl-clock", "assigned-clock-rates") == [clock_mhz * 10**6]
     if zynq == ZYNQMP:
-        # AFIFM2 serves HP0 and AFIFM4 HP2, where 0 means 128 bits. In the masters' register, 2 does.
-        assert numbers("onnx2rtl-ports", "config-afi") == [
-            4,
-            0,
-            5,
-            0,
-            8,
-            0,
-            9,
-            0,
-            14,
-            2 << 10 | 2 << 8,
-        ]
+        # AFIFM2 serves HP0 and AFIFM4 HP2. 128 bits is 0 there, and 2 for the masters.
+        slaves, masters = [4, 0, 5, 0, 8, 0, 9, 0], [14, 2 << 10 | 2 << 8]
+        assert numbers("onnx2rtl-ports", "config-afi") == slaves + masters
         assert numbers("onnx2rtl-ports", "resets") == [9, 116]
     (size,) = numbers("onnx2rtl-memory", "size")
     assert 0 <= size - read_json(package / "report.json")["dram_bytes"] < 4096

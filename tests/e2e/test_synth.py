@@ -37,7 +37,7 @@ endmodule
 
 ROUTER = """#!/bin/sh
 echo "$@" > arguments
-echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 75}}}' > timing.json
+echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 65}}}' > timing.json
 """
 
 
@@ -101,7 +101,7 @@ def test_an_ecp5_goes_on_to_the_router():
         Path("logs/arguments")
         .read_text()
         .startswith(
-            "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 75 --seed 5"
+            "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 65 --seed 5"
         )
     )
 

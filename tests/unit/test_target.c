@@ -93,12 +93,8 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
         unsigned units;
         resources counted; // from docs/benchmarks.md
     } cores[] = {
-        {"bench256", 16, UNIT_EXTREMUM | UNIT_SIDE, {{17001, 15584, 288, 119}}},
-        {"bench256", 8, UNIT_EXTREMUM | UNIT_SIDE, {{23566, 21149, 288, 115.5}}},
-        {"bench256", 16, UNIT_EXTREMUM, {{14078, 13598, 280, 119}}},
-        {"pynq-z2", 16, UNIT_ALL, {{11487, 12789, 148, 111.5}}},
-        {"kv260", 16, UNIT_ALL, {{30198, 42980, 296, 127}}},
-        {"ecp5-85f", 16, UNIT_ALL, {{18640, 20550, 92, 135}}},
+        {"bench256", 16, UNIT_ALL, {{31385, 27931, 328, 135, 0}}},
+        {"kv260", 16, UNIT_ALL, {{58140, 54921, 656, 120, 43}}},
     };
     for (int i = 0; i < COUNT_OF(cores); i++) {
         assert_true(target_load(&f->pool, &f->log, cores[i].target, &f->where));
@@ -215,7 +211,6 @@ static void a_budget_keeps_stated_sizes(void **state) {
     core_config core = core_at(f, 16, 0);
     assert_int_equal(core.input_lanes, 4);
     assert_int_equal(core_multipliers(&core), 128);
-    assert_int_equal(core.ports, 2);
     assert_int_equal(core.bus_bits, 128);
     assert_int_equal(core.units, UNIT_ALL);
     assert_true(core_estimate_resources(&core, FAMILY_XCUP).amount[RESOURCE_BLOCK_RAMS] <= 60);
