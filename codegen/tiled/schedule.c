@@ -91,18 +91,18 @@ static bool schedule_together(scheduler *work, const layer_options *layers, int 
                               const weave_plan *weave) {
     const int *counts = work->draft.tasks.graph.counts, first = layers->map.index;
     const tiling *plan = weave ? NULL : rehearse_layer(&work->draft, layers);
-    if (plan)
-        draft_add_layer(&work->draft, &layers->map, plan);
-    else
+    if (weave)
         draft_add_weave(&work->draft, layers, count, weave);
+    else
+        draft_add_layer(&work->draft, &layers->map, plan);
     for (int i = 0; i < count; i++) {
         const layer_mapping *map = &layers[i].map;
         planned_layer *result = &work->result->layers[first + i];
         text words =
-            describe(work->pool, map, plan ? plan : &layers[i].woven[weave->grains[i]].plan);
+            describe(work->pool, map, weave ? &layers[i].woven[weave->grains[i]].plan : plan);
         if (map->layer != &work->program->layers[map->index])
             text_print(&words, ", picked by the array");
-        if (!plan)
+        if (weave)
             text_print(&words, ", in a weave of layers %d to %d", first, first + count - 1);
         result->tiling = text_string(&words);
         for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {

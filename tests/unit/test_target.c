@@ -94,6 +94,7 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
         resources counted; // from docs/benchmarks.md
     } cores[] = {
         {"bench256", 16, UNIT_ALL, {{31385, 27931, 328, 135, 0}}},
+        {"pynq-z2", 16, UNIT_ALL, {{25440, 23802, 176, 123, 0}}},
         {"kv260", 16, UNIT_ALL, {{58140, 54921, 656, 120, 43}}},
     };
     for (int i = 0; i < COUNT_OF(cores); i++) {

@@ -84,7 +84,8 @@ static int64_t group_cycles(const layer_mapping *map, const tile_loops *loops, i
 double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
     const int64_t lanes = map->core->pixel_lanes, rest = pixels % lanes;
     const int64_t start = descriptor_beats(map->on, FORMAT_COMPUTE_BITS) + 1 + lanes;
-    return (double)(pixels / lanes * group_cycles(map, loops, lanes) +
+    const int64_t groups = pixels / lanes;
+    return (double)(groups * group_cycles(map, loops, lanes) +
                     (rest ? group_cycles(map, loops, rest) : 0) + start);
 }
 
