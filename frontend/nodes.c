@@ -11,7 +11,7 @@
 #include <assert.h>
 #include <string.h>
 
-enum { PADDED_INPUTS = 9 }; // the most that a row has, short of RT_MANY
+enum { PADDED_INPUTS = 16 }; // the most that a row has, short of RT_MANY
 
 static int add_origin(scope *names, const Onnx__NodeProto *proto, int index) {
     arena *pool = names->import->pool;
@@ -42,22 +42,12 @@ static void read_inputs(node_import *node) {
     }
 }
 
-static const onnx_operator *find_row(node_import *node) {
-    const char *op = or_empty(node->proto->op_type);
-    if (is_default_domain(node->proto->domain))
-        return find_operator(op);
-    // ONNX Runtime's quantizer writes 16-bit types with these two before opset 21.
-    if (strcmp(node->proto->domain, "com.microsoft") == 0 &&
-        (strcmp(op, "QuantizeLinear") == 0 || strcmp(op, "DequantizeLinear") == 0)) {
-        node->opset = 13;
-        return find_operator(op);
-    }
-    return NULL;
-}
-
 static void refuse_unknown(node_import *node) {
     const char *domain = node->proto->domain;
     bool is_standard = is_default_domain(domain);
+    const char *reason = left_out_reason(or_empty(domain), or_empty(node->proto->op_type));
+    if (reason)
+        refuse(node, "the operator %s is not supported: %s", node->proto->op_type, reason);
     refuse(node,
            "the operator %s%s%s is not supported. Rewrite it with those that `onnx2rtl coverage` "
            "lists, leave it out with --inputs or --outputs, or declare it as a custom operator in "
@@ -121,11 +111,20 @@ static void check_outputs(node_import *node, const name_map *used) {
 static void translate(node_import *node, const name_map *used) {
     importer *import = node->scope->import;
     const custom_operator *custom = find_custom(node);
-    node->row = custom ? NULL : find_row(node);
+    const char *domain = or_empty(node->proto->domain);
+    const bool is_standard = is_default_domain(domain);
+    node->row = custom ? NULL : find_operator(domain, or_empty(node->proto->op_type));
+    // Outside the default domain, a model's own definition of an operator wins over ours.
     const Onnx__FunctionProto *function =
-        custom || node->row ? NULL : find_function(import->scratch, import->file, node->proto);
-    if (node->row)
+        custom || (node->row && is_standard)
+            ? NULL
+            : find_function(import->scratch, import->file, node->proto);
+    if (function)
+        node->row = NULL;
+    if (node->row && is_standard)
         check_opset(node);
+    else if (node->row)
+        node->opset = NEWEST_OPSET; // the other domains' versions never changed a meaning
     else if (!custom && !function)
         refuse_unknown(node);
     collect_attributes(node);

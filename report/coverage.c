@@ -169,9 +169,11 @@ void coverage_print_operators(text *out, output_style style) {
     int count = 0;
     const supported_operator *operators = frontend_operators(pool, &count);
     table grid = table_start(pool, "lll");
-    table_row(&grid, "Operator", "Opsets", "Limits");
+    table_row(&grid, "Operator", "Opsets or domain", "Limits");
     for (const supported_operator *row = operators; row < operators + count; row++)
-        table_row(&grid, row->name, arena_format(pool, "%d-%d", row->first_opset, row->last_opset),
+        table_row(&grid, row->name,
+                  *row->domain ? row->domain
+                               : arena_format(pool, "%d-%d", row->first_opset, row->last_opset),
                   row->limits);
     table_print(out, &grid, style);
     text_print(
@@ -184,11 +186,17 @@ void coverage_print_operators_json(text *out) {
     arena *pool = out->pool;
     int count = 0;
     const supported_operator *operators = frontend_operators(pool, &count);
-    json_t *rows = json_array();
+    json_t *rows = json_array(), *others = json_array();
     for (const supported_operator *row = operators; row < operators + count; row++)
-        json_array_append_new(rows,
-                              json_pack("{ss si si ss ss}", "op", row->name, "first_opset",
-                                        row->first_opset, "last_opset", row->last_opset,
-                                        "attributes", row->attributes, "limits", row->limits));
-    text_print(out, "%s", json_text(pool, json_pack("{so}", "operators", rows)));
+        if (*row->domain)
+            json_array_append_new(others,
+                                  json_pack("{ss ss ss ss}", "op", row->name, "domain", row->domain,
+                                            "attributes", row->attributes, "limits", row->limits));
+        else
+            json_array_append_new(rows,
+                                  json_pack("{ss si si ss ss}", "op", row->name, "first_opset",
+                                            row->first_opset, "last_opset", row->last_opset,
+                                            "attributes", row->attributes, "limits", row->limits));
+    text_print(out, "%s",
+               json_text(pool, json_pack("{so so}", "operators", rows, "other_domains", others)));
 }

@@ -59,6 +59,7 @@ PART_OF = {
     "compiler/verbs/eval": "compiler",
     "compiler/verbs/sim": "compiler",
     "frontend/importers": "frontend",
+    "frontend/tables": "frontend",
     "quant/channels": "quant",
     "quant/integers": "quant",
 }

@@ -67,8 +67,10 @@ static void a_damaged_file_is_read_or_refused_with_a_message(void **state) {
 
 static void every_row_of_the_table_can_be_found(void **state) {
     (void)state;
-    for (int i = 0; i < onnx_operator_count; i++)
-        assert_ptr_equal(find_operator(onnx_operators[i].name), &onnx_operators[i]);
+    for (const operator_domain *const *table = operator_domains; *table; table++)
+        for (const onnx_operator *row = (*table)->rows; row < (*table)->rows + (*table)->row_count;
+             row++)
+            assert_ptr_equal(find_operator((*table)->names[0], row->name), row);
 }
 
 int main(void) {
