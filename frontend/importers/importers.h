@@ -55,6 +55,10 @@ void import_split_to_sequence(node_import *node);
 void import_einsum(node_import *node);
 void import_recurrent(node_import *node);
 
+// attention.c
+void import_attention(node_import *node);
+void import_rotary_embedding(node_import *node);
+
 // control.c
 void import_if(node_import *node);
 void import_loop(node_import *node);

@@ -23,6 +23,7 @@ class Graph:
         self.opset = opset
         self.random = np.random.default_rng(seed)
         self.inputs, self.initializers, self.nodes = [], [], []
+        self.fed = {}  # by input, where noise will not do
 
     def __getattr__(self, op):
         if not op[0].isupper():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from builder import Graph
-from harness import Case, output_pairs
+from families import assert_family_matches
 
 LARGEST = np.iinfo(np.int64).max
 AUTO_PADS = ("SAME_UPPER", "SAME_LOWER", "VALID")
@@ -194,12 +194,4 @@ def empty_tensors(g):
 )
 def test_matches_onnxruntime(tmp_path, family, opset):
     g = Graph(opset)
-    outputs = list(family(g))
-    case = Case(tmp_path, g.model(*outputs))
-    makers = {name: node for node in g.nodes for name in node.output}
-    wrong = [
-        makers[outputs[index]]
-        for index, got, want in output_pairs(case.run_float(), case.run_onnxruntime())
-        if not np.allclose(got, want, rtol=1e-4 * (want.dtype.kind == "f"), atol=2e-5)
-    ]
-    assert not wrong, f"{len(wrong)} outputs differ; the first is from\n{wrong[0]}"
+    assert_family_matches(tmp_path, g, family(g))
