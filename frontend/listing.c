@@ -51,22 +51,13 @@ static void print_left_out(text *out, const operator_domain *table) {
     for (int i = 0; i < table->left_out_count; i++) {
         const left_out_operator *entry = &table->left_out[i];
         text_print(out, "| ");
-        for (const char *letter = entry->names; *letter; letter++)
+        for (const char *letter = entry->names ? entry->names : "All"; *letter; letter++)
             text_print(out, "%s%c", *letter == ' ' ? "," : "", *letter);
         text_print(out, " | %c%s. |\n", toupper(*entry->reason), entry->reason + 1);
     }
 }
 
-static void print_domain(text *out, const operator_domain *table) {
-    const bool has_opsets = table == &standard_domain;
-    text_print(out, "\n## %s\n\n", table->title);
-    for (const char *const *name = table->names; *name && !has_opsets; name++)
-        text_print(out, "%s`%s`%s", name == table->names ? "These are read under " : "", *name,
-                   !name[1]  ? ".\n"
-                   : name[2] ? ", "
-                             : " or ");
-    if (table->introduction)
-        text_print(out, "%s\n", table->introduction);
+static void print_rows(text *out, const operator_domain *table, bool has_opsets) {
     text_print(out, "%s| Operator | %sAttributes | Limits |\n|---|%s---|---|\n",
                has_opsets && !table->introduction ? "" : "\n", has_opsets ? "Opsets | " : "",
                has_opsets ? "---|" : "");
@@ -77,6 +68,20 @@ static void print_domain(text *out, const operator_domain *table) {
             text_print(out, "%d-%d | ", row.first_opset, row.last_opset);
         text_print(out, "%s | %s |\n", row.attributes, row.limits);
     }
+}
+
+static void print_domain(text *out, const operator_domain *table) {
+    const bool has_opsets = table == &standard_domain;
+    text_print(out, "\n## %s\n\n", table->title);
+    for (const char *const *name = table->names; *name && !has_opsets; name++)
+        text_print(out, "%s`%s`%s", name == table->names ? "Their domain is " : "", *name,
+                   !name[1]  ? ".\n"
+                   : name[2] ? ", "
+                             : " or ");
+    if (table->introduction)
+        text_print(out, "%s\n", table->introduction);
+    if (table->rows)
+        print_rows(out, table, has_opsets);
     print_left_out(out, table);
 }
 

@@ -47,7 +47,8 @@ static void refuse_unknown(node_import *node) {
     bool is_standard = is_default_domain(domain);
     const char *reason = left_out_reason(or_empty(domain), or_empty(node->proto->op_type));
     if (reason)
-        refuse(node, "the operator %s is not supported: %s", node->proto->op_type, reason);
+        refuse(node, "the operator %s%s%s is not supported: %s", is_standard ? "" : domain,
+               is_standard ? "" : ".", or_empty(node->proto->op_type), reason);
     refuse(node,
            "the operator %s%s%s is not supported. Rewrite it with those that `onnx2rtl coverage` "
            "lists, leave it out with --inputs or --outputs, or declare it as a custom operator in "

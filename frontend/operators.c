@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-const operator_domain *const operator_domains[] = {&standard_domain, &onnxruntime_domain,
-                                                   &onnxruntime_integer_domain,
-                                                   &machine_learning_domain, NULL};
+const operator_domain *const operator_domains[] = {
+    &standard_domain,           &onnxruntime_domain,      &onnxruntime_integer_domain,
+    &onnxruntime_layout_domain, &machine_learning_domain, NULL};
 
 static bool answers_to(const operator_domain *table, const char *domain) {
     for (const char *const *name = table->names; *name; name++)
@@ -21,13 +21,15 @@ static int compare_with_row(const void *name, const void *row) {
 const onnx_operator *find_operator(const char *domain, const char *name) {
     const onnx_operator *row = NULL;
     for (const operator_domain *const *table = operator_domains; *table && !row; table++)
-        if (answers_to(*table, domain))
+        if ((*table)->rows && answers_to(*table, domain))
             row = bsearch(name, (*table)->rows, (size_t)(*table)->row_count, sizeof *row,
                           compare_with_row);
     return row;
 }
 
 static bool lists_word(const char *words, const char *word) {
+    if (!words)
+        return true;
     for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
         if (length == strlen(word) && strncmp(words, word, length) == 0)

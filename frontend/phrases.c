@@ -53,6 +53,12 @@ void expect_shape(node_import *node, int x, const char *what, const int64_t *dim
                       rt_shape_text(&found).text);
 }
 
+void require_inputs(node_import *node, int first, int last) {
+    for (int i = first; i <= last; i++)
+        if (node->inputs[i] == RT_NO_VALUE)
+            refuse(node, "its input number %d is missing, and %s needs it", i + 1, node->row->name);
+}
+
 void set_output(node_import *node, int index, int value) {
     if (index < node->output_count)
         node->outputs[index] = value;

@@ -17,6 +17,9 @@ void expect_shape(node_import *node, int x, const char *what, const int64_t *dim
 #define EXPECT_SHAPE(node, x, what, ...)                                                           \
     expect_shape(node, x, what, (int64_t[]){__VA_ARGS__}, COUNT_OF(((int64_t[]){__VA_ARGS__})))
 
+// For inputs that follow optional ones, which a row cannot require.
+void require_inputs(node_import *node, int first, int last);
+
 // Gives the node's output `index` this value, if the node has such an output.
 void set_output(node_import *node, int index, int value);
 

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { HEAD_AXIS = 1, POSITION_AXIS = 2 };
-
 attention plain_attention(int query, int key, int value) {
     return (attention){query, key, value, .allowed = RT_NO_VALUE, .bias = RT_NO_VALUE};
 }
@@ -46,9 +44,8 @@ static int positions_of(node_import *node, int x) {
     return emit_positions(node, emit_length(node, x, POSITION_AXIS));
 }
 
-void limit_to_window(node_import *node, attention *spec, int offset, int64_t before,
-                     int64_t after) {
-    const int keys = positions_of(node, spec->key);
+void limit_by_distance(node_import *node, attention *spec, int keys, int offset, int64_t before,
+                       int64_t after) {
     const int own = emit_sum(node, emit_new_axis(node, positions_of(node, spec->query), 1), offset);
     if (before >= 0) {
         const int first = emit_sum(node, own, emit_index(node, -min64(before, RT_MAX_ELEMENTS)));
@@ -58,6 +55,15 @@ void limit_to_window(node_import *node, attention *spec, int offset, int64_t bef
         const int last = emit_sum(node, own, emit_index(node, min64(after, RT_MAX_ELEMENTS)));
         limit_to_mask(node, spec, emit_binary(node, RT_BINARY_LESS_EQUAL, keys, last));
     }
+}
+
+void limit_to_window(node_import *node, attention *spec, int offset, int64_t before,
+                     int64_t after) {
+    limit_by_distance(node, spec, positions_of(node, spec->key), offset, before, after);
+}
+
+int emit_past_length(node_import *node, int past) {
+    return past == RT_NO_VALUE ? emit_index(node, 0) : emit_length(node, past, POSITION_AXIS);
 }
 
 int emit_leading_keys(node_import *node, const attention *spec, int lengths) {
@@ -208,7 +214,7 @@ static void apply_standard_window(node_import *node, attention *spec, int past, 
     const int64_t after = integer_attribute(node, "right_window_size", -1);
     if (before < -1 || after < -1)
         refuse(node, "each size of its window must be -1 or more");
-    int offset = past == RT_NO_VALUE ? emit_index(node, 0) : emit_length(node, past, POSITION_AXIS);
+    int offset = emit_past_length(node, past);
     if (lengths != RT_NO_VALUE) {
         limit_to_mask(node, spec, emit_leading_keys(node, spec, lengths));
         if (past == RT_NO_VALUE)
@@ -302,12 +308,11 @@ int emit_rotary(node_import *node, int x, int64_t heads, int cosines, int sines,
     return is_flat ? without_head_axis(node, y) : y;
 }
 
-void import_rotary_embedding(node_import *node) {
-    const int x = node->inputs[0], positions = node->inputs[3];
-    int tables[] = {node->inputs[1], node->inputs[2]};
+void import_rotary(node_import *node, int64_t heads, int cosines, int sines, int positions) {
+    const int x = node->inputs[0];
+    int tables[] = {cosines, sines};
     for (int i = 0; i < COUNT_OF(tables) && positions != RT_NO_VALUE; i++)
         tables[i] = EMIT(node, RT_OP_GATHER, NULL, tables[i], positions);
-    const int64_t heads = integer_attribute(node, "num_heads", 0);
     node->outputs[0] = emit_rotary(node, x, heads, tables[0], tables[1],
                                    integer_attribute(node, "interleaved", 0));
     if (node->failure)
@@ -318,4 +323,9 @@ void import_rotary_embedding(node_import *node) {
     if (turned != 2 * length_of(node, tables[0], -1))
         refuse_shapes(node, "it turns %" PRId64 " elements, so its tables must be half that wide",
                       turned);
+}
+
+void import_rotary_embedding(node_import *node) {
+    import_rotary(node, integer_attribute(node, "num_heads", 0), node->inputs[1], node->inputs[2],
+                  node->inputs[3]);
 }

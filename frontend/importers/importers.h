@@ -59,6 +59,21 @@ void import_recurrent(node_import *node);
 void import_attention(node_import *node);
 void import_rotary_embedding(node_import *node);
 
+// fused.c
+void import_fused_conv(node_import *node);
+void import_fused_gemm(node_import *node);
+void import_fused_matmul(node_import *node);
+void import_biased_function(node_import *node);
+void import_skip_norm(node_import *node);
+void import_skip_rms_norm(node_import *node);
+void import_embed_norm(node_import *node);
+
+// fused_attention.c
+void import_fused_attention(node_import *node);
+void import_multi_head_attention(node_import *node);
+void import_fused_rotary_embedding(node_import *node);
+void import_group_query_attention(node_import *node);
+
 // control.c
 void import_if(node_import *node);
 void import_loop(node_import *node);

@@ -4,7 +4,7 @@
 #include "frontend/operator_row.h"
 
 typedef struct {
-    const char *names;  // with spaces between them
+    const char *names;  // with spaces between them; NULL for all of the domain
     const char *reason; // a clause about "it", and what to do
 } left_out_operator;
 
@@ -19,4 +19,4 @@ typedef struct {
 } operator_domain;
 
 extern const operator_domain standard_domain, onnxruntime_domain, onnxruntime_integer_domain,
-    qonnx_domain, machine_learning_domain;
+    onnxruntime_layout_domain, qonnx_domain, machine_learning_domain;

@@ -37,6 +37,11 @@
     WINDOW, {SETS("kernel_shape", INTEGERS, kernel), .required = true}, \
     {SETS("ceil_mode", FLAG, ceil_mode), .since = (ceil_since)}, \
     {SETS("dilations", INTEGERS, dilations), .since = (dilations_since)}
+#define FUSED_ATTENTION \
+    {READ("num_heads", INTEGER), .required = true, .positive = true}, {READ("scale", REAL)}, \
+    {READ("mask_filter_value", REAL)}, {READ("unidirectional", FLAG)}
+#define SELF_ATTENTION \
+    FUSED_ATTENTION, {READ("do_rotary", FLAG), .fixed = true}, {READ("past_present_share_buffer", FLAG), .fixed = true}
 #define QUANTIZATION(dtype_since) \
     {SETS("axis", INTEGER, axis), .fallback = 1, .since = 13}, \
     {SETS("block_size", INTEGER, block_size), .since = 21}, \
