@@ -72,8 +72,9 @@ def test_matrix_ranks_missing_operators():
 
 
 def test_lists_operators_without_a_model():
-    names = [row["op"] for row in coverage_json()["operators"]]
-    assert {"Conv", "Resize", "Split"} <= set(names)
+    listing = coverage_json()
+    names = [row["op"] for row in listing["operators"] + listing["other_domains"]]
+    assert {"Conv", "Resize", "Split", "FusedConv"} <= set(names)
     assert f"{len(names)} operators" in onnx2rtl("coverage").stdout
 
 
