@@ -1,6 +1,7 @@
 #include "frontend/attributes.h"
 
 #include "frontend/emit.h"
+#include "frontend/scope.h"
 #include "frontend/tensor_data.h"
 
 #include <inttypes.h>
@@ -69,15 +70,21 @@ void collect_attributes(node_import *node) {
 static int tensor_constant(node_import *node, const Onnx__TensorProto *dense,
                            const Onnx__SparseTensorProto *sparse) {
     importer *import = node->scope->import;
-    const char *problem = dense ? unsupported_type(import->scratch, dense->data_type) : NULL;
+    const char *problem =
+        dense ? unsupported_constant_type(import->scratch, dense->data_type) : NULL;
     if (problem || (!dense && !sparse))
         refuse(node, "its tensor has %s", problem ? problem : "no contents");
     if (node->failure)
         return RT_NO_VALUE;
     tensor_reader reader = {import->pool, import->log, import->file->path};
     rt_tensor tensor = {0};
-    if (dense ? read_tensor(&reader, dense, &tensor) : read_sparse_tensor(&reader, sparse, &tensor))
-        return emit_constant(node, tensor);
+    if (dense ? read_tensor(&reader, dense, &tensor)
+              : read_sparse_tensor(&reader, sparse, &tensor)) {
+        const int constant = emit_constant(node, tensor);
+        value_set_narrow_type(node->scope->graph, constant,
+                              dense ? find_narrow_type(dense->data_type) : NULL);
+        return constant;
+    }
     diag_note(import->log, "that tensor is in node '%s'", node_name(node));
     import->stopped = true;
     refuse(node, "its tensor cannot be read");

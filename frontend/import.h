@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "frontend/narrow_types.h"
 #include "frontend/operator_row.h"
 #include "frontend/order.h"
 #include "ir/graph/builder.h"
@@ -17,7 +18,8 @@ typedef struct {
     const name_map *symbols; // the sizes of symbolic dimensions; NULL if declared shapes are stale
     int depth, visited_nodes, explained_mismatches;
     int shape_fault; // 1 + the first node that the shapes of its inputs do not suit, or 0
-    bool stopped;    // by a fault in the file, which is in the log
+    bool has_told_of_dynamic_scales;
+    bool stopped; // by a fault in the file, which is in the log
 } importer;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
 
 typedef struct {
     int blocker;                // 1 + the unsupported node that the value depends on, or 0
+    const narrow_type *narrow;  // the type that the file gives it, if that has been widened
     const value_list *sequence; // if the value stands for a sequence, which no IR node may read
 } value_note;
 

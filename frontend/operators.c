@@ -3,9 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-const operator_domain *const operator_domains[] = {
-    &standard_domain,           &onnxruntime_domain,      &onnxruntime_integer_domain,
-    &onnxruntime_layout_domain, &machine_learning_domain, NULL};
+const operator_domain *const operator_domains[] = {&standard_domain,
+                                                   &onnxruntime_domain,
+                                                   &onnxruntime_integer_domain,
+                                                   &onnxruntime_layout_domain,
+                                                   &qonnx_domain,
+                                                   &machine_learning_domain,
+                                                   NULL};
 
 static bool answers_to(const operator_domain *table, const char *domain) {
     for (const char *const *name = table->names; *name; name++)

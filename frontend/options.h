@@ -33,6 +33,8 @@ typedef struct {
     int shape_count, constant_count, input_count, output_count, custom_count;
     // For `coverage`: unsupported nodes are recorded in the model's origins, and are not errors.
     bool keep_unsupported;
+    // For `run`: dynamic quantization is done as the model has it, and is not left to calibration.
+    bool keeps_dynamic_scales;
 } frontend_options;
 
 typedef struct {

@@ -70,6 +70,15 @@ void value_set_sequence(graph_state *graph, int value, const value_list *sequenc
     note_to_write(graph, value)->sequence = sequence;
 }
 
+const narrow_type *value_narrow_type(const graph_state *graph, int value) {
+    return read_note(graph, value).narrow;
+}
+
+void value_set_narrow_type(graph_state *graph, int value, const narrow_type *type) {
+    if (type && value != RT_NO_VALUE)
+        note_to_write(graph, value)->narrow = type;
+}
+
 // Initializers are read when first used, so that extraction reads only those that it needs.
 static bool load_initializer(scope *names, const char *name, size_t index, int *value,
                              const char **problem) {
@@ -79,7 +88,7 @@ static bool load_initializer(scope *names, const char *name, size_t index, int *
         index < graph->n_initializer ? NULL
                                      : graph->sparse_initializer[index - graph->n_initializer];
     const Onnx__TensorProto *proto = sparse ? sparse->values : graph->initializer[index];
-    const char *type_problem = unsupported_type(import->scratch, proto->data_type);
+    const char *type_problem = unsupported_constant_type(import->scratch, proto->data_type);
     if (type_problem) {
         *problem = arena_format(import->scratch, "has %s", type_problem);
         return false;
@@ -93,6 +102,7 @@ static bool load_initializer(scope *names, const char *name, size_t index, int *
         return false;
     }
     *value = add_value(names, name, tensor);
+    value_set_narrow_type(names->graph, *value, find_narrow_type(proto->data_type));
     return true;
 }
 
@@ -102,6 +112,7 @@ static int capture(scope *names, const char *name, int outer) {
     graph_state *body = names->graph;
     int inner = add_value(names, name, *graph_tensor(from->builder.graph, outer));
     value_set_blocker(body, inner, value_blocker(from, outer));
+    value_set_narrow_type(body, inner, value_narrow_type(from, outer));
     if (!graph_is_constant(from->builder.graph, outer)) {
         *ARENA_PUSH(names->import->scratch, body->outer_values, body->outer_count) = outer;
         *ARENA_PUSH(names->import->scratch, body->inner_values, body->inner_count) = inner;

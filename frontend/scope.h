@@ -18,3 +18,5 @@ int value_blocker(const graph_state *graph, int value);
 void value_set_blocker(graph_state *graph, int value, int origin);
 const value_list *value_sequence(const graph_state *graph, int value); // NULL for a tensor
 void value_set_sequence(graph_state *graph, int value, const value_list *sequence);
+const narrow_type *value_narrow_type(const graph_state *graph, int value); // or NULL
+void value_set_narrow_type(graph_state *graph, int value, const narrow_type *type);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "frontend/external_data.h"
 #include "frontend/limits.h"
+#include "frontend/narrow_types.h"
 
 #include <inttypes.h>
 
@@ -25,6 +26,10 @@ const char *unsupported_type(arena *pool, int64_t data_type) {
                         "the element type %s, which is not supported (float16, float32, float64, "
                         "bool and integers of 8 to 64 bits are)",
                         name);
+}
+
+const char *unsupported_constant_type(arena *pool, int64_t data_type) {
+    return find_narrow_type(data_type) ? NULL : unsupported_type(pool, data_type);
 }
 
 static bool read_shape(const tensor_reader *reader, const char *name, const int64_t *dims,
@@ -98,22 +103,43 @@ static bool read_raw_data(const tensor_reader *reader, const Onnx__TensorProto *
     return true;
 }
 
+static bool read_data(const tensor_reader *reader, const Onnx__TensorProto *proto,
+                      rt_tensor *tensor) {
+    if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
+        return read_external_data(reader, proto, tensor);
+    return proto->raw_data.len ? read_raw_data(reader, proto, tensor)
+                               : read_typed_data(reader, proto, tensor);
+}
+
+static bool read_narrow_data(const tensor_reader *reader, const Onnx__TensorProto *proto,
+                             const narrow_type *type, rt_tensor *tensor) {
+    const int word_bits = (int)max64(type->bits, 8);
+    rt_tensor packed = {word_bits == 8 ? RT_UINT8 : RT_UINT16,
+                        1,
+                        {divide_up(rt_elements(tensor) * type->bits, word_bits)},
+                        NULL};
+    if (!read_data(reader, proto, &packed))
+        return false;
+    tensor->data = arena_alloc(reader->pool, (size_t)rt_bytes(tensor), 1);
+    widen_elements(type, packed.data, tensor);
+    return true;
+}
+
 bool read_tensor(const tensor_reader *reader, const Onnx__TensorProto *proto, rt_tensor *tensor) {
     const char *name = or_empty(proto->name);
-    const char *problem = unsupported_type(reader->pool, proto->data_type);
+    const narrow_type *narrow = find_narrow_type(proto->data_type);
+    const char *problem = unsupported_constant_type(reader->pool, proto->data_type);
     if (problem)
         return diag_error(reader->log, "%s: tensor '%s' has %s", reader->path, name, problem);
     if (proto->segment)
         return diag_error(reader->log,
                           "%s: tensor '%s' is stored in segments, which we do not read",
                           reader->path, name);
-    *tensor = (rt_tensor){.type = (rt_type)proto->data_type};
+    *tensor = (rt_tensor){.type = narrow ? narrow->wide : (rt_type)proto->data_type};
     if (!read_shape(reader, name, proto->dims, proto->n_dims, tensor))
         return false;
-    bool is_external = proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
-    if (!(is_external           ? read_external_data(reader, proto, tensor)
-          : proto->raw_data.len ? read_raw_data(reader, proto, tensor)
-                                : read_typed_data(reader, proto, tensor)))
+    if (!(narrow ? read_narrow_data(reader, proto, narrow, tensor)
+                 : read_data(reader, proto, tensor)))
         return false;
     if (tensor->type == RT_BOOL)
         for (int64_t i = 0; i < rt_elements(tensor); i++)

@@ -8,6 +8,7 @@
 #include "quant/noise.h"
 #include "quant/pools.h"
 #include "quant/scales.h"
+#include "quant/widths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -115,13 +116,26 @@ static bool apply_options(quantizer *q) {
     return ok;
 }
 
-static bool needs_calibration(const layer_program *program) {
-    for (int i = 0; i < program->buffer_count; i++) {
-        const layer_buffer *buffer = &program->buffers[i];
-        if (!buffer->constant && !buffer->holds_indices && buffer->given_scale == 0)
-            return true;
-    }
-    return false;
+static bool has_own_scale(const layer_buffer *buffer) {
+    return buffer->constant || buffer->holds_indices || buffer->given_scale > 0;
+}
+
+// Sixteen bits can afford the worst case of a sum of quantized values, but not of a sum of such
+// sums.
+static bool needs_calibration(const quantizer *q) {
+    const layer_program *program = q->program;
+    bool all_given = true, may_bound = q->bits == 16 && !q->request->samples;
+    for (int i = 0; i < program->buffer_count; i++)
+        all_given &= has_own_scale(&program->buffers[i]);
+    for (const layer_segment *segment = program->segments;
+         segment < program->segments + program->segment_count; segment++)
+        for (int i = 0; i < segment->input_count; i++)
+            may_bound &= has_own_scale(&program->buffers[segment->inputs[i].device.buffer]);
+    for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
+         layer++)
+        may_bound &= has_own_scale(&program->buffers[layer->input.buffer]) ||
+                     !(layer_has_weights(layer) || layer_has_matrix(layer) || layer->real.function);
+    return !all_given && !may_bound;
 }
 
 // A model that takes roots or logarithms of its input gets a second try, with positive noise.
@@ -191,6 +205,8 @@ static bool run_passes(quantizer *q, quantize_result *result) {
     bool ok = true;
     for (int i = 0; i < q->program->layer_count; i++)
         ok &= assign_layer_numbers(q, i);
+    if (ok)
+        record_true_widths(q);
     return ok;
 }
 
@@ -206,7 +222,7 @@ bool quantize_program(arena *pool, diag *log, const quantize_request *request,
         .bits = request->options.activation_bits ? request->options.activation_bits : 16,
         .origin = request->samples ? SCALES_FROM_SAMPLES : SCALES_FROM_NOISE,
     };
-    if (!needs_calibration(q.program))
+    if (!needs_calibration(&q))
         q.origin = SCALES_FROM_MODEL;
     q.program->activation_bits = q.bits;
     *result = (quantize_result){.scales = q.origin};

@@ -50,3 +50,9 @@ typedef struct {
 // "node 'stem' (Conv)", for messages.
 const char *describe_layer(const quantizer *q, const ir_layer *layer);
 int requested_weight_bits(const quantizer *q, int index);
+
+// The stored integers that a buffer with the model's own scale may hold.
+static inline interval given_integers(const layer_buffer *buffer) {
+    const double moved = buffer->zero_point - buffer->given_zero_point;
+    return (interval){buffer->given_low + moved, buffer->given_high + moved};
+}

@@ -51,6 +51,7 @@ typedef struct {
     void *custom_state;
     const sample_source *samples; // NULL: seeded noise, unless the model gives all its scales
     const node_repair *repairs;   // one for each of the model's origins, or NULL
+    bool settles_ties;            // the core has the tie_rule of ir/layers/layer.h
     quantize_options options;
 } quantize_request;
 

@@ -26,8 +26,8 @@ interval representable_range(const layer_buffer *buffer, int bits) {
 }
 
 static interval given_range(const layer_buffer *buffer) {
-    layer_buffer given = {.scale = buffer->given_scale, .zero_point = buffer->given_zero_point};
-    return representable_range(&given, buffer->given_bits);
+    return (interval){buffer->given_scale * (buffer->given_low - buffer->given_zero_point),
+                      buffer->given_scale * (buffer->given_high - buffer->given_zero_point)};
 }
 
 static bool has_plain_channels(const ir_layer *layer) {
@@ -135,9 +135,10 @@ static interval worst_case(const quantizer *q, const ir_layer *layer) {
 bool maps_given_integers(const layer_program *program, const ir_layer *layer) {
     const bool takes_one =
         layer_picks_value(layer) || (layer_has_sum_weight(layer) && layer_taps(layer) == 1);
+    const layer_buffer *input = &program->buffers[layer->input.buffer];
     return takes_one && layer->side_op == SIDE_NONE && !layer_sets_channels(layer) &&
-           layer->real.uniform_slope == 1 &&
-           program->buffers[layer->input.buffer].given_bits == 8 &&
+           layer->real.uniform_slope == 1 && input->given_scale > 0 &&
+           input->given_high - input->given_low < TABLE_KNOTS / 2 &&
            program->buffers[layer->output.buffer].given_scale > 0;
 }
 
@@ -161,6 +162,11 @@ static void note_writer(quantizer *q, int index, buffer_needs *all) {
             terms *= fabs(layer->real.side_gain) * magnitude_of(q, layer->side.buffer);
         needs->peak = fmax(needs->peak, terms);
     }
+    buffer_facts *output = &q->buffers[layer->output.buffer];
+    if (q->origin == SCALES_FROM_MODEL)
+        output->seen = interval_join(
+            output->seen,
+            layer->real.function ? possible : interval_within(worst_case(q, layer), possible));
     double boost = least_boost(q->program, &layer->output);
     needs->possible =
         interval_join(needs->possible, (interval){possible.low * boost, possible.high * boost});
@@ -187,11 +193,14 @@ static void cover(layer_buffer *buffer, interval range, bool symmetric, int bits
 }
 
 static bool keep_given_scale(const quantizer *q, layer_buffer *buffer, const buffer_needs *needs) {
-    bool centre = needs->symmetric && buffer->given_zero_point != 0;
-    if (buffer->given_bits + (centre ? 1 : 0) > q->bits)
+    const interval room = signed_range(q->bits);
+    const interval zeros = {room.low - fmin(buffer->given_low - buffer->given_zero_point, 0),
+                            room.high - fmax(buffer->given_high - buffer->given_zero_point, 0)};
+    const double zero = interval_clamp(zeros, needs->symmetric ? 0 : buffer->given_zero_point);
+    if (interval_is_empty(zeros) || (needs->symmetric && zero != 0))
         return false;
     buffer->scale = buffer->given_scale;
-    buffer->zero_point = centre ? 0 : buffer->given_zero_point;
+    buffer->zero_point = (int32_t)zero;
     return true;
 }
 
@@ -221,7 +230,7 @@ static bool share_scale(const quantizer *q, layer_buffer *buffer, const buffer_n
 static interval measured_range(const quantizer *q, int index, const buffer_needs *needs) {
     const layer_buffer *buffer = &q->program->buffers[index];
     const buffer_facts *facts = &q->buffers[index];
-    if (buffer->constant)
+    if (buffer->constant || (q->origin == SCALES_FROM_MODEL && magnitude_of(q, index) > 0))
         return facts->seen;
     if (magnitude_of(q, index) == 0) {
         if (q->origin == SCALES_FROM_SAMPLES && interval_span(needs->possible) > 0)

@@ -14,6 +14,7 @@ static bool core_before_model(diag *log, const target *where, int activation_bit
 
 static void limits(const core_config *core, partition_options *options) {
     options->index_limit = core_index_limit(core);
+    options->settles_ties = format_numbered(core->descriptor_format)->fields[SETUP_TIES].bits > 0;
 }
 
 static bool accepts(diag *log, const target *where, const core_config *core,

@@ -52,6 +52,7 @@ static bool quantize(compilation *job, quantize_result *result) {
                                 .custom_state = job->functions,
                                 .samples = job->samples ? &samples : NULL,
                                 .repairs = job->repairs,
+                                .settles_ties = job->parts.settles_ties,
                                 .options = job->settings.quantize};
     *result = (quantize_result){0};
     return quantize_program(job->pool, job->log, &request, result);

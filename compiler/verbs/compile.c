@@ -23,12 +23,16 @@ static void dump_scales(text *out, const compilation *job) {
     const layer_program *program = job->parts.program;
     for (int i = 0; i < program->buffer_count; i++) {
         const layer_buffer *buffer = &program->buffers[i];
-        text_line(out, "buffer %d '%s': scale %.9g, zero point %d", i, buffer->name, buffer->scale,
-                  (int)buffer->zero_point);
+        text_line(out, "buffer %d '%s': scale %.9g, zero point %d, %d bits", i, buffer->name,
+                  buffer->scale, (int)buffer->zero_point, buffer->true_bits);
         for (int64_t c = 0; c < buffer->period; c++)
             text_line(out, "  channel %" PRId64 ": boost %.9g, centre %.9g", c,
                       buffer->channels[c].boost, buffer->channels[c].centre);
     }
+    for (int i = 0; i < program->layer_count; i++)
+        if (layer_has_weights(&program->layers[i]))
+            text_line(out, "layer %d '%s': weights of %d bits", i, program->layers[i].name,
+                      program->layers[i].fixed.true_weight_bits);
 }
 
 static void dump_schedule(text *out, const compilation *job) {

@@ -79,6 +79,7 @@ bool compiler_run_model(const compiler_context *context, const char *model_path,
                        .settings = *chosen,
                        .samples_are_for = FOR_RUNNING};
     job.settings.samples = request->samples;
+    job.settings.import.keeps_dynamic_scales = true;
     bool ok = stage_import(&job) && stage_custom(&job);
     if (ok) {
         runner run = {.context = context,

@@ -1,7 +1,6 @@
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
 #include "frontend/importers/importers.h"
-#include "frontend/tensor_data.h"
 
 #include <math.h>
 
@@ -78,17 +77,6 @@ void import_is_inf(node_import *node) {
     node->attributes.alpha = (double)integer_attribute(node, "detect_negative", 1);
     node->attributes.beta = (double)integer_attribute(node, "detect_positive", 1);
     import_direct(node);
-}
-
-void import_cast(node_import *node) {
-    const char *problem = unsupported_type(node->scope->import->scratch, node->attributes.type);
-    if (problem)
-        refuse(node, "it converts to %s", problem);
-    import_direct(node);
-}
-
-void import_cast_like(node_import *node) {
-    node->outputs[0] = emit_cast(node, node->inputs[0], tensor_of(node, node->inputs[1]).type);
 }
 
 static bool is_constant_zero(const node_import *node, int value) {

@@ -11,8 +11,6 @@ void import_variadic(node_import *node);
 void import_mean(node_import *node);
 void import_clip(node_import *node);
 void import_is_inf(node_import *node);
-void import_cast(node_import *node);
-void import_cast_like(node_import *node);
 void import_dropout(node_import *node);
 
 // linear.c
@@ -20,9 +18,7 @@ void import_weighted(node_import *node);
 void import_gemm(node_import *node);
 void import_pool(node_import *node);
 void import_global_pool(node_import *node);
-void import_qlinear_conv(node_import *node);
-void import_qlinear_matmul(node_import *node);
-void import_quantize(node_import *node);
+void check_padding(node_import *node); // refuses both auto_pad and pads
 
 // normalize.c
 void import_softmax(node_import *node);

@@ -2,7 +2,6 @@
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
 #include "frontend/importers/importers.h"
-#include "frontend/tensor_data.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -32,7 +31,7 @@ static void check_weights(node_import *node) {
     }
 }
 
-static void check_padding(node_import *node) {
+void check_padding(node_import *node) {
     rt_attributes *window = &node->attributes;
     if (window->auto_pad == RT_AUTO_PAD_NONE)
         return;
@@ -117,45 +116,4 @@ void import_global_pool(node_import *node) {
     if (rank < 3)
         refuse_shapes(node, "its input needs a batch axis, a channel axis and a spatial axis");
     node->outputs[0] = EMIT(node, RT_OP_REDUCE, &reduce, node->inputs[0], emit_axes(node, 2, rank));
-}
-
-void import_quantize(node_import *node) {
-    int64_t type = node->attributes.type;
-    const char *problem = type ? unsupported_type(node->scope->import->scratch, type) : NULL;
-    if (problem)
-        refuse(node, "its output has %s", problem);
-    import_direct(node);
-}
-
-// A QLinear operator's inputs come in threes: integers, scale, zero point.
-static int dequantized(node_import *node, int first, int axis) {
-    int scale = emit_cast(node, node->inputs[first + 1], RT_FLOAT32);
-    return EMIT(node, RT_OP_DEQUANTIZE, ATTRIBUTES(.axis = axis), node->inputs[first], scale,
-                node->inputs[first + 2]);
-}
-
-static void quantize_result(node_import *node, int result) {
-    rt_tensor scale = tensor_of(node, node->inputs[6]);
-    if (rt_elements(&scale) > 1)
-        refuse_shapes(node, "its output must have one scale");
-    node->outputs[0] = EMIT(node, RT_OP_QUANTIZE, NULL, result,
-                            emit_cast(node, node->inputs[6], RT_FLOAT32), node->inputs[7]);
-}
-
-void import_qlinear_conv(node_import *node) {
-    check_padding(node);
-    int x = dequantized(node, 0, 1);
-    int weights = dequantized(node, 3, 0);
-    int bias = node->inputs[8];
-    if (bias != RT_NO_VALUE) {
-        int scale = emit_binary(node, RT_BINARY_MUL, node->inputs[1], node->inputs[4]);
-        bias = EMIT(node, RT_OP_DEQUANTIZE, NULL, bias, scale);
-    }
-    quantize_result(node, EMIT(node, RT_OP_CONV, &node->attributes, x, weights, bias));
-}
-
-void import_qlinear_matmul(node_import *node) {
-    int a = dequantized(node, 0, tensor_of(node, node->inputs[0]).rank == 1 ? 0 : -2);
-    int b = dequantized(node, 3, -1);
-    quantize_result(node, EMIT(node, RT_OP_MATMUL, NULL, a, b));
 }

@@ -3,6 +3,7 @@
 
 #include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/importers/quantized/quantized.h"
 #include "frontend/tables/domains.h"
 
 // clang-format off
@@ -42,6 +43,12 @@
     {READ("mask_filter_value", REAL)}, {READ("unidirectional", FLAG)}
 #define SELF_ATTENTION \
     FUSED_ATTENTION, {READ("do_rotary", FLAG), .fixed = true}, {READ("past_present_share_buffer", FLAG), .fixed = true}
+#define RECURRENCE \
+    {READ("activation_alpha", REALS)}, {READ("activation_beta", REALS)}, {READ("activations", TEXTS)}, \
+    {SETS("clip", REAL, alpha)}, {READ("hidden_size", INTEGER), .positive = true}, \
+    {SETS("direction", INTEGER, direction), \
+     CHOICES({"forward", RT_FORWARD}, {"reverse", RT_REVERSE}, {"bidirectional", RT_BIDIRECTIONAL})}, \
+    {SETS("layout", FLAG, batch_first), .since = 14}, {READ("output_sequence", FLAG), .until = 6}
 #define QUANTIZATION(dtype_since) \
     {SETS("axis", INTEGER, axis), .fallback = 1, .since = 13}, \
     {SETS("block_size", INTEGER, block_size), .since = 21}, \
@@ -54,6 +61,7 @@
     ROW(onnx, first, least, most, outputs, import_direct), .op = RT_OP_##OP
 #define UNARY(onnx, first, FUNCTION) DIRECT(onnx, first, 1, 1, 1, UNARY), .function = RT_UNARY_##FUNCTION
 
+#define DYNAMIC_LIMIT "`compile` calibrates a fixed scale in place of the one found on each run."
 #define SPATIAL_LIMIT "One to three spatial axes."
 #define ROWS(table) .rows = (table), .row_count = COUNT_OF(table)
 #define LEFT_OUT(table) .left_out = (table), .left_out_count = COUNT_OF(table)

@@ -3,12 +3,6 @@
 
 // clang-format off
 
-#define RECURRENCE \
-    {READ("activation_alpha", REALS)}, {READ("activation_beta", REALS)}, {READ("activations", TEXTS)}, \
-    {SETS("clip", REAL, alpha)}, {READ("hidden_size", INTEGER), .positive = true}, \
-    {SETS("direction", INTEGER, direction), \
-     CHOICES({"forward", RT_FORWARD}, {"reverse", RT_REVERSE}, {"bidirectional", RT_BIDIRECTIONAL})}, \
-    {SETS("layout", FLAG, batch_first), .since = 14}, {READ("output_sequence", FLAG), .until = 6}
 #define SCATTER_REDUCTION \
     {SETS("reduction", INTEGER, function), .since = 16, \
      CHOICES({"none", 0}, {"add", RT_BINARY_ADD}, {"mul", RT_BINARY_MUL}, {"min", RT_BINARY_MIN}, \
@@ -34,7 +28,6 @@
 #define POSITION_LIMIT "The position is known at compile time."
 #define NORM_LIMIT "p is 1 or 2."
 #define STASH_LIMIT "Statistics are at least float32."
-#define QUANTIZED_LIMIT "Integers of 8 bits or more; no float8."
 
 static const onnx_operator rows[] = {
     {UNARY("Abs", 6, ABS)},
@@ -86,6 +79,8 @@ static const onnx_operator rows[] = {
      .limits = "No strings."},
     {ROW("ConstantOfShape", 9, 1, 1, 1, import_constant_of_shape), RULES({READ("value", TENSOR)})},
     {ROW("Conv", 1, 2, 3, 1, import_weighted), .op = RT_OP_CONV, RULES(CONVOLUTION), .limits = SPATIAL_LIMIT},
+    {ROW("ConvInteger", 10, 2, 4, 1, import_integer_product), .op = RT_OP_CONV, RULES(CONVOLUTION),
+     .limits = SPATIAL_LIMIT " An int32 result is exact up to 4,096 terms."},
     {ROW("ConvTranspose", 1, 2, 3, 1, import_weighted), .op = RT_OP_CONV_TRANSPOSE,
      RULES(CONVOLUTION, {SETS("output_padding", INTEGERS, output_padding)},
            {SETS("output_shape", INTEGERS, output_shape)}),
@@ -96,12 +91,13 @@ static const onnx_operator rows[] = {
      RULES({SETS("exclusive", FLAG, exclusive)}, {SETS("reverse", FLAG, reverse)})},
     {DIRECT("DepthToSpace", 1, 1, 1, 1, DEPTH_TO_SPACE), RULES(BLOCK_SIZE, BLOCK_ORDER(11))},
     {ROW("DequantizeLinear", 10, 2, 3, 1, import_quantize), .op = RT_OP_DEQUANTIZE,
-     RULES(QUANTIZATION(23)), .limits = QUANTIZED_LIMIT},
+     RULES(QUANTIZATION(23))},
     {OLD_BINARY("Div", 6, DIV)},
     {ROW("Dropout", 6, 1, 3, 2, import_dropout),
      RULES({READ("is_test", FLAG), .until = 6}, {READ("ratio", REAL), .until = 11},
            {READ("seed", INTEGER), .since = 12}),
      .limits = "Inference only: export after model.eval()."},
+    {ROW("DynamicQuantizeLinear", 11, 1, 1, 3, import_dynamic_quantize), .limits = DYNAMIC_LIMIT},
     {ROW("Einsum", 12, 1, RT_MANY, 1, import_einsum), RULES({READ("equation", TEXT), .required = true}),
      .limits = "Static shapes, no label twice in one term, and no broadcasting of a dimension of 1."},
     {UNARY("Elu", 6, ELU), RULES(ALPHA(1))},
@@ -159,6 +155,7 @@ static const onnx_operator rows[] = {
     {ROW("LpPool", 2, 1, 1, 1, import_pool), .op = RT_OP_POOL, RULES(POOLING(18, 18), {READ("p", INTEGER)}),
      .limits = NORM_LIMIT " " SPATIAL_LIMIT},
     {ROW("MatMul", 1, 2, 2, 1, import_weighted), .op = RT_OP_MATMUL},
+    {ROW("MatMulInteger", 10, 2, 4, 1, import_integer_product), .op = RT_OP_MATMUL},
     {VARIADIC("Max", import_variadic, MAX)},
     {ROW("MaxPool", 1, 1, 1, 2, import_pool), .op = RT_OP_POOL, .function = RT_REDUCE_MAX,
      RULES(POOLING(10, 10), {SETS("storage_order", FLAG, column_major), .since = 8}), .limits = SPATIAL_LIMIT},
@@ -182,13 +179,13 @@ static const onnx_operator rows[] = {
                     {"wrap", RT_PAD_WRAP})},
            {BECOMES_INPUT("pads", INTEGERS, 1, 10), .required = true}, {BECOMES_INPUT("value", REAL, 2, 10)})},
     {OLD_BINARY("Pow", 1, POW)},
-    {ROW("QLinearConv", 10, 8, 9, 1, import_qlinear_conv), RULES(CONVOLUTION), .limits = SPATIAL_LIMIT},
+    {ROW("QLinearConv", 10, 8, 9, 1, import_qlinear_conv), .op = RT_OP_CONV, RULES(CONVOLUTION), .limits = SPATIAL_LIMIT},
     {ROW("QLinearMatMul", 10, 8, 8, 1, import_qlinear_matmul),
      .limits = "Each input's scale is one number or a list, and the output's is one number."},
     {ROW("QuantizeLinear", 10, 2, 3, 1, import_quantize), .op = RT_OP_QUANTIZE,
      RULES(QUANTIZATION(21), {READ("saturate", FLAG), .since = 19},
            {READ("precision", INTEGER), .fixed = true, .since = 23}),
-     .limits = QUANTIZED_LIMIT},
+     .limits = "A float8 or float4 result saturates, and has no blocks."},
     {ROW("RMSNormalization", 23, 2, 2, 1, import_rms_norm), .op = RT_OP_NORMALIZE,
      RULES(AXIS(-1), EPSILON, STASH_TYPE(0)), .limits = STASH_LIMIT},
     {ROW("RNN", 1, 3, 6, 2, import_recurrent), .op = RT_OP_RNN, RULES(RECURRENCE)},

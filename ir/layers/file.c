@@ -139,6 +139,8 @@ static void code_buffer(codec *file, layer_buffer *buffer) {
     if (code_number(file, buffer->fixed_constant != NULL, 0, 1))
         buffer->fixed_constant =
             code_integers(file, buffer->fixed_constant, buffer->elements, bits);
+    if (file->format >= 2)
+        buffer->true_bits = (int)code_number(file, buffer->true_bits, 0, 16);
     buffer->period = code_count(file, buffer->period);
     if (buffer->period == 0)
         return;
@@ -218,12 +220,15 @@ static void code_scaling(codec *file, layer_scaling *scaling) {
         return;
     scaling->low_clips = code_number(file, scaling->low_clips, 0, 1);
     scaling->high_clips = code_number(file, scaling->high_clips, 0, 1);
+    scaling->ties = (tie_rule)code_number(file, scaling->ties, 0, scaling->shift ? TIES_TO_ODD : 0);
 }
 
 static void code_fixed(codec *file, ir_layer *layer) {
     layer_fixed *fixed = &layer->fixed;
     int bits = file->program->activation_bits;
     fixed->weight_bits = code_width(file, fixed->weight_bits);
+    if (file->format >= 2)
+        fixed->true_weight_bits = (int)code_number(file, fixed->true_weight_bits, 0, 16);
     fixed->sum_weight = (int32_t)code_signed(file, fixed->sum_weight, MULTIPLIER_BITS);
     fixed->pad_value = (int32_t)code_signed(file, fixed->pad_value, bits);
     code_scaling(file, &fixed->scaling);

@@ -6,6 +6,7 @@
 
 #include "ir/layers/kind.h"
 #include "runtime/driver/transfer.h"
+#include "runtime/graph/ops.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,14 +26,17 @@ typedef struct {
     const float *constant; // NULL for a computed buffer
     bool holds_indices;    // an ArgMax or ArgMin result: its scale must be 1
     // From a model that arrived quantized, else 0: the values are whole multiples of this scale,
-    // and their integers fit `given_bits` (8 or 16), signed. An unsigned model's zero point is
-    // lowered to suit. The layers that write the buffer clamp to that range with `low` and `high`.
+    // which the model stores in `given_bits` (8 or 16), signed. An unsigned model's zero point is
+    // lowered to suit. The layers that write the buffer clamp to the integers' range with `low` and
+    // `high`, and round as the model does.
     double given_scale;
-    int32_t given_zero_point;
+    int32_t given_zero_point, given_low, given_high;
     int given_bits;
+    rt_whole given_rounding;
 
     double scale;
     int32_t zero_point;
+    int true_bits; // enough to number the integers from its least to its greatest; 0 if unknown
     const int16_t *fixed_constant;
     // Or NULL and 0: element i has the numbers of channel i % period. The fixed numbers of the
     // layers on both sides allow for them, so only transfers and error analysis need to know.
@@ -90,12 +94,17 @@ typedef struct {
     int32_t shift;                           // 0 to 47
 } channel_scaling;
 
+// If the bits that the layer's shift drops all equal a parity, the result's last bit takes it. With
+// the offset's rounding half, less one for odd, that sends an exact tie to that parity.
+typedef enum { TIES_UNSETTLED, TIES_TO_EVEN, TIES_TO_ODD } tie_rule;
+
 // The requantizer's settings for a whole layer.
 typedef struct {
     int32_t side_zero_point; // 16 bits, signed
     int32_t side_multiplier; // 25 bits, signed
     int64_t offset;          // 44 bits, signed: the output's zero point, and the rounding half
     int32_t shift;           // 0 to 31
+    tie_rule ties;           // unsettled if `shift` is 0
     int32_t low, high;       // 16 bits, signed
     const int16_t *table;    // TABLE_KNOTS values, or NULL
     // Whether a result that `low` or `high` changes has been clipped. It has not if the model
@@ -106,7 +115,10 @@ typedef struct {
 // Sums are taken over stored integers, zero points and all; the bias takes the zero point out.
 typedef struct {
     int16_t *weights;
-    int weight_bits;    // 8 or 16: the range of `weights`, and their size in external memory
+    int weight_bits; // 8 or 16: the range of `weights`, and their size in external memory
+    // Enough for each channel's weights once their common factor is out; 0 if unknown. With 1, they
+    // take two values: -1 and 1, or 0 and one of those.
+    int true_weight_bits;
     int32_t sum_weight; // if layer_has_sum_weight: 18 bits, signed
     int32_t pad_value;
     int64_t channel_count; // of `channels`: the output's channels, or 1 if they are all alike

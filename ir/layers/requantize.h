@@ -45,7 +45,13 @@ static inline int64_t rescale(int64_t sum, const channel_scaling *channel,
         value = max64(value, other);
     else if (op == SIDE_MIN)
         value = min64(value, other);
-    return (value + scaling->offset) >> scaling->shift;
+    value += scaling->offset;
+    int64_t result = value >> scaling->shift;
+    if (scaling->ties == TIES_UNSETTLED)
+        return result;
+    const int64_t parity = scaling->ties == TIES_TO_ODD;
+    const int64_t dropped = ((int64_t)1 << scaling->shift) - 1;
+    return (value & dropped) == parity * dropped ? (result & ~(int64_t)1) | parity : result;
 }
 
 static inline bool is_clipped(int64_t rescaled, const layer_scaling *scaling) {

@@ -149,9 +149,8 @@ void add_layer(lowering *work, ir_layer layer) {
         layer.side = (layer_view){.buffer = NO_BUFFER};
     const layer_buffer *output = &work->program->buffers[layer.output.buffer];
     if (output->given_scale > 0 && !layer.real.function) {
-        const double half = ldexp(1, output->given_bits - 1);
-        const double low = output->given_scale * (-half - output->given_zero_point);
-        const double high = output->given_scale * (half - 1 - output->given_zero_point);
+        const double low = output->given_scale * (output->given_low - output->given_zero_point);
+        const double high = output->given_scale * (output->given_high - output->given_zero_point);
         layer.real.low = fmin(fmax(layer.real.low, low), high);
         layer.real.high = fmin(fmax(layer.real.high, low), high);
     }

@@ -4,9 +4,12 @@
 #include "ir/graph/fold.h"
 #include "ir/layers/verify.h"
 #include "ir/lower/lowering.h"
+#include "ir/partition/grids.h"
 #include "ir/partition/host_nodes.h"
 #include "ir/partition/segments.h"
+#include "ir/partition/support.h"
 #include "ir/partition/widen.h"
+#include "ir/restate/restate.h"
 
 #include <string.h>
 
@@ -25,11 +28,21 @@ static bool host_nodes_exist(diag *log, const ir_model *model, const partition_o
     return all;
 }
 
-static bool dequantizes_constant(const rt_graph *graph, const rt_node *node) {
-    for (int i = 0; i < node->input_count; i++)
-        if (node->inputs[i] != RT_NO_VALUE && !graph_is_constant(graph, node->inputs[i]))
+// The importer folds nothing that follows a quantized constant.
+static bool follows_quantized_constant(const rt_graph *graph, const rt_node *node,
+                                       const bool *folded) {
+    bool follows = node->op == RT_OP_DEQUANTIZE;
+    int64_t elements = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] == RT_NO_VALUE)
+            continue;
+        if (!graph_is_constant(graph, node->inputs[i]))
             return false;
-    return node->op == RT_OP_DEQUANTIZE;
+        follows |= folded[node->inputs[i]];
+        elements += rt_elements(graph_tensor(graph, node->inputs[i]));
+    }
+    return follows && accelerator_has_unit(node->op) && node->outputs[0] != RT_NO_VALUE &&
+           rt_elements(graph_tensor(graph, node->outputs[0])) <= elements;
 }
 
 static void copy_with_float_weights(placing *state) {
@@ -40,21 +53,28 @@ static void copy_with_float_weights(placing *state) {
         arena_copy(state->pool, source->values, (size_t)source->value_count, sizeof(rt_value));
     graph->nodes = ARENA_NEW(state->pool, rt_node, source->node_count);
     graph->node_count = 0;
-    state->dequantizers = ARENA_NEW(state->pool, const rt_node *, source->value_count);
+    bool *folded = ARENA_NEW(state->pool, bool, source->value_count);
     for (const rt_node *node = source->nodes; node < source->nodes + source->node_count; node++) {
-        const rt_tensor *weights = NULL;
-        if (dequantizes_constant(graph, node)) {
+        const rt_tensor *results = NULL;
+        if (follows_quantized_constant(graph, node, folded)) {
             rt_call call = graph_call(state->pool, graph, node);
-            weights = fold_call(state->pool, &call);
+            results = fold_call(state->pool, &call);
         }
-        if (weights) {
-            graph->values[node->outputs[0]].tensor = *weights;
-            state->dequantizers[node->outputs[0]] = node;
-        } else {
+        for (int i = 0; results && i < node->output_count; i++)
+            if (node->outputs[i] != RT_NO_VALUE) {
+                graph->values[node->outputs[i]].tensor = results[i];
+                folded[node->outputs[i]] = true;
+            }
+        if (!results)
             graph->nodes[graph->node_count++] = *node;
-        }
     }
+    restate_for_core(state);
+    state->dequantizers = ARENA_NEW(state->pool, const rt_node *, graph->value_count);
+    for (const rt_node *node = source->nodes; node < source->nodes + source->node_count; node++)
+        if (node->op == RT_OP_DEQUANTIZE && folded[node->outputs[0]])
+            state->dequantizers[node->outputs[0]] = node;
     state->uses = graph_uses(state->pool, graph);
+    state->grids = find_grids(state->pool, graph);
 }
 
 static void place_on_host(node_placement *placements, const rt_node *node, const char *reason) {
@@ -157,6 +177,7 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     form_segments(&state);
 
     *result = (partition){.program = ARENA_NEW(pool, layer_program, 1),
+                          .settles_ties = options->settles_ties,
                           .placements = ARENA_NEW(pool, node_placement, model->origin_count)};
     // These stay empty if the host does everything, and loops add their counts to them.
     result->program->layers = ARENA_NEW(pool, ir_layer, 0);

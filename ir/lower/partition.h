@@ -16,6 +16,7 @@ typedef struct {
     node_placement *placements; // one for each of the model's origins
     int64_t macs, accelerated_macs;
     int64_t further_row_macs; // of those, what calibration added for rows known only at run time
+    bool settles_ties;        // as the options had it
     host_work on_host;
     bool host_dominates; // its time will probably exceed the core's
 } partition;

@@ -1,6 +1,7 @@
 #include "ir/lower/products.h"
 
 #include "base/numbers.h"
+#include "ir/graph/steps.h"
 #include "ir/lower/draft.h"
 #include "ir/lower/fuse.h"
 #include "ir/lower/storage.h"
@@ -9,11 +10,15 @@
 #include <math.h>
 
 // The scale of each output channel, if the weights arrived quantized along that axis or as a whole.
-static const float *given_scales(lowering *work, int weights, int output_axis, int64_t channels) {
+static const float *stated_scales(lowering *work, int weights, int output_axis, int64_t channels) {
     const placing *state = work->state;
     const rt_node *node = weights < state->graph.value_count ? state->dequantizers[weights] : NULL;
     if (!node || node->attributes.block_size)
         return NULL;
+    for (int i = 0; i < 3; i += 2)
+        if (node_input(node, i) != RT_NO_VALUE &&
+            rt_type_is_float(shape_of(work, node->inputs[i])->type))
+            return NULL;
     const rt_tensor *given = graph_tensor(&state->graph, node->inputs[1]);
     const int64_t count = rt_elements(given);
     if (count != 1 &&
@@ -27,6 +32,32 @@ static const float *given_scales(lowering *work, int weights, int output_axis, i
             return NULL;
     }
     return scales;
+}
+
+// Weights that meet a quantized input are often whole multiples of a scale that no node states.
+static const float *evident_scales(lowering *work, int weights, int output_axis, int64_t channels) {
+    const rt_tensor *tensor = shape_of(work, weights);
+    const int64_t depth = rt_elements(tensor) / channels;
+    if (tensor->dims[output_axis] != channels || (output_axis > 0 && tensor->rank > 2))
+        return NULL;
+    float *scales = ARENA_NEW(work->pool, float, channels);
+    for (int64_t c = 0; c < channels; c++) {
+        const double step = output_axis ? elements_step(tensor, c, channels, depth)
+                                        : elements_step(tensor, c * depth, 1, depth);
+        scales[c] = step == ANY_STEP ? 1 : (float)step;
+        if (!isnormal(scales[c]))
+            return NULL;
+    }
+    return scales;
+}
+
+static const float *given_scales(lowering *work, const operand *input, int output_axis,
+                                 int64_t channels) {
+    const int weights = work->node->inputs[1];
+    const float *stated = stated_scales(work, weights, output_axis, channels);
+    return stated || work->program->buffers[input->buffer].given_scale == 0
+               ? stated
+               : evident_scales(work, weights, output_axis, channels);
 }
 
 // A tensor's channels, as `count` runs of consecutive ones that lie `stride` apart.
@@ -237,8 +268,7 @@ void lower_conv(lowering *work) {
     draft_set_channel_axis(&next, 1);
     next.layer.groups = depthwise ? 1 : window.groups;
     next.layer.macs = graph_node_macs(&work->graph, node);
-    next.layer.real.given_weight_scales =
-        given_scales(work, node->inputs[1], conv.transposed, conv.outputs);
+    next.layer.real.given_weight_scales = given_scales(work, &input, conv.transposed, conv.outputs);
     const rt_tensor *bias = shape_of(work, node_input(node, 2));
     if (bias) {
         next.layer.real.bias = ARENA_NEW(work->pool, float, conv.outputs);
@@ -324,7 +354,7 @@ void lower_matmul(lowering *work) {
     if (has_weights) {
         next.layer.real.weights = matrix_weights(work, right, transposed, positions);
         next.layer.real.given_weight_scales =
-            given_scales(work, node->inputs[1], !transposed, shape->dims[last]);
+            given_scales(work, &input, !transposed, shape->dims[last]);
     } else {
         next.layer.matrix = matrix_view(work, node->inputs[1], shape);
     }

@@ -1,6 +1,7 @@
 #include "ir/lower/storage.h"
 
 #include "ir/lower/draft.h"
+#include "ir/partition/grids.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
 
@@ -45,10 +46,31 @@ layout operand_layout(const operand *source, const rt_tensor *shape) {
 static void give_numbers(layer_buffer *buffer, given_numbers numbers) {
     buffer->given_scale = numbers.scale;
     buffer->given_zero_point = numbers.zero_point;
+    buffer->given_low = numbers.low;
+    buffer->given_high = numbers.high;
     buffer->given_bits = numbers.bits;
+    buffer->given_rounding = numbers.rounding;
 }
 
-// The scale that a DEQUANTIZE outside the segment has given a value.
+static given_numbers numbers_in(const layer_buffer *buffer) {
+    return (given_numbers){buffer->given_scale, buffer->given_zero_point, buffer->given_low,
+                           buffer->given_high,  buffer->given_bits,       buffer->given_rounding};
+}
+
+void keep_numbers(layer_buffer *buffer, const layer_buffer *like) {
+    give_numbers(buffer, numbers_in(like));
+    buffer->holds_indices = like->holds_indices;
+}
+
+// Those that hold a value exactly, because of the quantizers before it.
+static given_numbers numbers_from_grid(const lowering *work, int value) {
+    const placing *state = work->state;
+    return value < state->graph.value_count
+               ? numbers_on_grid(state->grids[value], state->options->activation_bits)
+               : (given_numbers){0};
+}
+
+// The scale that a DEQUANTIZE outside the segment has given a value, or else its grid's.
 static given_numbers numbers_from_outside(const lowering *work, int value) {
     const placing *state = work->state;
     if (value >= state->graph.value_count)
@@ -56,8 +78,24 @@ static given_numbers numbers_from_outside(const lowering *work, int value) {
     const int producer = state->uses[value].producer;
     const rt_node *node =
         producer == NO_NODE ? state->dequantizers[value] : &state->graph.nodes[producer];
-    return node && node->op == RT_OP_DEQUANTIZE ? numbers_of(&state->graph, node)
-                                                : (given_numbers){0};
+    given_numbers numbers =
+        node && node->op == RT_OP_DEQUANTIZE ? numbers_of(&state->graph, node) : (given_numbers){0};
+    if (numbers.scale == 0)
+        return numbers_from_grid(work, value);
+    const value_grid *grid = &state->grids[value];
+    if (grid->step > 0) {
+        numbers.low = numbers.zero_point + (int32_t)lrint(grid->range.low / numbers.scale);
+        numbers.high = numbers.zero_point + (int32_t)lrint(grid->range.high / numbers.scale);
+    }
+    return numbers;
+}
+
+// Rounding keeps the order of values, so it may come before these as well as after.
+static bool commutes_with_rounding(const rt_node *node) {
+    if (node->op == RT_OP_UNARY)
+        return node->attributes.function == RT_UNARY_RELU;
+    return picks_input_values(node) && node->output_count == 1 && node->op != RT_OP_CONCAT &&
+           node->op != RT_OP_PAD;
 }
 
 // The scale of the QUANTIZE, on the host or not, that a value goes straight to.
@@ -67,10 +105,13 @@ static given_numbers numbers_ahead(const lowering *work, int value) {
          (next = only_reader(work, value)) && rt_op_keeps_order(next->op);)
         value = next->outputs[0];
     while (value < state->graph.value_count && sole_reader(&state->uses[value]) != NO_NODE) {
-        const rt_node *node = &state->graph.nodes[sole_reader(&state->uses[value])];
-        if (node->op == RT_OP_QUANTIZE)
+        const int reader = sole_reader(&state->uses[value]);
+        const rt_node *node = &state->graph.nodes[reader];
+        // Rounding down again, in floats, could take a whole step off.
+        if (node->op == RT_OP_QUANTIZE &&
+            (!state->host_reasons[reader] || node->attributes.function < RT_WHOLE_FLOOR))
             return numbers_of(&state->graph, node);
-        if (!rt_op_keeps_order(node->op) && node->op != RT_OP_TRANSPOSE)
+        if (!commutes_with_rounding(node) || node->inputs[0] != value)
             break;
         value = node->outputs[0];
     }
@@ -144,7 +185,9 @@ layout destination_of(lowering *work, int value, const int *order) {
                                   shape->dims[concat->attributes.axis], order);
     }
     layout place = new_buffer(work, work->graph.values[value].name, shape, order, NULL);
-    give_numbers(&work->program->buffers[place.source], numbers_ahead(work, value));
+    const given_numbers ahead = numbers_ahead(work, value);
+    give_numbers(&work->program->buffers[place.source],
+                 ahead.scale > 0 ? ahead : numbers_from_grid(work, value));
     return place;
 }
 
@@ -268,9 +311,10 @@ void lower_quantize(lowering *work) {
     if (place.home != IN_BUFFER)
         settle(work, work->graph.values[node->inputs[0]].name, &place, shape,
                work->values[node->outputs[0]].wanted_inner, false);
-    const layer_buffer *buffer = &work->program->buffers[place.source];
-    if (!same_numbers(numbers, (given_numbers){buffer->given_scale, buffer->given_zero_point,
-                                               buffer->given_bits})) {
+    const given_numbers held = numbers_in(&work->program->buffers[place.source]);
+    if (held.scale != numbers.scale ||
+        held.low - held.zero_point < numbers.low - numbers.zero_point ||
+        held.high - held.zero_point > numbers.high - numbers.zero_point) {
         int order[RT_MAX_RANK];
         layout_order(&place, shape, NO_AXIS, order);
         const layout rounded =

@@ -38,11 +38,6 @@ operand operand_of(lowering *work, int value, const rt_tensor *shape, int inner,
 layer_transfer transfer_between(int port, const layer_view *host, const layer_view *device);
 
 // Gives a buffer the scale, if any, that the model gave another.
-static inline void keep_numbers(layer_buffer *buffer, const layer_buffer *like) {
-    buffer->given_scale = like->given_scale;
-    buffer->given_zero_point = like->given_zero_point;
-    buffer->given_bits = like->given_bits;
-    buffer->holds_indices = like->holds_indices;
-}
+void keep_numbers(layer_buffer *buffer, const layer_buffer *like);
 
 void lower_quantize(lowering *work);

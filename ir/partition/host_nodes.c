@@ -1,5 +1,6 @@
 #include "ir/partition/host_nodes.h"
 
+#include "ir/partition/given.h"
 #include "ir/partition/precision.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
@@ -31,7 +32,7 @@ static bool is_pinned(const placing *state, const rt_node *node) {
     return false;
 }
 
-static const char *chosen_reason(const placing *state, const rt_node *node) {
+const char *chosen_host_reason(const placing *state, const rt_node *node) {
     if (node->origin_count == 0)
         return "it cuts or joins the halves of a product in double width";
     if (is_pinned(state, node))
@@ -46,8 +47,7 @@ static bool is_float(const placing *state, int value) {
     return value != RT_NO_VALUE && rt_type_is_float(graph_tensor(&state->graph, value)->type);
 }
 
-// These give some of their input's values unchanged, so they may as well work on integers.
-static bool selects_values(const rt_node *node) {
+bool selects_values(const rt_node *node) {
     return rt_op_keeps_order(node->op) || rt_op_is_view(node->op) ||
            (node->op == RT_OP_POOL && node->attributes.function == RT_REDUCE_MAX);
 }
@@ -126,7 +126,7 @@ void find_host_nodes(placing *state) {
     for (int n = 0; n < graph->node_count; n++) {
         const rt_node *node = &graph->nodes[n];
         const char *refusal = accelerator_refusal(state, node),
-                   *chosen = chosen_reason(state, node);
+                   *chosen = chosen_host_reason(state, node);
         state->host_reasons[n] = chosen ? chosen : refusal;
     }
     keep_wide_values_in_float(state);

@@ -35,6 +35,7 @@ typedef struct {
     const char *const *host_nodes; // ONNX nodes that the user pins to the host, by name
     int host_node_count;
     int activation_bits, multipliers; // of the core
+    bool settles_ties;                // it can round an exact tie to even
     const node_repair *repairs;       // one for each origin, or NULL
 } partition_options;
 

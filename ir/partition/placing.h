@@ -14,7 +14,8 @@ typedef struct {
     const partition_options *options;
     rt_graph graph; // the model's, with quantized weights made into float constants
     value_uses *uses;
-    const rt_node **dequantizers; // by value: what made such a weight, or NULL
+    const rt_node **dequantizers;   // by value: what made such a weight, or NULL
+    const struct value_grid *grids; // by value
     // By value, where only the first dimension is unknown: the earliest value with the same rows.
     int *row_source;
     const char **host_reasons; // by node; NULL for the accelerator

@@ -1,5 +1,6 @@
 #include "ir/partition/precision.h"
 
+#include "ir/partition/given.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
 
@@ -260,7 +261,25 @@ static void keep_normalizations(placing *state) {
     }
 }
 
+// Any rounding before the model's own first one could change that one's integers.
+static void keep_quantizer_sources(placing *state) {
+    const rt_graph *graph = &state->graph;
+    const bool *raw = find_raw_values(state->pool, graph);
+    bool *exact = new_marks(state);
+    for (int n = graph->node_count - 1; n >= 0; n--) {
+        const rt_node *node = &graph->nodes[n];
+        const bool quantizes = (node->op == RT_OP_QUANTIZE || node->op == RT_OP_THRESHOLD) &&
+                               node->origin_count && raw[node->inputs[0]];
+        if (makes_marked(exact, node))
+            send_to_host(state, n,
+                         "it comes before the model's first quantizer, and must be exact");
+        if (quantizes || makes_marked(exact, node))
+            mark_floats(graph, exact, node->inputs, node->input_count);
+    }
+}
+
 void keep_wide_values_in_float(placing *state) {
+    keep_quantizer_sources(state);
     keep_coordinates(state);
     keep_masks(state);
     keep_normalizations(state);

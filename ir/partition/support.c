@@ -17,25 +17,15 @@ bool only_moves_data(const rt_node *node) {
            node->op == RT_OP_QUANTIZE || node->op == RT_OP_DEQUANTIZE;
 }
 
-static bool is_constant_scalar(const rt_graph *graph, int value) {
-    return graph_is_constant(graph, value) && rt_elements(graph_tensor(graph, value)) == 1;
-}
-
-given_numbers numbers_of(const rt_graph *graph, const rt_node *node) {
-    const int zero_point = node_input(node, 2);
-    const rt_type type =
-        graph_tensor(graph, node->op == RT_OP_QUANTIZE ? node->outputs[0] : node->inputs[0])->type;
-    const int bits = 8 * (int)rt_type_bytes(type);
-    if (!is_constant_scalar(graph, node->inputs[1]) || !rt_type_is_integer(type) || bits > 16 ||
-        (zero_point != RT_NO_VALUE && !is_constant_scalar(graph, zero_point)))
-        return (given_numbers){0};
-    given_numbers numbers = {.scale = rt_get_real(graph_tensor(graph, node->inputs[1]), 0),
-                             .bits = bits};
-    if (zero_point != RT_NO_VALUE)
-        numbers.zero_point = (int32_t)rt_get_integer(graph_tensor(graph, zero_point), 0);
-    if (type == RT_UINT8 || type == RT_UINT16)
-        numbers.zero_point -= 1 << (bits - 1);
-    return numbers.scale > 0 && isfinite(numbers.scale) ? numbers : (given_numbers){0};
+bool picks_input_values(const rt_node *node) {
+    const rt_attributes *with = &node->attributes;
+    if (node->op == RT_OP_POOL || node->op == RT_OP_REDUCE)
+        return with->function == RT_REDUCE_MAX || with->function == RT_REDUCE_MIN;
+    if (node->op == RT_OP_RESIZE)
+        return with->function == RT_RESIZE_NEAREST &&
+               with->coordinates != RT_COORDINATES_TF_CROP_AND_RESIZE;
+    return rt_op_keeps_order(node->op) || rt_op_is_view(node->op) || node->op == RT_OP_CONCAT ||
+           node->op == RT_OP_GATHER || node->op == RT_OP_PAD;
 }
 
 bool has_unknown_rows(const rt_tensor *tensor) {
@@ -120,6 +110,7 @@ static const char *unary_refusal(const rt_node *node) {
     case RT_UNARY_ROUND:
     case RT_UNARY_THRESHOLDED_RELU:
     case RT_UNARY_SHRINK:
+    case RT_UNARY_SHORTEN:
         return "its function has jumps, which an interpolated table would blur";
     default:
         return NULL;
@@ -248,6 +239,8 @@ const char *accelerator_refusal(const placing *state, const rt_node *node) {
     const rt_graph *graph = &state->graph;
     if (node->op == RT_OP_CUSTOM)
         return "it is a custom operator";
+    if (node->op == RT_OP_THRESHOLD)
+        return "it makes the model's own integers, where they enter the accelerator";
     if (!accelerator_has_unit(node->op))
         return "the accelerator has no unit for this operator";
     const char *reason = shape_refusal(state, node);

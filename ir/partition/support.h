@@ -20,16 +20,9 @@ int data_input_count(const rt_node *node);
 // Whether it only rearranges or renames values.
 bool only_moves_data(const rt_node *node);
 
-// How a model that arrived quantized stores a tensor.
-typedef struct {
-    double scale; // 0 if it does not say
-    int32_t zero_point;
-    int bits;
-} given_numbers;
+// Whether each of its results is one of its input's values, or padding.
+bool picks_input_values(const rt_node *node);
 
-// Of a QUANTIZE or DEQUANTIZE with one constant scale, in signed form. Else the scale is 0.
-given_numbers numbers_of(const rt_graph *graph, const rt_node *node);
-
-static inline bool same_numbers(given_numbers a, given_numbers b) {
-    return a.scale == b.scale && a.zero_point == b.zero_point && a.bits == b.bits;
+static inline bool is_constant_scalar(const rt_graph *graph, int value) {
+    return graph_is_constant(graph, value) && rt_elements(graph_tensor(graph, value)) == 1;
 }

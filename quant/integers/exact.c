@@ -2,9 +2,6 @@
 
 enum { MULTIPLES_TRIED = 128, MOST_SHIFT = 24 };
 
-// In levels. Beyond this, a model's own 8-bit weights are stored in 16 bits if that is allowed.
-static const double NEAR_TIE = 0.0002;
-
 typedef struct {
     double ratio; // levels in one unit of the model's own sum
     double bias;  // in those units
@@ -58,7 +55,7 @@ static exact_request request_exact(const layer_plan *plan, const channel_plan *c
                            (int64_t)fmax(room, 1)};
 }
 
-// For weights of so many bits. Yields the largest error of any channel, in levels.
+// For weights of so many bits. Yields by how many levels an error passes its margin, at most.
 static double fit_all_exactly(const layer_plan *plan, int bits, int *layer_shift, exact_fit *fits) {
     enum { LEAST_MULTIPLES = 32 };
     const int64_t count = plan->layer->fixed.channel_count;
@@ -76,7 +73,7 @@ static double fit_all_exactly(const layer_plan *plan, int bits, int *layer_shift
             continue;
         const exact_request request = request_exact(plan, &plan->channels[c], bits);
         fits[c] = fit_exactly(&request, *layer_shift);
-        error = fmax(error, fits[c].error);
+        error = fmax(error, fits[c].error - plan->channels[c].margin);
     }
     return error;
 }
@@ -88,9 +85,33 @@ const exact_fit *choose_exact_fits(const layer_plan *plan, int *layer_shift) {
     exact_fit *fits = ARENA_NEW(plan->q->scratch, exact_fit, fixed->channel_count);
     const int allowed = requested_weight_bits(plan->q, plan->index);
     double error = fit_all_exactly(plan, fixed->weight_bits, layer_shift, fits);
-    if (error > NEAR_TIE && allowed > fixed->weight_bits) {
+    if (error > 0 && allowed > fixed->weight_bits) {
         error = fit_all_exactly(plan, allowed, layer_shift, fits);
         fixed->weight_bits = allowed;
     }
     return isfinite(error) ? fits : NULL;
+}
+
+static bool has_coarse_bias(const layer_plan *plan, const channel_plan *channel) {
+    const double unit =
+        channel->ratio / (double)request_exact(plan, channel, plan->layer->fixed.weight_bits).room;
+    return !channel->adjustable && fabs(remainder(channel->bias, channel->ratio)) > 0.5 && unit > 1;
+}
+
+void refine_given_units(const layer_plan *plan) {
+    const double fine_enough = 1.0 / 64;
+    layer_fixed *fixed = &plan->layer->fixed;
+    if (!plan->has_given_weights)
+        return;
+    for (int64_t c = 0; c < fixed->channel_count; c++)
+        if (has_coarse_bias(plan, &plan->channels[c]))
+            fixed->weight_bits = requested_weight_bits(plan->q, plan->index);
+    for (int64_t c = 0; c < fixed->channel_count; c++) {
+        channel_plan *channel = &plan->channels[c];
+        const int64_t room = request_exact(plan, channel, fixed->weight_bits).room;
+        for (int64_t multiple = 2;
+             multiple <= room && !channel->adjustable && channel->ratio > fine_enough;
+             multiple *= 2)
+            channel->ratio /= 2;
+    }
 }

@@ -16,3 +16,7 @@ typedef struct {
 // One for each channel, with a multiple of 0 where the channel's weights are not the model's own.
 // NULL for any other layer. It may widen the layer's weights.
 const exact_fit *choose_exact_fits(const layer_plan *plan, int *layer_shift);
+
+// For a layer with the model's own weights that has no such fits. It stores multiples of them too,
+// where a unit of the model's sum would be too coarse for the bias.
+void refine_given_units(const layer_plan *plan);

@@ -7,6 +7,16 @@ enum { MAX_SIDE_MULTIPLIER = (1 << 24) - 1 };
 
 #define TABLE_ERROR_WARNING 0.005
 
+// What makes rounding to the nearest do as a model's own rule does.
+static double lean_of(rt_whole rounding) {
+    const double hair = 1e-6;
+    const double leans[] = {[RT_WHOLE_HALF_UP] = hair,
+                            [RT_WHOLE_HALF_DOWN] = -hair,
+                            [RT_WHOLE_FLOOR] = hair - 0.5,
+                            [RT_WHOLE_CEILING] = 0.5 - hair};
+    return leans[rounding];
+}
+
 static void fit_table(layer_plan *plan) {
     const layer_facts *facts = &plan->q->layers[plan->index];
     const layer_buffer *output = &plan->q->program->buffers[plan->layer->output.buffer];
@@ -30,9 +40,8 @@ static void fit_table(layer_plan *plan) {
         request.grid_origin = plan->layer->real.uniform_bias;
     }
     if (request.model_saturates) {
-        interval given = signed_range(output->given_bits);
-        double moved = output->zero_point - output->given_zero_point;
-        request.output_limits = (interval){given.low + moved, given.high + moved};
+        request.output_limits = given_integers(output);
+        request.output.zero += lean_of(output->given_rounding);
     }
     fitted_table table = table_fit(plan->q->pool, &request);
     plan->line = table.input;
@@ -59,8 +68,9 @@ static void plan_result(layer_plan *plan) {
     number_line line = plan->line;
     interval own = {layer->real.low / line.scale + line.zero,
                     layer->real.high / line.scale + line.zero};
-    scaling->low = (int32_t)lrint(interval_clamp(limits, own.low));
-    scaling->high = (int32_t)lrint(interval_clamp(limits, own.high));
+    const double lean = lean_of(rounding_of(plan));
+    scaling->low = (int32_t)lrint(interval_clamp(limits, own.low + lean));
+    scaling->high = (int32_t)lrint(interval_clamp(limits, own.high + lean));
     // Rounding the zero point may have moved the layer's own bound just past the limit.
     scaling->low_clips &= own.low < limits.low - 1;
     scaling->low_clips &= layer->real.function || !plan->q->buffers[layer->output.buffer].pooled_by;

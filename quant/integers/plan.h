@@ -17,6 +17,7 @@ typedef struct {
     double bias;  // in levels
     double slope;
     double reach;          // the most that ratio * (sum, less the zero point's share) can be
+    double margin;         // in levels: an error smaller than this changes no result
     bool adjustable;       // the weights can be scaled to suit the multiplier
     double largest_weight; // in the model's own integers, if it gave them
 } channel_plan;
@@ -71,4 +72,11 @@ static inline double swing(const layer_plan *plan, const view_numbers *numbers) 
 static inline bool has_given_scale(const view_numbers *numbers) {
     const layer_buffer *buffer = &numbers->program->buffers[numbers->view->buffer];
     return buffer->scale == buffer->given_scale;
+}
+
+// How the requantizer is to round: as the model does, if the result is the model's own integer.
+static inline rt_whole rounding_of(const layer_plan *plan) {
+    return has_given_scale(&plan->output) && !plan->layer->real.function
+               ? plan->q->program->buffers[plan->layer->output.buffer].given_rounding
+               : RT_WHOLE_HALF_UP;
 }

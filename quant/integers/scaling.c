@@ -1,6 +1,7 @@
 #include "quant/integers/scaling.h"
 
 #include "quant/integers/exact.h"
+#include "quant/integers/rounding.h"
 
 // Sets all but the bias, and brings an adjustable ratio to exactly what the multiplier gives.
 static channel_scaling fit_multiplier(const layer_plan *plan, channel_plan *channel) {
@@ -37,12 +38,6 @@ static bool set_bias(const layer_plan *plan, channel_scaling *channel, double bi
     return true;
 }
 
-static void set_layer_shift(const layer_plan *plan, int shift) {
-    layer_scaling *scaling = &plan->layer->fixed.scaling;
-    scaling->shift = shift;
-    scaling->offset = llrint(ldexp(plan->line.zero, shift)) + ((INT64_C(1) << shift) >> 1);
-}
-
 static channel_scaling take_exact_fit(channel_plan *channel, const exact_fit *fit) {
     channel->ratio /= (double)fit->multiple;
     return (channel_scaling){0, fit->multiplier, fit->multiplier, fit->shift};
@@ -51,7 +46,10 @@ static channel_scaling take_exact_fit(channel_plan *channel, const exact_fit *fi
 static bool fit_channels(layer_plan *plan) {
     layer_fixed *fixed = &plan->layer->fixed;
     int shift = 0;
+    centre_between_thresholds(plan);
     const exact_fit *fits = choose_exact_fits(plan, &shift);
+    if (!fits)
+        refine_given_units(plan);
     shift = fits ? shift : choose_layer_shift(plan);
     if (shift < 0)
         return refuse_layer(plan,

@@ -40,6 +40,11 @@ static double elu(double x, double alpha) {
     return x < 0 ? alpha * expm1(x) : x;
 }
 
+static double shorten(double x, double fraction_bits, double least_exponent) {
+    double step = exp2(fmax(logb(x), least_exponent) - fraction_bits);
+    return isfinite(x) ? rint(x / step) * step : x;
+}
+
 double rt_unary_real(rt_unary function, double alpha, double beta, double x) {
     const double root_half = 0.70710678118654752;
     const double root_two_over_pi = 0.79788456080286536;
@@ -53,6 +58,7 @@ double rt_unary_real(rt_unary function, double alpha, double beta, double x) {
     case RT_UNARY_FLOOR: return floor(x);
     case RT_UNARY_CEIL: return ceil(x);
     case RT_UNARY_ROUND: return rint(x);
+    case RT_UNARY_SHORTEN: return shorten(x, alpha, beta);
     case RT_UNARY_NOT: return x == 0;
     case RT_UNARY_RECIPROCAL: return 1 / x;
     case RT_UNARY_SQRT: return sqrt(x);

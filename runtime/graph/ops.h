@@ -26,6 +26,16 @@ typedef enum {
     RT_REDUCE_LOG_SUM_EXP = 10,
 } rt_reduction;
 
+// How QUANTIZE makes a number whole. The first four take the nearest, and differ only at a tie.
+typedef enum {
+    RT_WHOLE_EVEN = 0,
+    RT_WHOLE_ODD = 1,
+    RT_WHOLE_HALF_UP = 2,
+    RT_WHOLE_HALF_DOWN = 3,
+    RT_WHOLE_FLOOR = 4,
+    RT_WHOLE_CEILING = 5,
+} rt_whole;
+
 typedef enum { RT_SOFTMAX_PLAIN = 0, RT_SOFTMAX_LOG = 1, RT_SOFTMAX_HARD = 2 } rt_softmax;
 
 typedef enum {

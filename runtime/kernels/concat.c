@@ -1,9 +1,10 @@
 // CONCAT and PAD.
 #include "runtime/kernels/kernel.h"
 
-// Exporters join an empty list of shape 0 to tensors of any shape, and ONNX Runtime allows it.
+// Exporters join an empty list of shape 0 to tensors of any shape, and ONNX Runtime allows it. A
+// list of unknown length may turn out to be one.
 static bool is_placeholder(const rt_call *call, const rt_tensor *part) {
-    return part->rank == 1 && part->dims[0] == 0 && call->outputs->rank > 1;
+    return part->rank == 1 && part->dims[0] <= 0 && call->outputs->rank > 1;
 }
 
 bool rt_concat_shape(const rt_call *call) {

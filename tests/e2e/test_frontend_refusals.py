@@ -91,7 +91,7 @@ BAD_NODES = {
     "takes one input, and 'axes' as an attribute": (11, lambda g, x: g.ReduceSum(x, [1])),
     "input number 2 is missing": (17, lambda g, x: g.Add(x, None)),
     "it has 2 inputs": (17, lambda g, x: g.Relu(x, x)),
-    "converts to the element type bfloat16": (17, lambda g, x: g.Cast(x, to=16)),
+    "converts to the element type string": (17, lambda g, x: g.Cast(x, to=8)),
     "input 'ghost' is not an input": (17, lambda g, x: g.Add(x, "ghost")),
     "element 5 of its weight 'c0' is NaN": (17, lambda g, x: g.Conv(x, nan_weights())),
     "'x0' float32 1x4x8x8, 'c0' float32 2x7x1x1": (

@@ -48,7 +48,7 @@ def input_range(case, *flags, config=""):
     (case.folder / "config.yaml").write_text(config)
     command = ("compile", case.model_path, *case.calibration_flags, "-o", case.package, *flags)
     dump = onnx2rtl(*command, "--config", case.folder / "config.yaml", "--dump", "quantize").stdout
-    scale, zero = map(float, re.search(r"'x0': scale (\S+), zero point (\S+)", dump).groups())
+    scale, zero = map(float, re.search(r"'x0': scale (\S+), zero point (-?\d+)", dump).groups())
     half = 128 if "int8" in flags else 32768
     return (-half - zero) * scale, (half - 1 - zero) * scale
 

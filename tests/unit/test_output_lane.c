@@ -62,6 +62,10 @@ static int32_t draw(uint64_t *random, int bits, const int16_t *knots, stimulus *
         (int32_t)signed_value(random, format->fields[SETUP_SIDE_MULTIPLIER].bits);
     scaling.offset = signed_value(random, format->fields[SETUP_OFFSET].bits);
     scaling.shift = (int32_t)random_between(random, 0, 31);
+    if (!random_between(random, 0, 3)) {
+        scaling.shift = (int32_t)random_between(random, 1, 4); // so that ties are common
+        scaling.ties = random_between(random, 0, 1) ? TIES_TO_EVEN : TIES_TO_ODD;
+    }
     scaling.high = scaling.table ? TABLE_INPUT_MAX : (1 << (bits - 1)) - 1;
     scaling.low = scaling.table ? INT16_MIN : -scaling.high - 1;
     if (!random_between(random, 0, 3)) {
@@ -81,6 +85,7 @@ static int32_t draw(uint64_t *random, int bits, const int16_t *knots, stimulus *
     field_set_signed((record){format, out->setup}, SETUP_SIDE_MULTIPLIER, scaling.side_multiplier);
     field_set_signed((record){format, out->setup}, SETUP_OFFSET, scaling.offset);
     field_set((record){format, out->setup}, SETUP_SHIFT, scaling.shift);
+    field_set((record){format, out->setup}, SETUP_TIES, scaling.ties);
     field_set_signed((record){format, out->setup}, SETUP_LOW, scaling.low);
     field_set_signed((record){format, out->setup}, SETUP_HIGH, scaling.high);
     return requantize(out->sum, &channel, &scaling, op, (int32_t)out->side, bits);

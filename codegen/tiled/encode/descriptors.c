@@ -56,6 +56,7 @@ static void encode_setup(record out, const setup_work *setup) {
     field_set_signed(out, SETUP_SIDE_MULTIPLIER, scaling->side_multiplier);
     field_set_signed(out, SETUP_OFFSET, scaling->offset);
     field_set(out, SETUP_SHIFT, scaling->shift);
+    field_set(out, SETUP_TIES, scaling->ties);
     field_set_signed(out, SETUP_LOW, scaling->low);
     field_set_signed(out, SETUP_HIGH, scaling->high);
     field_set(out, SETUP_RESUMES, setup->resumes);

@@ -162,7 +162,8 @@ static void set_constants(arena *pool, ir_layer *layer, const cell_plan *plan, i
 
 // Halves the copy's weight, and all that is added to its products. False if a result could change.
 static bool halve_weight(layer_fixed *fixed, side_op op, int activation_bits) {
-    if (op != SIDE_NONE || fixed->sum_weight % 2 || fixed->scaling.shift == 0)
+    if (op != SIDE_NONE || fixed->sum_weight % 2 ||
+        fixed->scaling.shift <= (fixed->scaling.ties != TIES_UNSETTLED))
         return false;
     const int64_t largest_sum = llabs(fixed->sum_weight) << (activation_bits - 1);
     for (int64_t i = 0; i < fixed->channel_count; i++) {

@@ -33,6 +33,7 @@ module o2r_requantizer #(
     input wire signed [SIDE_MULTIPLIER_BITS-1:0] side_multiplier_i,
     input wire signed [         OFFSET_BITS-1:0] offset_i,
     input wire [SHIFT_BITS-1:0] shift_i,
+    input wire [1:0] ties_i,  // 1 sends an exact tie to the even result, and 2 to the odd
     input wire signed [         RESULT_BITS-1:0] low_i,
     input wire signed [         RESULT_BITS-1:0] high_i,
 
@@ -41,6 +42,7 @@ module o2r_requantizer #(
     output reg                   above_o    // it was lowered to high_i
 );
     localparam integer NARROW_BITS = 25;  // the wide operand of one DSP block
+    localparam integer DROPPED_BITS = (1 << SHIFT_BITS) - 1;
     localparam integer SIDE_BITS = RESULT_BITS + 1;
     localparam integer PRODUCT_BITS = NARROW_BITS + MULTIPLIER_BITS;
     localparam integer OTHER_BITS = SIDE_BITS + SIDE_MULTIPLIER_BITS;
@@ -63,8 +65,11 @@ module o2r_requantizer #(
     reg [JOINED_BITS-1:0] joined_q7;
     reg [TOTAL_BITS-1:0] offset_q8;
     wire [NARROW_BITS-1:0] narrowed;
-    wire signed [RESULT_BITS-1:0] shifted;
+    reg [DROPPED_BITS-1:0] dropped_q;
+    reg tie_q9, tie_q10;
+    wire [RESULT_BITS-1:0] unsettled;
     wire saturated, unused_saturated;
+    wire signed [RESULT_BITS-1:0] shifted = {unsettled[RESULT_BITS-1:1], tie_q10 && !saturated ? ties_i[1] : unsettled[0]};
 
     wire other_wins = ($signed(`O2R_SIGN_EXTEND(other_q5, OTHER_BITS, JOINED_BITS)) >
                        $signed(`O2R_SIGN_EXTEND(product_q5, PRODUCT_BITS, JOINED_BITS))) == maximum_i;
@@ -102,6 +107,9 @@ module o2r_requantizer #(
         if (valid_i[7])
             offset_q8 <= `O2R_SIGN_EXTEND(joined_q7, JOINED_BITS, TOTAL_BITS) +
                          `O2R_SIGN_EXTEND(offset_i, OFFSET_BITS, TOTAL_BITS);
+        dropped_q <= ~({DROPPED_BITS{1'b1}} << shift_i);
+        if (valid_i[8]) tie_q9 <= |ties_i && ((offset_q8[DROPPED_BITS-1:0] ^ {DROPPED_BITS{ties_i[1]}}) & dropped_q) == 0;
+        if (valid_i[9]) tie_q10 <= tie_q9;
         if (valid_i[10]) begin
             result_o <= shifted > high_i ? high_i : shifted < low_i ? low_i : shifted;
             below_o  <= shifted < low_i || saturated && shifted[RESULT_BITS-1];
@@ -131,7 +139,7 @@ module o2r_requantizer #(
         .enable_i   (valid_i[9:8]),
         .value_i    (offset_q8),
         .shift_i    (shift_i),
-        .value_o    (shifted),
+        .value_o    (unsettled),
         .saturated_o(saturated)
     );
 endmodule

@@ -62,6 +62,7 @@ module o2r_output_lane #(
         .side_multiplier_i    (setup_i[`O2R_SETUP_SIDE_MULTIPLIER]),
         .offset_i             (setup_i[`O2R_SETUP_OFFSET]),
         .shift_i              (setup_i[`O2R_SETUP_SHIFT]),
+        .ties_i               (setup_i[`O2R_SETUP_TIES]),
         .low_i                (setup_i[`O2R_SETUP_LOW]),
         .high_i               (setup_i[`O2R_SETUP_HIGH]),
         .result_o             (clamped),
