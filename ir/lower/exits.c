@@ -26,7 +26,7 @@ static bool exit_of_input(const lowering *work, const rt_node *node, int input, 
     return layout_join(place, shape->rank, undone);
 }
 
-static void find_exports(lowering *work) {
+void find_exports(lowering *work) {
     const placing *state = work->state;
     for (int value = 0; value < state->graph.value_count; value++) {
         const value_uses *uses = &state->uses[value];
@@ -72,7 +72,6 @@ static layout whole_exit(const lowering *work, int value) {
 
 void plan_exits(lowering *work) {
     work->left_to_driver = ARENA_NEW(work->pool, bool, work->graph.node_count);
-    find_exports(work);
     for (int value = 0; value < work->graph.value_count; value++) {
         if (!work->values[value].exported || is_read_in_its_segment(work, value))
             continue;

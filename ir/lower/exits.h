@@ -7,6 +7,7 @@
 
 #include "ir/lower/state.h"
 
-// Fills `exported` and `left_to_driver`, and makes the transfers of an exported value.
+// These fill `exported`, fill `left_to_driver`, and make the transfers of an exported value.
+void find_exports(lowering *work);
 void plan_exits(lowering *work);
 void export_value(lowering *work, int value);

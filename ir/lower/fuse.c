@@ -165,6 +165,11 @@ static bool streams_well(lowering *work, const draft *next, int value) {
            strides[axis] == 1;
 }
 
+// The clamp comes after the second operand, but a slope of zero comes before it.
+static bool is_rectified(const ir_layer *layer) {
+    return layer->real.low == 0 && layer->real.high == INFINITY && !is_sloped(layer);
+}
+
 static bool fuse_side(lowering *work, draft *next, const rt_node *node, bool reversed) {
     static const side_op joins[] = {[RT_BINARY_ADD] = SIDE_ADD,
                                     [RT_BINARY_SUB] = SIDE_ADD,
@@ -175,12 +180,17 @@ static bool fuse_side(lowering *work, draft *next, const rt_node *node, bool rev
     const int64_t function = node->attributes.function;
     const side_op join = function <= RT_BINARY_MAX ? joins[function] : SIDE_NONE;
     const int other = node->inputs[reversed ? 0 : 1];
-    if (join == SIDE_NONE || layer->side_op != SIDE_NONE || is_clamped(layer) ||
+    const bool rectified = function == RT_BINARY_ADD && is_rectified(layer);
+    if (join == SIDE_NONE || layer->side_op != SIDE_NONE || (is_clamped(layer) && !rectified) ||
         !is_available(work, other) || (node != work->node && !streams_well(work, next, other)) ||
         (join == SIDE_MUL &&
          (!layer_has_sum_weight(layer) || layer->real.gain || is_sloped(layer))) ||
         (function == RT_BINARY_SUB && reversed && !scale_all(next, -1)))
         return false;
+    if (rectified) {
+        layer->real.low = -INFINITY;
+        layer->real.uniform_slope = 0;
+    }
     next->side = operand_of(work, other, &next->shape, next->channel_axis, false);
     layer->side_op = join;
     layer->real.side_gain = function == RT_BINARY_SUB && !reversed ? -1 : 1;

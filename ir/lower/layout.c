@@ -177,3 +177,19 @@ int varying_axis(const rt_tensor *constant, const rt_tensor *shape) {
             found = found == NO_AXIS ? axis + shape->rank - constant->rank : SEVERAL_AXES;
     return found;
 }
+
+layout layout_sort(layout *axis) {
+    const layout given = *axis;
+    int64_t sizes[LAYOUT_MOST_PARTS] = {0}, strides[LAYOUT_MOST_PARTS] = {0};
+    int order[LAYOUT_MOST_PARTS];
+    for (int i = 0; i < given.count; i++) {
+        sizes[i] = given.parts[i].size;
+        strides[i] = given.parts[i].stride;
+    }
+    order_by_strides(given.count, strides, NO_AXIS, order);
+    *axis = (layout){0};
+    for (int i = 0; i < given.count; i++)
+        layout_append(axis, given.parts[order[i]]);
+    dense_strides(given.count, sizes, order, strides);
+    return layout_with_strides((layout){0}, given.count, sizes, strides);
+}

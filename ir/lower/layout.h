@@ -42,6 +42,9 @@ bool layout_strides(const layout *place, int rank, const int64_t *dims, int64_t 
 bool layout_slice(layout *place, const rt_tensor *shape, int axis, int64_t start, int64_t stride,
                   int64_t count);
 
+// Puts the parts of one axis in memory's order. Returns where each position has gone in that order.
+layout layout_sort(layout *axis);
+
 // Views of two layouts with the same sizes, which pair their elements. False if there are none.
 bool layout_pair(const layout *a, const layout *b, layer_view *a_view, layer_view *b_view);
 

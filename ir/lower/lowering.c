@@ -6,6 +6,7 @@
 #include "ir/lower/preferences.h"
 #include "ir/lower/products.h"
 #include "ir/lower/rewrite.h"
+#include "ir/lower/shortcuts.h"
 #include "ir/lower/storage.h"
 #include "ir/lower/views.h"
 #include "ir/lower/windows.h"
@@ -110,8 +111,9 @@ segment_ports *lower_segments(const placing *state, layer_program *program,
     lowering work = {
         .pool = state->pool, .state = state, .program = program, .placements = placements};
     rewrite_for_lowering(&work);
-    work.uses = graph_uses(work.pool, &work.graph);
     work.values = ARENA_NEW(work.pool, lowered_value, work.graph.value_count);
+    find_exports(&work);
+    take_shortcuts(&work);
     work.absorbed = ARENA_NEW(work.pool, bool, work.graph.node_count);
     plan_exits(&work);
     plan_layouts(&work);

@@ -4,6 +4,7 @@
 #include "ir/graph/steps.h"
 #include "ir/lower/draft.h"
 #include "ir/lower/fuse.h"
+#include "ir/lower/output_channels.h"
 #include "ir/lower/storage.h"
 #include "runtime/kernels/geometry.h"
 
@@ -105,20 +106,9 @@ static const int64_t *take_channels(lowering *work, int value, int axis, operand
     layout place = layout_of(work, value), axes[RT_MAX_RANK];
     if (place.home == IN_BUFFER && layout_split(&place, shape->rank, shape->dims, axes) &&
         axes[axis].count > 1) {
-        layout channels = axes[axis];
-        int64_t sizes[LAYOUT_MOST_PARTS], strides[LAYOUT_MOST_PARTS];
-        int order[LAYOUT_MOST_PARTS];
-        for (int i = 0; i < channels.count; i++) {
-            sizes[i] = channels.parts[i].size;
-            strides[i] = channels.parts[i].stride;
-        }
-        order_by_strides(channels.count, strides, NO_AXIS, order);
-        axes[axis] = (layout){0};
-        for (int i = 0; i < channels.count; i++)
-            layout_append(&axes[axis], channels.parts[order[i]]);
-        if (strides[order[channels.count - 1]] == 1 && layout_join(&place, shape->rank, axes)) {
-            dense_strides(channels.count, sizes, order, strides);
-            channels = layout_with_strides((layout){0}, channels.count, sizes, strides);
+        const layout channels = layout_sort(&axes[axis]);
+        if (axes[axis].parts[axes[axis].count - 1].stride == 1 &&
+            layout_join(&place, shape->rank, axes)) {
             if (!runs || !read_in_runs(place, axes, shape, input, runs))
                 *input = settle(work, work->graph.values[value].name, &place, shape, axis, true);
             int64_t *positions = ARENA_NEW(work->pool, int64_t, shape->dims[axis]);
@@ -231,6 +221,8 @@ static void add_phases(lowering *work, const convolution *conv, const ir_layer *
         if (conv->runs.count)
             take_runs_as_kernel(&layer, conv->runs);
         add_layer(work, layer);
+        if (i % counts[1] > 0)
+            join_last_layers(work);
     }
 }
 
@@ -256,13 +248,14 @@ void lower_conv(lowering *work) {
         .group_inputs = input_shape->dims[1] / window.groups,
         .axes = {window.rank == 2 ? window.axes[0] : (rt_window_axis){1, 1, 1, 1, 1, 0, 0},
                  window.axes[window.rank - 1]}};
+    const bool depthwise = window.groups > 1 && conv.group_inputs == 1 && conv.group_outputs == 1;
     operand input;
+    layout shuffle = {0};
     if (window.groups == 1)
         conv.positions = take_channels(work, node->inputs[0], 1, &input,
                                        is_pointwise(&conv) ? &conv.runs : NULL);
-    else
+    else if (!depthwise || conv.transposed || !find_shuffle(work, &input, &shuffle))
         input = operand_of(work, node->inputs[0], input_shape, 1, true);
-    const bool depthwise = window.groups > 1 && conv.group_inputs == 1 && conv.group_outputs == 1;
     draft next = draft_begin(work, depthwise ? LAYER_DEPTHWISE : LAYER_CONV, &input, input_shape,
                              shape, window.rank == 2 ? 2 : NO_AXIS, shape->rank - 1);
     draft_set_channel_axis(&next, 1);
@@ -276,8 +269,12 @@ void lower_conv(lowering *work) {
             next.layer.real.bias[c] = (float)rt_get_real(bias, c);
     }
     const layout place = draft_close(work, &next);
+    const bool shuffled = shuffle.count && pass_shuffle_on(work, &next, &shuffle);
     const ir_layer whole = draft_to_layer(&next, &place);
     add_phases(work, &conv, &whole);
+    if (shuffled)
+        shuffle_constants(work->pool, &work->program->layers[work->program->layer_count - 1],
+                          &shuffle);
 }
 
 static const float *matrix_weights(lowering *work, const rt_tensor *matrix, bool transposed,

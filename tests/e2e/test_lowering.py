@@ -56,6 +56,38 @@ def padded(g, pads):
     return g.Pad(stem(g), pads)
 
 
+def filtered_shuffle(g):
+    y = g.Conv(shuffled(g), g.weights(6, 1, 3, 3), g.weights(6), pads=[1] * 4, group=6)
+    return g.PRelu(g.Mul(y, g.weights(6, 1, 1)), g.weights(6, 1, 1))
+
+
+def sum_after_a_filtered_shuffle(g):
+    other = g.input(1, 6, 6, 8)
+    return mix(g, g.Add(filtered_shuffle(g), other), 6)
+
+
+def joined_and_cut_again(g):
+    x = stem(g)
+    whole = g.Concat(mix(g, x, 6), g.Relu(mix(g, x, 6)), axis=3)
+    left, right = g.Split(whole, [8, 8], axis=3, outputs=2)
+    return g.Sub(left, right), mix(g, g.Slice(whole, [8], [16], [3]), 4)
+
+
+def padded_residual(g):
+    x = stem(g, 3)
+    return g.Add(mix(g, x, 3), g.Pad(x, [0, 0, 0, 0, 0, 1, 0, 0]))
+
+
+def rectified_residual(g):
+    x = stem(g, 4)
+    return g.Add(g.Relu(mix(g, x, 4)), x)
+
+
+def doubling(g, channels):
+    y = g.ConvTranspose(stem(g), g.weights(6, channels, 2, 2), g.weights(channels), strides=[2, 2])
+    return g.Conv(g.LeakyRelu(y), g.weights(2, channels, 3, 3))
+
+
 # Each graph, and the layers that it should take.
 GRAPHS = {
     "shuffle_moves_into_weights": (lambda g: mix(g, shuffled(g), 6), 2),
@@ -68,6 +100,13 @@ GRAPHS = {
     "nested_concats_are_free": (dense_block, 4),
     "gelu_is_one_table": (gelu, 1),
     "residual_is_fused": (residual, 2),
+    "residual_follows_a_relu": (rectified_residual, 2),
+    "layer_waits_for_its_residual": (padded_residual, 3),
+    "shuffle_passes_through_a_depthwise_layer": (lambda g: mix(g, filtered_shuffle(g), 6), 3),
+    "second_operand_fixes_the_order_of_channels": (sum_after_a_filtered_shuffle, 4),
+    "concat_that_is_undone_is_skipped": (lambda g: g.Add(*joined_and_cut_again(g)), 4),
+    "phases_of_a_row_are_one_layer": (lambda g: doubling(g, 3), 4),
+    "phases_of_one_channel_are_one_layer": (lambda g: doubling(g, 1), 4),
     "relu6_over_six": (lambda g: g.Div(g.Clip(g.Add(stem(g), 3.0), 0.0, 6.0), 6.0), 1),
     "negated_after_a_slope": (lambda g: g.Sub(1.0, g.LeakyRelu(stem(g), alpha=0.2)), 2),
     "slopes_for_each_pixel": (lambda g: g.PRelu(stem(g), g.weights(6, 6, 8)), 4),
@@ -85,7 +124,7 @@ GRAPHS = {
     "mean_of_everything": (lambda g: g.ReduceMean(g.Relu(stem(g)), keepdims=0), 3),
     "phases_that_no_tap_reaches": (
         lambda g: g.ConvTranspose(stem(g), g.weights(6, 3, 1, 2), g.weights(3), strides=[2, 2]),
-        5,
+        3,
     ),
 }
 
