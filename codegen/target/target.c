@@ -249,6 +249,7 @@ bool target_load(arena *pool, diag *log, const char *name, target *result) {
         return false;
     // The file may be a package's, but the core that it asks for is a new one.
     result->shape.descriptor_format = 0;
+    result->shape.narrow_dsps |= result->family == FAMILY_ECP5;
     return true;
 }
 

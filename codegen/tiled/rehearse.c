@@ -77,7 +77,8 @@ double rehearse_weave(const draft_schedule *draft, const layer_options *layers, 
 }
 
 static bool is_same_tiling(const tiling *a, const tiling *b) {
-    return memcmp(a->size, b->size, sizeof a->size) == 0 && a->several_taps == b->several_taps;
+    return memcmp(a->size, b->size, sizeof a->size) == 0 && a->taps == b->taps &&
+           a->loads_gaps == b->loads_gaps;
 }
 
 // Varies one choice at a time, and keeps each change that helps.

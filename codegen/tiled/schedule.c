@@ -40,8 +40,11 @@ static text describe(arena *pool, const layer_mapping *map, const tiling *plan) 
                    size[KERNEL_ROWS], size[KERNEL_COLUMNS], size[DEPTH]);
     if (plan->channels_outer)
         text_print(&words, ", channels outermost");
-    if (plan->several_taps)
-        text_print(&words, ", %d taps a step", map->core->depthwise_taps);
+    if (plan->taps != ONE_TAP)
+        text_print(&words, ", %d taps a step%s", map->core->depthwise_taps,
+                   plan->taps == TAPS_DOWN ? " down a column" : "");
+    if (plan->loads_gaps)
+        text_print(&words, ", loaded with their gaps");
     return words;
 }
 
@@ -101,7 +104,7 @@ static bool schedule_together(scheduler *work, const layer_options *layers, int 
         text words =
             describe(work->pool, map, weave ? &layers[i].woven[weave->grains[i]].plan : plan);
         if (map->layer != &work->program->layers[map->index])
-            text_print(&words, ", picked by the array");
+            text_print(&words, ", %s", layers[i].restated_as);
         if (weave)
             text_print(&words, ", in a weave of layers %d to %d", first, first + count - 1);
         result->tiling = text_string(&words);

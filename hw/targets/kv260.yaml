@@ -17,7 +17,7 @@ depthwise_taps: 2
 ultra_ram: 1
 activation_elements: 131072
 partial_words: 4096
-scaling_words: 256
+scaling_words: 128
 stream_elements: 16384
 ports: 2
 bus_bits: 128

@@ -80,6 +80,54 @@ def test_a_shuffle_moves_several_elements_a_clock(tmp_path, precision):
     assert case.sim_report()["layers"][1]["cycles"] < 58 * 30 * 30 / 2.5
 
 
+def filtered(g, shape, kernel):
+    pads = [kernel // 2] * 4
+    return g.Conv(g.input(1, *shape), g.weights(shape[0], 1, kernel, kernel), pads=pads, group=shape[0])
+
+
+def few_outputs(g):
+    return g.Conv(g.input(1, 4, 40, 40), g.weights(4, 4, 3, 3), pads=[1] * 4)
+
+
+def channels_with_gaps(g):
+    x = g.Conv(g.input(1, 4, 40, 40), g.weights(8, 4, 1, 1))
+    return g.MaxPool(g.Slice(x, [2], [6], [1]), kernel_shape=[2, 2], strides=[2, 2])
+
+
+# Without its mechanism, each of these layers would take at least `cycles`.
+@pytest.mark.parametrize(
+    ("build", "words", "cycles"),
+    [
+        (lambda g: filtered(g, (16, 2, 200), 5), "without the taps", 2 * 200 * 2 * 10),
+        (few_outputs, "several pixels' channels", 40 * 40 * 3 * 2),
+        (channels_with_gaps, "loaded with their gaps", 40 * 40 * 4),
+    ],
+)
+def test_awkward_shapes_are_restated(tmp_path, build, words, cycles):
+    g = Graph()
+    case = Case(tmp_path, g.model(build(g)))
+    report, _ = simulated(case, target=WIDE)
+    assert words in report["layers"][-1]["tiling"]
+    assert case.sim_report()["layers"][-1]["cycles"] < 0.7 * cycles
+
+
+def test_rows_that_two_tiles_share_are_loaded_once(tmp_path):
+    g = Graph()
+    y = g.Conv(g.input(1, 16, 90, 60), g.weights(16, 1, 3, 3), strides=[2, 2], group=16)
+    case = Case(tmp_path, g.model(y))
+    (layer,) = simulated(case, target=WIDE)[0]["layers"]
+    assert "down a column" in layer["tiling"]
+    assert case.sim_report()["dram_read_bytes"] < 1.05 * 2 * 16 * 90 * 60
+
+
+def test_a_depthwise_step_takes_a_whole_beat_at_int8(tmp_path):
+    g = Graph()
+    case = Case(tmp_path, g.model(filtered(g, (8, 40, 40), 5)))
+    _, cycles = simulated(case, "--precision", "int8", target=PIXELS)
+    pixel_lanes, steps = 4, 5 * 3
+    assert cycles < 1.15 * 40 * 40 / pixel_lanes * steps
+
+
 def expand_and_shrink(folder, **samples):
     """The first layer makes 8 times what it reads, and the second reads 4 times what it makes."""
     g = Graph()
@@ -123,7 +171,7 @@ def test_the_target_s_memory_timing_reaches_the_estimate_and_the_simulation(tmp_
     g = Graph()
     case = Case(tmp_path, g.model(depthwise(g)))
     slow = tmp_path / "slow.yaml"
-    timing = "memory: {read_latency: 100, write_latency: 60, outstanding_bursts: 4}\n"
+    timing = "memory: {read_latency: 100, write_latency: 60, outstanding_bursts: 2}\n"
     slow.write_text(WIDE.read_text() + timing)
     cycles = []
     for target in WIDE, slow:

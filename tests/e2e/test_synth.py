@@ -28,7 +28,7 @@ endmodule
 
 # One DSP block with both its adders, and one UltraRAM.
 ULTRASCALE_DESIGN = """
-    o2r_dsp #(16, 17, 37) dsp (aclk, s_axi_wdata[15:0], s_axi_wdata[31:16], m_axi_rdata[16:0],
+    o2r_dsp #(17, 16, 17, 37) dsp (aclk, s_axi_wdata[15:0], s_axi_wdata[31:16], m_axi_rdata[16:0],
                                m_axi_rdata[68:32], m_axi_araddr[36:0]);
     o2r_ram #(64, 4096, 1) ram (aclk, s_axi_wvalid, m_axi_rdata[11:0], m_axi_rdata[127:64], 1'b1,
                                 m_axi_rdata[23:12], m_axi_wdata[63:0]);
@@ -37,7 +37,7 @@ endmodule
 
 ROUTER = """#!/bin/sh
 echo "$@" > arguments
-echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 65}}}' > timing.json
+echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 85}}}' > timing.json
 """
 
 
@@ -101,7 +101,7 @@ def test_an_ecp5_goes_on_to_the_router():
         Path("logs/arguments")
         .read_text()
         .startswith(
-            "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 65 --seed 5"
+            "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 85 --seed 5"
         )
     )
 

@@ -173,7 +173,7 @@ static void mistakes_are_named(void **state) {
         {"burst_beats: 256", "burst_beats is 256"},
         {"input_lanes: 16777216\noutput_lanes: 16777216", "input_lanes is"},
         {"depthwise_taps: 4", "must be from 1 to 3"},
-        {"input_lanes: 4\ndsp_products: 2\ndepthwise_taps: 3", "dsp_products for each tap"},
+        {"input_lanes: 4\ndsp_products: 2\ndepthwise_taps: 3", "at least 6, two for each tap"},
         {"pixel_lanes: 3", "pixel_lanes is 3; it must be a power of two from 1 to 8"},
         {"ports: 2\nbus_bits: 256", "two need bus_bits of at most 128"},
         {"memory: {idle_one_in: 1}", "would never answer"},

@@ -132,8 +132,10 @@ static int count_dsps(const core_config *core, fpga_family family) {
     int lane = wide * (1 + has(core, UNIT_SIDE)) + has(core, UNIT_TABLE);
     // An array of two products to a DSP has one more column, for the products of pairs of inputs.
     int columns = core->output_lanes / (core->paired ? 2 : 1) + core->dsp_products - 1;
-    int pixel = columns * core->input_lanes / core->dsp_products +
-                has(core, UNIT_VECTOR) * core->input_lanes;
+    int pixel = columns * core->input_lanes / core->dsp_products;
+    // Such an array also multiplies for the vector unit.
+    if (core->dsp_products == 1)
+        pixel += has(core, UNIT_VECTOR) * core->input_lanes;
     return pixel * core->pixel_lanes + lane * core->requant_lanes;
 }
 
@@ -189,10 +191,11 @@ static double count_logic(const core_config *core, fpga_family family, const log
     double width = core->activation_bits == 8 ? 2.0 / 3 : 1; // sums of 32 bits, not 48
     double requant_lane = cost->requant_lane + has(core, UNIT_SIDE) * cost->side +
                           has(core, UNIT_TABLE) * cost->table;
-    double input_lane =
-        has(core, UNIT_VECTOR) * cost->vector +
+    double depthwise =
         has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
-    double pixel_lane = core->input_lanes * input_lane + core->output_lanes * cost->output_lane;
+    double pixel_lane = core->input_lanes * has(core, UNIT_VECTOR) * cost->vector +
+                        core_depthwise_lanes(core) * depthwise +
+                        core->output_lanes * cost->output_lane;
     double further =
         core->input_lanes * cost->further_input + core->output_lanes * cost->further_output;
     double lanes = core->requant_lanes * requant_lane + core->pixel_lanes * pixel_lane +

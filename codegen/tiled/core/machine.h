@@ -23,6 +23,12 @@ static inline int core_burst_elements(const core_config *core) {
     return core->burst_beats * core->bus_bits / core->activation_bits;
 }
 
+// The channels that one step of a depthwise layer takes.
+static inline int core_depthwise_lanes(const core_config *core) {
+    const int beat = core_beat_elements(core);
+    return core->dsp_products == 2 && beat > core->input_lanes ? beat : core->input_lanes;
+}
+
 static inline int core_word_weights(const core_config *core) {
     return core->input_lanes * core->output_lanes;
 }

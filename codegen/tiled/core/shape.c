@@ -26,7 +26,7 @@ static int64_t most_weight_words(const core_config *core) {
 }
 
 static int most_taps(const core_config *core) {
-    if (core_beat_elements(core) > core->input_lanes)
+    if (core_beat_elements(core) > core_depthwise_lanes(core))
         return 1;
     return (int)min64(3, core->input_lanes / core->dsp_products);
 }
@@ -43,7 +43,7 @@ static void fill_defaults(core_config *core) {
 }
 
 // The buffers keep their bits. A paired array gains a second product for each DSP block, or, if it
-// has that already, twice the blocks.
+// has that already, twice the blocks and a requantizer to match.
 static void narrow_to_8_bits(core_config *core, bool may_widen) {
     core->activation_bits = 8;
     core->paired = core->paired && core->output_lanes < MOST_OUTPUT_LANES;
@@ -53,6 +53,10 @@ static void narrow_to_8_bits(core_config *core, bool may_widen) {
     if (trades) {
         core->pixel_lanes /= 2;
         core->activation_elements *= 2;
+    }
+    if (core->paired && core->dsp_products == 2) {
+        core->requant_lanes *= 2;
+        core->scaling_words /= 2;
     }
     if (core->paired || trades)
         core->output_lanes *= 2;
@@ -115,10 +119,12 @@ bool core_check(diag *log, const char *source, const core_config *core) {
         return diag_error(log, "%s: depthwise_taps is %d; it must be from 1 to 3", source,
                           core->depthwise_taps);
     if (core->depthwise_taps > most_taps(core))
-        return diag_error(log,
-                          "%s: depthwise_taps is %d, which needs input_lanes of at least %d, the "
-                          "elements of one beat of bus_bits, and of dsp_products for each tap; "
-                          "raise input_lanes or use 1",
-                          source, core->depthwise_taps, core_beat_elements(core));
+        return diag_error(
+            log,
+            "%s: depthwise_taps is %d, which needs input_lanes of at least %d, %s; "
+            "raise input_lanes or use 1",
+            source, core->depthwise_taps,
+            core->dsp_products == 2 ? 2 * core->depthwise_taps : core_beat_elements(core),
+            core->dsp_products == 2 ? "two for each tap" : "the elements of one beat of bus_bits");
     return ok;
 }

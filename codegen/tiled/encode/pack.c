@@ -29,29 +29,34 @@ static void pack_row(const layer_mapping *map, int64_t output, int64_t lanes, in
         put(row, lane, size, weights[(output + lane) * filter_length]);
 }
 
-// The words of one pass over a kernel row. Their rows follow the pass's inputs in order.
-static void pack_pass(const layer_mapping *map, const tile *part, int64_t output, int64_t lanes,
-                      int64_t first_tap, int64_t taps, uint8_t *bytes) {
+// The words of one pass over some taps, which start at a row and a column of the tile's kernel. The
+// words' rows follow the pass's inputs in order.
+static void pack_pass(const layer_mapping *map, const tile *part, const tile_loops *loops,
+                      int64_t first_channel, int64_t row, int64_t column, uint8_t *bytes) {
     const int64_t row_bytes = (int64_t)map->core->output_lanes * weight_bytes(map);
-    for (int64_t tap = first_tap; tap < first_tap + taps; tap++)
-        for (int64_t i = 0; i < part->count[DEPTH]; i++, bytes += row_bytes)
-            pack_row(map, output, lanes, tap, part->first[DEPTH] + i, bytes);
+    const int64_t lanes = min64(map->block_lanes, part->count[CHANNELS] - first_channel);
+    const int64_t end_row = min64(row + loops->rows_per_pass, part->count[KERNEL_ROWS]);
+    const int64_t end_column = min64(column + loops->columns_per_pass, part->count[KERNEL_COLUMNS]);
+    for (int64_t y = row; y < end_row; y++)
+        for (int64_t x = column; x < end_column; x++) {
+            const int64_t tap = (part->first[KERNEL_ROWS] + y) * map->extent[KERNEL_COLUMNS] +
+                                part->first[KERNEL_COLUMNS] + x;
+            for (int64_t i = 0; i < part->count[DEPTH]; i++, bytes += row_bytes)
+                pack_row(map, part->first[CHANNELS] + first_channel, lanes, tap,
+                         part->first[DEPTH] + i, bytes);
+        }
 }
 
 void pack_weights(const layer_mapping *map, const tiling *plan, const tile *part, uint8_t *bytes) {
     const tile_loops loops = loops_of_tile(map, plan, part);
     const int64_t pass_bytes = loops.steps * weight_word_beats(map) * core_beat_bits(map->core) / 8;
-    const int64_t columns = part->count[KERNEL_COLUMNS];
-    for (int64_t done = 0; done < part->count[CHANNELS]; done += map->block_lanes) {
-        int64_t lanes = min64(map->block_lanes, part->count[CHANNELS] - done);
-        for (int64_t row = 0; row < part->count[KERNEL_ROWS]; row++) {
-            int64_t tap = (part->first[KERNEL_ROWS] + row) * map->extent[KERNEL_COLUMNS] +
-                          part->first[KERNEL_COLUMNS];
-            for (int64_t at = 0; at < columns; at += loops.columns_per_pass, bytes += pass_bytes)
-                pack_pass(map, part, part->first[CHANNELS] + done, lanes, tap + at,
-                          min64(loops.columns_per_pass, columns - at), bytes);
-        }
-    }
+    const int64_t rows = loops.row_passes, columns = loops.column_passes;
+    const bool down = plan->taps == TAPS_DOWN;
+    for (int64_t done = 0; done < part->count[CHANNELS]; done += map->block_lanes)
+        for (int64_t pass = 0; pass < rows * columns; pass++, bytes += pass_bytes)
+            pack_pass(map, part, &loops, done,
+                      (down ? pass % rows : pass / columns) * loops.rows_per_pass,
+                      (down ? pass / rows : pass % columns) * loops.columns_per_pass, bytes);
 }
 
 static int32_t get(const uint8_t *bytes, int64_t index, int size) {

@@ -4,14 +4,8 @@
 #include "codegen/tiled/tiling/cost.h"
 
 task *add_setup(task_graph *graph, const layer_mapping *map, const tiling *plan, int table_bank) {
-    // With one tap a step, the buffer's second read fetches the next row, for unaligned runs.
-    int64_t tap_stride = map->core->input_lanes;
-    if (plan->several_taps) {
-        input_box box = largest_input(map, plan, false);
-        tap_stride = box.span[COLUMNS].tap_distance * box.pitch[COLUMNS];
-    }
     task *added = graph_add(graph, QUEUE_COMPUTE, TASK_SETUP);
-    added->setup = (setup_work){map, (int32_t)tap_stride, table_bank, false};
+    added->setup = (setup_work){map, (int32_t)tap_stride(map, plan), table_bank, false};
     added->cycles = SETUP_CYCLES;
     return added;
 }
@@ -93,6 +87,25 @@ static tile_work walk_of(const layer_mapping *map, const tile *part, const input
     };
 }
 
+// The core finds a step's taps along x, so rows and columns change places.
+static void turn_taps_down(tile_work *walk, const input_box *box, const tile_loops *loops) {
+    const tile_work across = *walk;
+    for (int i = LOOP_KERNEL_COLUMNS; i < LOOPS; i++) {
+        const int from = i == LOOP_KERNEL_COLUMNS ? LOOP_KERNEL_ROWS
+                         : i == LOOP_KERNEL_ROWS  ? LOOP_KERNEL_COLUMNS
+                                                  : i;
+        walk->loops[i].passes = across.loops[from].passes;
+        walk->loops[i].x_stride = across.loops[from].y_stride;
+        walk->loops[i].y_stride = across.loops[from].x_stride;
+    }
+    walk->loops[LOOP_KERNEL_COLUMNS].passes = (int32_t)loops->row_passes;
+    walk->loops[LOOP_KERNEL_COLUMNS].x_stride *= (int32_t)loops->rows_per_pass;
+    walk->x = across.y;
+    walk->y = across.x;
+    walk->x_limit = across.y_limit;
+    walk->y_limit = (int32_t)(box->span[COLUMNS].count * box->pitch[COLUMNS]);
+}
+
 void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, const tile *part) {
     const input_box box = tile_input(map, plan, part);
     tile_loops loops = loops_of_tile(map, plan, part);
@@ -100,7 +113,10 @@ void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, c
         const row_stretch stretch = stretch_at(map, part, &box, done);
         task *added = graph_add(graph, QUEUE_COMPUTE, TASK_TILE);
         added->tile = walk_of(map, part, &box, &loops, &stretch);
-        loops.window_steps = stretch.taps * loops.column_passes * loops.steps;
+        if (plan->taps == TAPS_DOWN)
+            turn_taps_down(&added->tile, &box, &loops);
+        loops.window_steps =
+            divide_up(stretch.taps, loops.rows_per_pass) * loops.column_passes * loops.steps;
         added->cycles = (float)tile_cycles(map, &loops, stretch.rows * part->count[COLUMNS]);
         added->read_cycles = (float)fetch_cycles(map->on);
         done += stretch.rows;

@@ -26,6 +26,10 @@ region ring_find(const ring *memory, const ring_key *key) {
     return (region){0};
 }
 
+const ring_key *ring_newest(const ring *memory) {
+    return memory->count > memory->first_visible ? &memory->entries[memory->count - 1].key : NULL;
+}
+
 region ring_add(arena *pool, ring *memory, const ring_key *key, int64_t size) {
     assert(size > 0 && size <= memory->capacity);
     const region held = {memory->in, (int32_t)size, memory->next_place};

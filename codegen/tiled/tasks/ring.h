@@ -3,8 +3,10 @@
 
 #include "codegen/tiled/tasks/graph.h"
 
+enum { KEY_ADDRESS, KEY_ROWS, KEY_COLUMNS, KEY_CHANNELS, KEY_LAYER, KEY_WORDS };
+
 typedef struct {
-    int64_t words[5];
+    int64_t words[KEY_WORDS];
 } ring_key;
 
 typedef struct {
@@ -28,6 +30,9 @@ void ring_forget(ring *memory);
 
 // Empty if the key's data was never there, or has been overwritten.
 region ring_find(const ring *memory, const ring_key *key);
+
+// The key of what ends at `next_place`, or NULL if that is forgotten.
+const ring_key *ring_newest(const ring *memory);
 
 // Takes the next `size` places.
 region ring_add(arena *pool, ring *memory, const ring_key *key, int64_t size);

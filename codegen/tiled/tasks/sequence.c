@@ -6,6 +6,7 @@
 #include "codegen/tiled/tiling/cost.h"
 
 #include <math.h>
+#include <string.h>
 
 // A load waits for all the room that it fills, so large ones go in parts, which can start sooner.
 enum { WEIGHT_LOAD_PARTS = 8, ACTIVATION_LOAD_PARTS = 6 };
@@ -83,8 +84,10 @@ static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     const int64_t row_stride = matrix->strides[matrix->rank - 2];
     const int64_t address =
         view_address(walk, matrix) + part->first[DEPTH] * row_stride + part->first[CHANNELS];
-    const ring_key key = {
-        {address, part->count[DEPTH], part->count[CHANNELS], 0, walk->map->index}};
+    const ring_key key = {{[KEY_ADDRESS] = address,
+                           [KEY_ROWS] = part->count[DEPTH],
+                           [KEY_COLUMNS] = part->count[CHANNELS],
+                           [KEY_LAYER] = walk->map->index}};
     region held = ring_find(memory, &key);
     if (held.size)
         return held;
@@ -152,21 +155,48 @@ static void load_in_parts(tile_walk *walk, const strided_copy *copy, region whol
     }
 }
 
+// How many of a box's first rows the newest load ended with, if that was the same layer's.
+static int64_t rows_on_chip(const tile_walk *walk, const input_box *box, const ring_key *key) {
+    const ring *memory = &walk->state->rings[SPACE_ACTIVATIONS];
+    const ring_key *newest = ring_newest(memory);
+    const input_span *rows = &box->span[ROWS];
+    const int64_t stride = rows->spacing * walk->map->input_stride[ROWS];
+    if (!newest || walk->map->order[0] != ROWS || stride == 0 ||
+        memcmp(&newest->words[KEY_COLUMNS], &key->words[KEY_COLUMNS],
+               (KEY_WORDS - KEY_COLUMNS) * sizeof *key->words) != 0)
+        return 0;
+    const int64_t distance = key->words[KEY_ADDRESS] - newest->words[KEY_ADDRESS];
+    const int64_t shared = newest->words[KEY_ROWS] - distance / stride;
+    return distance >= 0 && distance % stride == 0 && shared > 0 && shared <= rows->count ? shared
+                                                                                          : 0;
+}
+
 static region load_activations(tile_walk *walk) {
-    const input_box box = tile_input(walk->map, walk->plan, &walk->part);
+    input_box box = tile_input(walk->map, walk->plan, &walk->part);
     if (box.elements == 0)
         return (region){0};
     ring *memory = &walk->state->rings[SPACE_ACTIVATIONS];
-    const layer_view *input = &walk->map->layer->input;
-    strided_copy copy = input_copy(walk->map, &box, view_address(walk, input), memory->next_place);
-    const ring_key key = {{copy.address, box.span[ROWS].count, box.span[COLUMNS].count,
-                           box.span[CHANNELS].count, walk->map->index}};
+    const int64_t address = view_address(walk, &walk->map->layer->input);
+    const strided_copy whole = input_copy(walk->map, walk->plan, &box, address, 0);
+    const ring_key key = {{[KEY_ADDRESS] = whole.address,
+                           [KEY_ROWS] = box.span[ROWS].count,
+                           [KEY_COLUMNS] = box.span[COLUMNS].count,
+                           [KEY_CHANNELS] = box.span[CHANNELS].count,
+                           [KEY_LAYER] = walk->map->index}};
     region held = ring_find(memory, &key);
     if (held.size)
         return held;
-    held =
-        ring_add(walk->graph->pool, memory, &key, round_up(box.elements, walk->core->input_lanes));
-    load_in_parts(walk, &copy, held);
+    const int64_t shared = rows_on_chip(walk, &box, &key), kept = shared * box.pitch[ROWS];
+    memory->next_place = shared ? memory->next_place - kept
+                                : round_up(memory->next_place, core_depthwise_lanes(walk->core));
+    held = ring_add(walk->graph->pool, memory, &key, box.elements);
+    box.span[ROWS].first += shared * box.span[ROWS].spacing;
+    box.span[ROWS].count -= shared;
+    if (box.span[ROWS].count > 0) {
+        const region fresh = {held.in, (int32_t)(held.size - kept), held.place + kept};
+        const strided_copy copy = input_copy(walk->map, walk->plan, &box, address, fresh.place);
+        load_in_parts(walk, &copy, fresh);
+    }
     return held;
 }
 

@@ -65,10 +65,15 @@ static void write_on_chip(arena *pool, space_history *memory, int64_t capacity, 
         *ARENA_PUSH(pool, memory->regions, memory->count) =
             (written_region){.place = place, .end = end, .writer = runner};
     memory->regions[memory->count - 1].written_by = number;
-    for (; capacity && memory->regions[memory->oldest].place < end - capacity; memory->oldest++)
+    for (; capacity && memory->regions[memory->oldest].place < end - capacity; memory->oldest++) {
+        const written_region *lost = &memory->regions[memory->oldest];
         for (engine reader = 0; reader < QUEUE_COUNT; reader++)
-            memory->free_after[reader] = (int32_t)max64(
-                memory->free_after[reader], memory->regions[memory->oldest].read_until[reader]);
+            memory->free_after[reader] =
+                (int32_t)max64(memory->free_after[reader], lost->read_until[reader]);
+        // What is left of it may still be read.
+        if (lost->end > end - capacity)
+            break;
+    }
     for (engine reader = 0; reader < QUEUE_COUNT; reader++)
         wait_for(writer, reader, memory->free_after[reader]);
 }

@@ -2,11 +2,13 @@
 
 #include "base/numbers.h"
 #include "codegen/tiled/tiling/cost.h"
+#include "codegen/tiled/tiling/kernels.h"
 #include "codegen/tiled/tiling/selection.h"
 
 #include <math.h>
 
-enum { MOST_SIZES = 96 };
+// Past this pitch, a burst for each pixel takes less time than the gaps between the pixels would.
+enum { MOST_SIZES = 96, LONGEST_PITCH_BEATS = 8 };
 
 // Bus time that hides behind arithmetic is still not free: other layers could have prefetched in
 // it.
@@ -106,7 +108,11 @@ static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts
         plan->size[CHANNELS] * 2 * core->pixel_lanes > core->stream_elements)
         return false;
     facts->box = largest_input(map, plan, false);
-    if (plan->several_taps && facts->box.span[COLUMNS].tap_distance % 2 == 0)
+    const int64_t lanes = map->step_lanes, pitch = facts->box.pitch[map->order[1]];
+    if (plan->taps != ONE_TAP && (pitch % lanes || tap_stride(map, plan) / lanes % 2 == 0))
+        return false;
+    if (plan->loads_gaps && (pitch <= facts->box.span[CHANNELS].count ||
+                             pitch > LONGEST_PITCH_BEATS * (int64_t)core_beat_elements(core)))
         return false;
     return facts->box.elements <= core->activation_elements &&
            largest_input(map, plan, true).elements < field_range(map->on->format, TILE_X) / 2;
@@ -132,8 +138,17 @@ static double tiles_worth(const layer_mapping *map, const tiling *plan, int axis
     return (double)units / (double)divide_up(plan->size[axis], unit);
 }
 
-static tiling_costs costs_of(const layer_mapping *map, const tiling *plan,
-                             const tile_facts *facts) {
+// Whether each load of inputs is of the rows below the last one's. The rows that two tiles share
+// are then loaded once, unless another layer's turn comes between them.
+static bool slides(const layer_mapping *map, const tiling *plan) {
+    const bool one_input = plan->channels_outer || !is_cut(map, plan, CHANNELS) ||
+                           map->group_outputs == map->extent[CHANNELS];
+    return map->order[0] == ROWS && map->layer->rows.kernel > 1 && is_cut(map, plan, ROWS) &&
+           !is_cut(map, plan, COLUMNS) && one_input && !reduction_is_cut(map, plan);
+}
+
+static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const tile_facts *facts,
+                             bool woven) {
     const core_config *core = map->core;
     const ir_layer *layer = map->layer;
     const double pixel_tiles =
@@ -145,9 +160,20 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan,
                           tiles_worth(map, plan, KERNEL_COLUMNS) * tiles_worth(map, plan, DEPTH);
 
     // A tile is loaded again unless all that is loaded between two of its uses fits beside it.
-    strided_copy input = input_copy(map, &facts->box, layer->input.offset, 0);
+    strided_copy input = input_copy(map, plan, &facts->box, layer->input.offset, 0);
     load_costs inputs = {read_cycles(map->on, &input), pixel_tiles * chunks,
                          2 * facts->box.elements <= core->activation_elements};
+    const double first_input_cycles = inputs.each_cycles;
+    if (!woven && slides(map, plan)) {
+        input_box fresh = facts->box;
+        input_span *rows = &fresh.span[ROWS];
+        rows->count =
+            min64(rows->count, divide_up(plan->size[ROWS] * layer->rows.stride, rows->spacing));
+        input = input_copy(map, plan, &fresh, layer->input.offset, 0);
+        inputs.each_cycles = read_cycles(map->on, &input);
+        inputs.overlaps =
+            facts->box.elements + rows->count * fresh.pitch[ROWS] <= core->activation_elements;
+    }
     double inputs_between = (plan->channels_outer ? pixel_passes : 1) * ceil(chunks);
     if (plan->size[CHANNELS] > map->group_outputs || map->group_outputs == 1)
         inputs.count *= channel_tiles;
@@ -187,7 +213,7 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan,
     compute += exposed_cycles(&inputs) + exposed_cycles(&weights);
     // The first loads and the last tile have nothing of this layer to overlap with.
     const double alone =
-        fmax(compute + inputs.each_cycles + weights.each_cycles / 4, reads + engine);
+        fmax(compute + first_input_cycles + weights.each_cycles / 4, reads + engine);
     return (tiling_costs){
         .alone = alone + HIDDEN_TRAFFIC_WEIGHT * reads,
         .engine = compute,
@@ -232,14 +258,16 @@ static bool try_tiling(const layer_mapping *map, tiling plan, layer_options *fou
     tile_facts facts;
     if (!fits(map, &plan, &facts))
         return false;
-    costed_tiling candidate = {plan, costs_of(map, &plan, &facts)};
+    costed_tiling candidate = {plan, costs_of(map, &plan, &facts, true)};
     keep_if_good_woven(found, &candidate);
+    if (slides(map, &plan))
+        candidate.costs = costs_of(map, &plan, &facts, false);
     keep_if_good(found, &candidate);
     bool one_pixel_tile =
         map->batch == 1 && !is_cut(map, &plan, ROWS) && !is_cut(map, &plan, COLUMNS);
     plan.channels_outer = true;
     if (is_cut(map, &plan, CHANNELS) && !one_pixel_tile)
-        keep_if_good(found, &(costed_tiling){plan, costs_of(map, &plan, &facts)});
+        keep_if_good(found, &(costed_tiling){plan, costs_of(map, &plan, &facts, false)});
     return true;
 }
 
@@ -257,16 +285,34 @@ static bool search_outputs(const layer_mapping *map, const size_list *sizes, til
     return tried > 0;
 }
 
+static void search_taps(const layer_mapping *map, const size_list *sizes, tiling plan,
+                        layer_options *best) {
+    search_outputs(map, sizes, plan, CHANNELS, best);
+    if (map->mode != MODE_DEPTHWISE || map->core->depthwise_taps == 1)
+        return;
+    for (plan.taps = TAPS_ACROSS; plan.taps <= TAPS_DOWN; plan.taps++)
+        if (plan.size[plan.taps == TAPS_DOWN ? KERNEL_ROWS : KERNEL_COLUMNS] > 1)
+            search_outputs(map, sizes, plan, CHANNELS, best);
+}
+
+// Whether other tensors' channels lie between the input's pixels.
+static bool has_gaps(const layer_mapping *map) {
+    const int pixels = map->order[1];
+    return map->order[2] == CHANNELS && !map->spread && map->input_size[pixels] > 1 &&
+           (map->input_size[CHANNELS] == 1 || map->input_stride[CHANNELS] == 1) &&
+           map->input_stride[pixels] > map->input_size[CHANNELS];
+}
+
 static void search_kernel_cut(const layer_mapping *map, const size_list *sizes, int64_t rows,
                               int64_t columns, layer_options *best) {
     tiling plan = {.size = {[KERNEL_ROWS] = rows, [KERNEL_COLUMNS] = columns}};
     for (int i = 0; i < sizes[DEPTH].count; i++) {
         plan.size[DEPTH] = sizes[DEPTH].sizes[i];
-        search_outputs(map, sizes, plan, CHANNELS, best);
+        search_taps(map, sizes, plan, best);
     }
-    plan.several_taps = true;
-    if (map->mode == MODE_DEPTHWISE && map->core->depthwise_taps > 1 && columns > 1)
-        search_outputs(map, sizes, plan, CHANNELS, best);
+    plan.loads_gaps = true;
+    if (has_gaps(map))
+        search_taps(map, sizes, plan, best);
 }
 
 static layer_options search_tilings(const layer_mapping *map) {
@@ -287,17 +333,28 @@ static layer_options search_tilings(const layer_mapping *map) {
     return best;
 }
 
+static void keep_if_faster(layer_options *best, const ir_layer *layer, const char *restated_as) {
+    const layer_mapping map = map_layer(layer, best->map.on);
+    const layer_options found = search_tilings(&map);
+    if (best->count && found.count && found.best->costs.alone < best->best->costs.alone) {
+        *best = found;
+        best->restated_as = restated_as;
+    }
+}
+
 layer_options search_layer(arena *pool, const layer_program *program, int index,
                            const machine *on) {
-    layer_mapping map = map_layer(&program->layers[index], on);
+    const layer_mapping map = map_layer(&program->layers[index], on);
     layer_options best = search_tilings(&map);
-    const selections others = selections_for(pool, program, map.layer, &on->core);
-    for (int i = 0; i < others.count; i++) {
-        map = map_layer(&others.layers[i], on);
-        const layer_options found = search_tilings(&map);
-        if (best.count && found.count && found.best->costs.alone < best.best->costs.alone)
-            best = found;
-    }
+    const ir_layer *layer = without_idle_taps(pool, map.layer);
+    if (layer != map.layer)
+        keep_if_faster(&best, layer, "without the taps that read only padding");
+    const selections others = selections_for(pool, program, layer, &on->core);
+    for (int i = 0; i < others.count; i++)
+        keep_if_faster(&best, &others.layers[i], "picked by the array");
+    for (int64_t pixels = 2; is_worth_folding(layer, &on->core, pixels); pixels *= 2)
+        keep_if_faster(&best, with_pixels_folded(pool, layer, pixels),
+                       "several pixels' channels as one's");
     best.map.index = index;
     return best;
 }

@@ -20,8 +20,9 @@ typedef struct {
 
 // A layer's candidates, before any has been chosen.
 typedef struct {
-    layer_mapping map; // the layer's own, or that of a faster layer with the same results
-    int count;         // 0 if no tiling fits
+    layer_mapping map;       // the layer's own, or that of a faster layer with the same results
+    const char *restated_as; // in that case, how
+    int count;               // 0 if no tiling fits
     costed_tiling best[SHORTLIST_LENGTH]; // for the layer by itself, fastest first
     // For taking turns with other layers: these make their rows of outputs in order, in ever
     // smaller tiles. Small tiles give the turns more freedom, and large ones read less twice.

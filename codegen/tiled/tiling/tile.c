@@ -33,6 +33,8 @@ static int64_t order_key(const layer_mapping *map, int axis) {
 // Loading in memory's own order gives the longest runs. If that does not put channels innermost, a
 // window yields one channel, and the engine does the transposing.
 static void map_lanes(layer_mapping *map) {
+    if (map->mode == MODE_DEPTHWISE)
+        map->step_lanes = core_depthwise_lanes(map->core);
     map->spread = map->mode != MODE_DEPTHWISE && map->input_stride[CHANNELS] == 0;
     for (int i = 1; i < 3 && !map->in_pixel_order; i++)
         for (int j = i; j && order_key(map, map->order[j]) > order_key(map, map->order[j - 1]);
@@ -41,7 +43,7 @@ static void map_lanes(layer_mapping *map) {
             map->order[j] = map->order[j - 1];
             map->order[j - 1] = inner;
         }
-    map->block_lanes = map->spread || map->order[2] == CHANNELS ? map->core->input_lanes : 1;
+    map->block_lanes = map->spread || map->order[2] == CHANNELS ? map->step_lanes : 1;
 }
 
 layer_mapping map_layer(const ir_layer *layer, const machine *on) {
@@ -181,8 +183,31 @@ static input_span channel_span(const layer_mapping *map, const tile *part) {
                         .spacing = 1};
 }
 
+// An odd number of buffer rows puts neighbours in different banks.
+static int64_t odd_rows(const layer_mapping *map, int64_t elements) {
+    return (divide_up(elements, map->step_lanes) | 1) * map->step_lanes;
+}
+
+// The pitch of an axis that has `least` elements inside it.
+static int64_t pitch_of(const layer_mapping *map, const tiling *plan, const input_box *box,
+                        int axis, int64_t least) {
+    const input_span *columns = &box->span[COLUMNS];
+    if (axis == map->order[1] && plan->loads_gaps)
+        return box->span[axis].spacing * map->input_stride[axis];
+    if (axis == COLUMNS && plan->taps == TAPS_ACROSS)
+        return odd_rows(map, plan->size[CHANNELS]);
+    if (axis == COLUMNS && plan->taps == TAPS_DOWN)
+        return round_up(plan->size[CHANNELS], map->step_lanes);
+    if (axis != ROWS || plan->taps != TAPS_DOWN)
+        return least;
+    // All of a layer's tiles have one tap stride.
+    const int64_t widest =
+        min64(span_length(columns, plan->size[COLUMNS], plan->size[KERNEL_COLUMNS]),
+              divide_up(map->input_size[COLUMNS], columns->spacing));
+    return odd_rows(map, max64(least, widest * box->pitch[COLUMNS]));
+}
+
 static input_box lay_out(const layer_mapping *map, const tiling *plan, input_box box) {
-    const int64_t lanes = map->core->input_lanes;
     box.elements = 1;
     for (int i = 2; i >= 0; i--) {
         const int axis = map->order[i];
@@ -192,11 +217,8 @@ static input_box lay_out(const layer_mapping *map, const tiling *plan, input_box
             box.span[axis].count = 1;
             continue;
         }
-        // An odd number of buffer rows puts neighbouring pixels in different banks.
-        if (axis == COLUMNS && plan->several_taps)
-            box.elements = (divide_up(plan->size[CHANNELS], lanes) | 1) * lanes;
-        box.pitch[axis] = box.elements;
-        box.elements *= box.span[axis].count;
+        box.pitch[axis] = pitch_of(map, plan, &box, axis, box.elements);
+        box.elements = box.elements ? box.pitch[axis] * box.span[axis].count : 0;
     }
     return box;
 }
@@ -233,8 +255,17 @@ input_box largest_input(const layer_mapping *map, const tiling *plan, bool padde
     return lay_out(map, plan, box);
 }
 
-strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t address,
-                        int64_t place) {
+int64_t tap_stride(const layer_mapping *map, const tiling *plan) {
+    // With one tap a step, the buffer's second read fetches the next row, for unaligned runs.
+    if (plan->taps == ONE_TAP)
+        return core_depthwise_lanes(map->core);
+    const input_box box = largest_input(map, plan, false);
+    const int axis = plan->taps == TAPS_DOWN ? ROWS : COLUMNS;
+    return box.span[axis].tap_distance * box.pitch[axis];
+}
+
+strided_copy input_copy(const layer_mapping *map, const tiling *plan, const input_box *box,
+                        int64_t address, int64_t place) {
     copy_axis axes[3];
     for (int i = 0; i < 3; i++) {
         const int axis = map->order[i];
@@ -245,26 +276,35 @@ strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t 
                                   : span->count;
         axes[i] = (copy_axis){count, span->spacing * map->input_stride[axis], box->pitch[axis]};
     }
+    if (plan->loads_gaps) {
+        axes[2].size += (axes[1].size - 1) * axes[1].stride;
+        axes[1].size = 1;
+    }
     return copy_of_box(map->on->format, address, place, axes);
 }
 
 tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part) {
     const core_config *core = map->core;
     const int64_t channels = part->count[CHANNELS], columns = part->count[KERNEL_COLUMNS];
-    tile_loops loops = {.blocks = divide_up(channels, map->block_lanes), .columns_per_pass = 1};
+    tile_loops loops = {
+        .blocks = divide_up(channels, map->block_lanes), .rows_per_pass = 1, .columns_per_pass = 1};
     loops.final_block_lanes = channels - (loops.blocks - 1) * map->block_lanes;
-    loops.run = core->input_lanes;
+    loops.run = map->step_lanes;
     if (map->mode == MODE_DENSE) {
         // Where a kernel row's inputs are consecutive, steps run on from one pixel into the next.
-        if (groups_in(map, channels) == 1 && span_distances(map, plan, COLUMNS).tap_distance == 1)
+        if (groups_in(map, channels) == 1 && !plan->loads_gaps &&
+            span_distances(map, plan, COLUMNS).tap_distance == 1)
             loops.columns_per_pass = columns;
         loops.run = loops.columns_per_pass * part->count[DEPTH];
-    } else if (plan->several_taps) {
+    } else if (plan->taps == TAPS_ACROSS) {
         loops.columns_per_pass = core->depthwise_taps;
+    } else if (plan->taps == TAPS_DOWN) {
+        loops.rows_per_pass = core->depthwise_taps;
     }
+    loops.row_passes = divide_up(part->count[KERNEL_ROWS], loops.rows_per_pass);
     loops.column_passes = divide_up(columns, loops.columns_per_pass);
     loops.steps = divide_up(loops.run, map->step_lanes);
-    loops.window_steps = part->count[KERNEL_ROWS] * loops.column_passes * loops.steps;
+    loops.window_steps = loops.row_passes * loops.column_passes * loops.steps;
     loops.weight_words = uses_weights(map) ? loops.blocks * loops.window_steps : 0;
     loops.output_words = (loops.blocks - 1) * divide_up(map->block_lanes, core->requant_lanes) +
                          divide_up(loops.final_block_lanes, core->requant_lanes);

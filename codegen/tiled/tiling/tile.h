@@ -32,10 +32,15 @@ typedef struct {
     bool narrow_weights;
 } layer_mapping;
 
+// How the taps that one depthwise step reads lie in the window. They need banks of their own, so
+// the pixels, or the rows, are spaced to suit.
+typedef enum { ONE_TAP, TAPS_ACROSS, TAPS_DOWN } tap_direction;
+
 typedef struct {
     int64_t size[TILE_AXES];
     bool channels_outer; // else pixels are the outer loop. The reduction is always innermost.
-    bool several_taps;   // depthwise: space the pixels so that each step reads several
+    bool loads_gaps;     // between one pixel's channels and the next's, for the sake of long runs
+    tap_direction taps;
 } tiling;
 
 typedef struct {
@@ -60,7 +65,7 @@ typedef struct {
 // The passes of a tile's loops over each window and block.
 typedef struct {
     int64_t blocks, final_block_lanes;
-    int64_t column_passes, columns_per_pass;
+    int64_t row_passes, rows_per_pass, column_passes, columns_per_pass;
     int64_t run, steps; // consecutive inputs in a pass, and the steps that take them
     int64_t window_steps;
     int64_t weight_words, scaling_words;
@@ -96,8 +101,10 @@ int64_t tile_axis_end(const layer_mapping *map, const tile *part, int axis);
 input_box tile_input(const layer_mapping *map, const tiling *plan, const tile *part);
 // Bounds on any tile's spans. With `padded`, as if the padding were stored too.
 input_box largest_input(const layer_mapping *map, const tiling *plan, bool padded);
-strided_copy input_copy(const layer_mapping *map, const input_box *box, int64_t address,
-                        int64_t place);
+// From one of a step's taps to the next, in the activation buffer.
+int64_t tap_stride(const layer_mapping *map, const tiling *plan);
+strided_copy input_copy(const layer_mapping *map, const tiling *plan, const input_box *box,
+                        int64_t address, int64_t place);
 
 tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part);
 

@@ -6,6 +6,7 @@
 // An unaligned read needs tap_rows_i = 1. Data follows its address by 4 clocks, and sees writes made
 // a clock before it.
 `include "o2r_checks.vh"
+`include "o2r_numbers.vh"
 
 module o2r_element_ram #(
     parameter integer WIDTH       = 16,
@@ -68,13 +69,13 @@ module o2r_element_ram #(
     wire [ROW_BITS-1:0] row1 = row0 + tap_rows_i;
     wire [ROW_BITS-1:0] row2 = row0 + (tap_rows_i << 1);
     reg [3:1] read_q;
-    reg [BANK_BITS-1:0] bank0_q1, bank0_q2, bank1_q1, bank1_q2;
+    reg [BANK_BITS-1:0] bank0_q1, bank0_q2, bank0_q3, bank1_q1, bank1_q2, bank1_q3;
     reg [LANE_BITS-1:0] turn_q1, turn_q2, turn_q3;
 
     always @(posedge clk_i) begin
         read_q <= {read_q[2:1], read_i};
-        {bank0_q2, bank0_q1} <= {bank0_q1, row0[BANK_BITS-1:0]};
-        {bank1_q2, bank1_q1} <= {bank1_q1, row1[BANK_BITS-1:0]};
+        {bank0_q3, bank0_q2, bank0_q1} <= {bank0_q2, bank0_q1, row0[BANK_BITS-1:0]};
+        {bank1_q3, bank1_q2, bank1_q1} <= {bank1_q2, bank1_q1, row1[BANK_BITS-1:0]};
         {turn_q3, turn_q2, turn_q1} <= {turn_q2, turn_q1, read_address_i[LANE_BITS-1:0]};
     end
 
@@ -89,7 +90,7 @@ module o2r_element_ram #(
             end else begin : store
                 reg [ROW_WIDTH-1:0] rows[0:(1<<DEPTH_BITS)-1];
             end
-            reg [ROW_WIDTH-1:0] data_q;
+            reg [ROW_WIDTH-1:0] data_q, held_q;
             reg [DEPTH_BITS-1:0] write_at_q, read_at_q;
             reg [LANES-1:0] lanes_q;
             integer lane;
@@ -114,7 +115,10 @@ module o2r_element_ram #(
                         if (lanes_q[lane])
                             store.rows[write_at_q][lane*WIDTH+:WIDTH] <= write_data[(lane%WRITE_LANES)*WIDTH+:WIDTH];
             end
-            assign bank_data[b] = data_q;
+
+            // A block RAM's data comes too late in the clock for any logic.
+            always @(posedge clk_i) if (read_q[2]) held_q <= data_q;
+            assign bank_data[b] = held_q;
 
 `ifndef SYNTHESIS
 `ifndef VERILATOR
@@ -127,12 +131,15 @@ module o2r_element_ram #(
     endgenerate
 
     // Lanes before the run's first come from the following row.
-    reg [ROW_WIDTH-1:0] merged_q;
-    integer i;
-    always @(posedge clk_i)
-        if (read_q[2])
-            for (i = 0; i < LANES; i = i + 1)
-                merged_q[i*WIDTH+:WIDTH] <= bank_data[i < turn_q2 ? bank1_q2 : bank0_q2][i*WIDTH+:WIDTH];
+    wire [ROW_WIDTH-1:0] merged;
+    genvar n;
+    generate
+        for (n = 0; n < LANES; n = n + 1) begin : merge
+            reg [BANK_BITS-1:0] bank_q3;
+            always @(posedge clk_i) bank_q3 <= n < `O2R_ZERO_EXTEND(turn_q2, LANE_BITS, 32) ? bank1_q2 : bank0_q2;
+            assign merged[n*WIDTH+:WIDTH] = bank_data[bank_q3][n*WIDTH+:WIDTH];
+        end
+    endgenerate
 
     o2r_rotator #(
         .WIDTH(WIDTH),
@@ -141,7 +148,7 @@ module o2r_element_ram #(
         .clk_i   (clk_i),
         .enable_i(read_q[3]),
         .turn_i  (turn_q3),
-        .data_i  (merged_q),
+        .data_i  (merged),
         .data_o  (read_data_o[0+:ROW_WIDTH])
     );
 
@@ -150,11 +157,8 @@ module o2r_element_ram #(
         for (tap = 1; tap < TAPS; tap = tap + 1) begin : further
             // Twice an odd number of rows on is always the opposite bank.
             localparam integer OPPOSITE = BANKS / 2;
-            reg [ROW_WIDTH-1:0] data_q3, data_q4;
-            always @(posedge clk_i) begin
-                data_q3 <= bank_data[tap == 1 ? bank1_q2 : bank0_q2^OPPOSITE[BANK_BITS-1:0]];
-                data_q4 <= data_q3;
-            end
+            reg [ROW_WIDTH-1:0] data_q4;
+            always @(posedge clk_i) if (read_q[3]) data_q4 <= bank_data[tap == 1 ? bank1_q3 : bank0_q3^OPPOSITE[BANK_BITS-1:0]];
             assign read_data_o[tap*ROW_WIDTH+:ROW_WIDTH] = data_q4;
         end
     endgenerate
@@ -164,5 +168,5 @@ module o2r_element_ram #(
     `O2R_ASSERT(!read_i || tap_rows_i == 1 || read_address_i[LANE_BITS-1:0] == 0,
                 "an unaligned read's taps are not one row apart")
 
-    wire unused = clear_i;
+    wire unused = &{clear_i, bank0_q3, bank1_q3};
 endmodule

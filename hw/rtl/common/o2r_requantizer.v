@@ -11,7 +11,8 @@ module o2r_requantizer #(
     parameter integer SUM_SHIFT_BITS       = 6,
     parameter integer SIDE_MULTIPLIER_BITS = 25,
     parameter integer OFFSET_BITS          = 44,
-    parameter integer SHIFT_BITS           = 5
+    parameter integer SHIFT_BITS           = 5,
+    parameter integer NARROW_DSPS          = 0
 ) (
     input wire        clk_i,
     input wire [10:0] valid_i,
@@ -57,11 +58,11 @@ module o2r_requantizer #(
     reg [SUM_BITS-1:0] biased_q1;
     reg [SUM_SHIFT_BITS-1:0] shift_q1;
     reg [MULTIPLIER_BITS-1:0] positive_q1, negative_q1, multiplier_q2, multiplier_q3;
-    reg signed [SIDE_BITS-1:0] side_q3, side_q4;
-    reg signed [NARROW_BITS-1:0] narrowed_q4;
-    reg signed [MULTIPLIER_BITS-1:0] multiplier_q4;
-    reg signed [PRODUCT_BITS-1:0] product_q5, product_q6;
-    reg signed [OTHER_BITS-1:0] other_q5, other_q6;
+    reg signed [SIDE_BITS-1:0] side_q3;
+    wire signed [PRODUCT_BITS-1:0] product_q5;
+    wire signed [OTHER_BITS-1:0] other_q5;
+    reg signed [PRODUCT_BITS-1:0] product_q6;
+    reg signed [OTHER_BITS-1:0] other_q6;
     reg [JOINED_BITS-1:0] joined_q7;
     reg [TOTAL_BITS-1:0] offset_q8;
     wire [NARROW_BITS-1:0] narrowed;
@@ -86,15 +87,6 @@ module o2r_requantizer #(
             multiplier_q3 <= multiplier_q2;
             side_q3 <= `O2R_SIGN_EXTEND(side_i, ACTIVATION_BITS, SIDE_BITS) -
                        `O2R_SIGN_EXTEND(side_zero_point_i, RESULT_BITS, SIDE_BITS);
-        end
-        if (valid_i[3]) begin
-            narrowed_q4   <= narrowed;
-            multiplier_q4 <= multiply_i ? `O2R_SIGN_EXTEND(side_q3, SIDE_BITS, MULTIPLIER_BITS) : multiplier_q3;
-            side_q4       <= side_q3;
-        end
-        if (valid_i[4]) begin
-            product_q5 <= narrowed_q4 * multiplier_q4;
-            other_q5   <= side_q4 * side_multiplier_i;
         end
         // For a maximum or a minimum the loser is zeroed, so one adder serves all.
         if (valid_i[5]) begin
@@ -128,6 +120,22 @@ module o2r_requantizer #(
         .shift_i    (shift_q1),
         .value_o    (narrowed),
         .saturated_o(unused_saturated)
+    );
+
+    o2r_product #(NARROW_BITS, MULTIPLIER_BITS, NARROW_DSPS) scale (
+        .clk_i    (clk_i),
+        .enable_i (valid_i[4:3]),
+        .wide_i   (narrowed),
+        .other_i  (multiply_i ? `O2R_SIGN_EXTEND(side_q3, SIDE_BITS, MULTIPLIER_BITS) : multiplier_q3),
+        .product_o(product_q5)
+    );
+
+    o2r_product #(SIDE_MULTIPLIER_BITS, SIDE_BITS, NARROW_DSPS) scale_side (
+        .clk_i    (clk_i),
+        .enable_i (valid_i[4:3]),
+        .wide_i   (side_multiplier_i),
+        .other_i  (side_q3),
+        .product_o(other_q5)
     );
 
     o2r_shift_saturate #(

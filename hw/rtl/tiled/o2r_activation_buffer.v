@@ -4,7 +4,7 @@
 
 module o2r_activation_buffer #(
     parameter integer ACTIVATION_BITS = 16,
-    parameter integer INPUT_LANES     = 16,
+    parameter integer LANES           = 16,
     parameter integer TAPS            = 3,
     parameter integer BUS_BITS        = 128,
     parameter integer ELEMENTS        = 65536,
@@ -25,21 +25,21 @@ module o2r_activation_buffer #(
     input wire [    `O2R_COORDINATE_BITS-1:0] y_i,
     input wire [         `O2R_LANES_BITS-1:0] lanes_i,
 
-    output reg [TAPS*INPUT_LANES*ACTIVATION_BITS-1:0] taps_o
+    output reg [TAPS*LANES*ACTIVATION_BITS-1:0] taps_o
 );
     localparam integer WIDTH = ACTIVATION_BITS;
     localparam integer BEAT_LANES = BUS_BITS / WIDTH;
-    localparam integer RAM_LANES = BEAT_LANES > INPUT_LANES ? BEAT_LANES : INPUT_LANES;
+    localparam integer RAM_LANES = BEAT_LANES > LANES ? BEAT_LANES : LANES;
     localparam integer ADDRESS_BITS = $clog2(ELEMENTS);
-    localparam integer LANE_BITS = $clog2(INPUT_LANES);
+    localparam integer LANE_BITS = $clog2(LANES);
     localparam integer RAM_LANE_BITS = $clog2(RAM_LANES);
     localparam integer ROW_BITS = ADDRESS_BITS - RAM_LANE_BITS;
     localparam integer SIGN = `O2R_COORDINATE_BITS - 1;
-    localparam [INPUT_LANES-1:0] ALL = {INPUT_LANES{1'b1}};
+    localparam [LANES-1:0] ALL = {LANES{1'b1}};
 
     `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
-    `O2R_REQUIRE(`O2R_POWER_OF_TWO(INPUT_LANES) && INPUT_LANES >= 2, INPUT_LANES_must_be_a_power_of_two_from_2)
-    `O2R_REQUIRE(TAPS == 1 || BEAT_LANES <= INPUT_LANES, several_taps_need_INPUT_LANES_to_hold_a_beat)
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(LANES) && LANES >= 2, LANES_must_be_a_power_of_two_from_2)
+    `O2R_REQUIRE(TAPS == 1 || BEAT_LANES <= LANES, several_taps_need_LANES_to_hold_a_beat)
     `O2R_REQUIRE(ADDRESS_BITS <= `O2R_TILE_BASE_BITS && ADDRESS_BITS <= `O2R_PLACE_BITS && ADDRESS_BITS < SIGN,
                  ELEMENTS_must_be_within_reach_of_BASE_PLACE_and_X)
     `O2R_REQUIRE(`O2R_TILE_X_LIMIT_BITS == `O2R_COORDINATE_BITS && `O2R_TILE_Y_LIMIT_BITS == `O2R_COORDINATE_BITS &&
@@ -89,27 +89,27 @@ module o2r_activation_buffer #(
         .read_data_o    (data)
     );
 
-    wire [INPUT_LANES-1:0] from_start =
+    wire [LANES-1:0] from_start =
         !x_q[SIGN] ? ALL : &x_q[SIGN:LANE_BITS] ? ~(ALL >> x_q[LANE_BITS-1:0]) : 0;
-    wire [INPUT_LANES-1:0] before_limit =
+    wire [LANES-1:0] before_limit =
         to_limit_q[SIGN+1] ? 0 : |to_limit_q[SIGN:LANE_BITS] ? ALL : ~(ALL << to_limit_q[LANE_BITS-1:0]);
-    wire [INPUT_LANES-1:0] in_tile, past_run;
+    wire [LANES-1:0] in_tile, past_run;
 
-    o2r_delay #(2 * INPUT_LANES, 4) masks (
+    o2r_delay #(2 * LANES, 4) masks (
         .clk_i (clk_i),
-        .data_i({row_inside_q ? from_start & before_limit : {INPUT_LANES{1'b0}}, ALL << lanes_q}),
+        .data_i({row_inside_q ? from_start & before_limit : {LANES{1'b0}}, ALL << lanes_q}),
         .data_o({in_tile, past_run})
     );
 
     integer lane;
     always @(posedge clk_i)
-        for (lane = 0; lane < INPUT_LANES; lane = lane + 1)
+        for (lane = 0; lane < LANES; lane = lane + 1)
             taps_o[lane*WIDTH+:WIDTH] <= past_run[lane] ? 0 : in_tile[lane] ? data[lane*WIDTH+:WIDTH] : pad;
 
     genvar tap;
     generate
         for (tap = 1; tap < TAPS; tap = tap + 1) begin : further
-            localparam integer AT = tap * INPUT_LANES * WIDTH;
+            localparam integer AT = tap * LANES * WIDTH;
             wire [SIGN+1:0] distance = {1'b0, tap_stride} << (tap - 1);
             wire [SIGN+1:0] x = {x_q[SIGN], x_q} + distance;
             wire tap_inside;
@@ -120,7 +120,7 @@ module o2r_activation_buffer #(
                 .data_o(tap_inside)
             );
             always @(posedge clk_i)
-                taps_o[AT+:INPUT_LANES*WIDTH] <= tap_inside ? data[AT+:INPUT_LANES*WIDTH] : {INPUT_LANES{pad}};
+                taps_o[AT+:LANES*WIDTH] <= tap_inside ? data[AT+:LANES*WIDTH] : {LANES{pad}};
             wire unused_x = &x;
         end
     endgenerate

@@ -22,6 +22,7 @@ module o2r_core #(
     parameter integer PIXEL_LANES         = 1,
     parameter integer DSP_PRODUCTS        = 1,
     parameter integer PORTS               = 1,
+    parameter integer NARROW_DSPS         = 0,
     parameter integer ULTRA_RAM           = 0,
     parameter integer UNITS               = 127,
     parameter [31:0]  SIGNATURE           = 0
@@ -402,6 +403,7 @@ module o2r_core #(
         .PARTIAL_WORDS      (PARTIAL_WORDS),
         .SCALING_WORDS      (SCALING_WORDS),
         .STREAM_ELEMENTS    (STREAM_ELEMENTS),
+        .NARROW_DSPS        (NARROW_DSPS),
         .ULTRA_RAM          (ULTRA_RAM),
         .UNITS              (UNITS)
     ) engine (

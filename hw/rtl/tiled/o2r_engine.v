@@ -17,6 +17,7 @@ module o2r_engine #(
     parameter integer PARTIAL_WORDS       = 1024,
     parameter integer SCALING_WORDS       = 128,
     parameter integer STREAM_ELEMENTS     = 1024,
+    parameter integer NARROW_DSPS         = 0,
     parameter integer ULTRA_RAM           = 0,
     parameter integer UNITS               = 127
 ) (
@@ -68,7 +69,6 @@ module o2r_engine #(
     localparam integer ULTRA_DEPTH = 4096;
 
     `O2R_REQUIRE(`O2R_WITHIN(DEPTHWISE_TAPS, 1, 3), DEPTHWISE_TAPS_must_be_from_1_to_3)
-    `O2R_REQUIRE(REQUANT_LANES <= INPUT_LANES, REQUANT_LANES_must_be_at_most_INPUT_LANES)
     `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_WEIGHT_WORD_BITS, WEIGHT_WORDS_must_be_within_reach_of_WEIGHT_WORD)
     `O2R_REQUIRE(`O2R_TILE_OTHER_WEIGHT_BITS == `O2R_TAP_WEIGHT_BITS, FIRST_WEIGHT_and_OTHER_WEIGHT_must_be_equally_wide)
 
@@ -178,8 +178,12 @@ module o2r_engine #(
     );
 
     // This and the like clear registers. Yosys spends a LUT on each register whose clear is active low.
-    reg halved_q;
-    always @(posedge clk_i) halved_q <= setup[`O2R_SETUP_MODE] != `O2R_MODE_DENSE || setup[`O2R_SETUP_HALF_STEPS];
+    reg halved_q, resting_q;
+    always @(posedge clk_i) begin
+        halved_q  <= setup[`O2R_SETUP_MODE] != `O2R_MODE_DENSE || setup[`O2R_SETUP_HALF_STEPS];
+        resting_q <= has(`O2R_UNIT_VECTOR) != 0 && setup[`O2R_SETUP_MODE] != `O2R_MODE_DENSE &&
+            setup[`O2R_SETUP_MODE] != `O2R_MODE_DEPTHWISE;
+    end
 
     wire [INPUT_LANES*OUTPUT_LANES*ACTIVATION_BITS-1:0] weights;
     wire narrow_weights = arrival_target_i == `O2R_TARGET_NARROW_WEIGHTS;
@@ -200,6 +204,7 @@ module o2r_engine #(
         .write_place_i (arrival_place_i),
         .write_data_i  (arrival_data_i),
         .halved_i      (halved_q),
+        .resting_i     (resting_q),
         .word_i        (taps_weight_word),
         .weights_o     (weights)
     );
@@ -292,6 +297,7 @@ module o2r_engine #(
         .SUM_BITS       (SUM_BITS),
         .REQUANT_LANES  (REQUANT_LANES),
         .BUS_BITS       (BUS_BITS),
+        .NARROW_DSPS    (NARROW_DSPS),
         .SCALING_WORDS  (SCALING_WORDS),
         .STREAM_ELEMENTS(STREAM_ELEMENTS),
         .HAS_SIDE       (has(`O2R_UNIT_SIDE)),

@@ -5,7 +5,8 @@
 // Row r takes x1 and w1 from lane r, and x2 and w2 from lane r + INPUT_LANES / 2. The sum of x1 x2 is
 // the same in all columns, so one more column gives it as excess_o. The compiler takes the sum of
 // w1 w2 out of the bias. With x2 and w2 at zero, a multiplier gives a plain x1 w1: that is how
-// computed weights and depthwise taps run, and how the array rests while the vector unit works.
+// computed weights and depthwise taps run. With w1 and w2 at zero it gives x1 x2, and so the first row
+// multiplies the vector unit's values by its weight.
 //
 // Each column is a chain, so a row works one clock after the row above. Sums follow the taps by
 // INPUT_LANES / 2 + 4 clocks.
@@ -16,43 +17,54 @@ module o2r_fast_array #(
     parameter integer INPUT_LANES   = 16,
     parameter integer OUTPUT_LANES  = 16,
     parameter integer TAPS          = 3,
-    parameter integer HAS_DEPTHWISE = 1
+    parameter integer TAP_LANES     = 16,
+    parameter integer HAS_DEPTHWISE = 1,
+    parameter integer HAS_VECTOR    = 1
 ) (
     input wire clk_i,
 
     input wire                                      by_lane_i,    // any mode but dense
     input wire                                      depthwise_i,
-    input wire [        TAPS*INPUT_LANES*WIDTH-1:0] taps_i,
+    input wire [          TAPS*TAP_LANES*WIDTH-1:0] taps_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 2 + the row's number of clocks later
-    input wire [                INPUT_LANES*64-1:0] terms_i,      // 3 clocks later
+    input wire [         INPUT_LANES*(WIDTH+1)-1:0] values_i,     // the vector unit's, a clock later
+    input wire [          `O2R_TAP_WEIGHT_BITS-1:0] weight_i,     // likewise; zero while that unit rests
 
     output wire [OUTPUT_LANES*64-1:0] sums_o,   // sign-extended
     output wire [               63:0] excess_o
 );
     localparam integer ROWS = INPUT_LANES / 2;
-    localparam integer TERM_BITS = WIDTH + `O2R_TAP_WEIGHT_BITS;
+    localparam integer TERM_BITS = WIDTH + 1 + `O2R_TAP_WEIGHT_BITS;
     localparam integer SUM_BITS = `O2R_MAX(2 * (WIDTH + 1) + $clog2(ROWS), TERM_BITS);
 
     `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
     `O2R_REQUIRE(ROWS >= TAPS && INPUT_LANES % 2 == 0, INPUT_LANES_must_be_even_and_at_least_twice_TAPS)
-    `O2R_REQUIRE(OUTPUT_LANES >= INPUT_LANES, OUTPUT_LANES_must_be_at_least_INPUT_LANES)
+    `O2R_REQUIRE(`O2R_WITHIN(TAP_LANES, INPUT_LANES, OUTPUT_LANES), TAP_LANES_must_be_from_INPUT_LANES_to_OUTPUT_LANES)
+
+    wire by_vector = by_lane_i && !depthwise_i;
 
     genvar r, c;
     generate
         for (r = 0; r < ROWS; r = r + 1) begin : row
+            localparam VECTOR_ROW = HAS_VECTOR != 0 && r == 0;
+            localparam integer X2_BITS = VECTOR_ROW ? `O2R_TAP_WEIGHT_BITS : WIDTH + 1;
             wire [WIDTH-1:0] own_x1 = by_lane_i ? 0 : taps_i[r*WIDTH+:WIDTH];
             wire [WIDTH-1:0] own_x2 = by_lane_i ? 0 : taps_i[(ROWS+r)*WIDTH+:WIDTH];
-            wire [WIDTH-1:0] shared_x1, x2;
+            wire [WIDTH-1:0] shared_x1, early_x2;  // a clock before the multipliers take them
+            reg [X2_BITS-1:0] x2_q;
 
-            o2r_delay #(2 * WIDTH, r + 2) skew (
+            o2r_delay #(2 * WIDTH, r + 1) skew (
                 .clk_i (clk_i),
                 .data_i({own_x1, own_x2}),
-                .data_o({shared_x1, x2})
+                .data_o({shared_x1, early_x2})
             );
+            always @(posedge clk_i)
+                x2_q <= `O2R_SIGN_EXTEND(early_x2, WIDTH, X2_BITS) | (VECTOR_ROW ? weight_i[X2_BITS-1:0] : 0);
 
             for (c = 0; c <= OUTPUT_LANES; c = c + 1) begin : column
-                wire [WIDTH-1:0] x1, w1, w2;
+                wire [WIDTH-1:0] early_x1, w1, w2;
                 wire [SUM_BITS-1:0] above, sum;
+                reg [WIDTH:0] x1_q;
 
                 if (c < OUTPUT_LANES) begin : weighted
                     assign w1 = weights_i[(r*OUTPUT_LANES+c)*WIDTH+:WIDTH];
@@ -61,37 +73,38 @@ module o2r_fast_array #(
                     assign {w1, w2} = 0;
                 end
 
-                if (HAS_DEPTHWISE != 0 && r < TAPS && c < INPUT_LANES) begin : selected
-                    o2r_delay #(WIDTH, r + 2) tap_skew (
+                if (HAS_DEPTHWISE != 0 && r < TAPS && c < TAP_LANES) begin : selected
+                    o2r_delay #(WIDTH, r + 1) tap_skew (
                         .clk_i (clk_i),
-                        .data_i(depthwise_i ? taps_i[(r*INPUT_LANES+c)*WIDTH+:WIDTH] : own_x1),
-                        .data_o(x1)
+                        .data_i(depthwise_i ? taps_i[(r*TAP_LANES+c)*WIDTH+:WIDTH] : own_x1),
+                        .data_o(early_x1)
                     );
                 end else begin : broadcast
-                    assign x1 = shared_x1;
+                    assign early_x1 = shared_x1;
+                end
+
+                if (VECTOR_ROW && c < INPUT_LANES) begin : or_value
+                    always @(posedge clk_i) x1_q <= by_vector ? values_i[c*(WIDTH+1)+:WIDTH+1] : {early_x1[WIDTH-1], early_x1};
+                end else begin : tap_alone
+                    always @(posedge clk_i) x1_q <= {early_x1[WIDTH-1], early_x1};
                 end
 
                 if (r > 0) begin : chained
                     assign above = row[r-1].column[c].sum;
-                end else if (c < INPUT_LANES) begin : vector_top
-                    o2r_delay #(SUM_BITS, 1) align (
-                        .clk_i (clk_i),
-                        .data_i(terms_i[c*64+:SUM_BITS]),
-                        .data_o(above)
-                    );
                 end else begin : top
                     assign above = 0;
                 end
 
                 o2r_dsp #(
-                    .A_BITS(WIDTH),
+                    .A_BITS(X2_BITS),
+                    .D_BITS(WIDTH),
                     .B_BITS(WIDTH + 1),
                     .P_BITS(SUM_BITS)
                 ) dsp (
                     .clk_i(clk_i),
-                    .a_i  (x2),
+                    .a_i  (x2_q),
                     .d_i  (w1),
-                    .b_i  ({x1[WIDTH-1], x1} + {w2[WIDTH-1], w2}),
+                    .b_i  (x1_q + {w2[WIDTH-1], w2}),
                     .c_i  (above),
                     .p_o  (sum)
                 );
@@ -108,5 +121,5 @@ module o2r_fast_array #(
         end
     endgenerate
 
-    wire unused = &{terms_i, taps_i, depthwise_i};
+    wire unused = &{values_i, weight_i, taps_i, by_vector};
 endmodule

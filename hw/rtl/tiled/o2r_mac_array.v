@@ -1,5 +1,5 @@
 // INPUT_LANES x OUTPUT_LANES multipliers. Each column is a chain of multiply-adds, as DSP blocks
-// cascade, so a row works one clock after the row above. The vector unit's terms enter at the top.
+// cascade, so a row works one clock after the row above. The vector unit's products enter at the top.
 //
 // Dense: row r multiplies lane r of the first tap, in every column.
 // Depthwise: row t multiplies tap t, lane c in column c. The other rows rest.
@@ -16,7 +16,8 @@ module o2r_mac_array #(
     parameter integer OUTPUT_LANES  = 16,
     parameter integer PAIRED        = 0,
     parameter integer TAPS          = 3,
-    parameter integer HAS_DEPTHWISE = 1
+    parameter integer HAS_DEPTHWISE = 1,
+    parameter integer HAS_VECTOR    = 1
 ) (
     input wire clk_i,
 
@@ -24,7 +25,8 @@ module o2r_mac_array #(
     input wire                                      depthwise_i,
     input wire [        TAPS*INPUT_LANES*WIDTH-1:0] taps_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 1 + the row's skew clocks later
-    input wire [                INPUT_LANES*64-1:0] terms_i,      // 3 clocks later
+    input wire [         INPUT_LANES*(WIDTH+1)-1:0] values_i,     // the vector unit's, a clock later
+    input wire [          `O2R_TAP_WEIGHT_BITS-1:0] weight_i,     // likewise
 
     output wire [OUTPUT_LANES*64-1:0] sums_o  // sign-extended
 );
@@ -44,8 +46,26 @@ module o2r_mac_array #(
     `O2R_REQUIRE(PAIRED == 0 || WIDTH == 8, PAIRED_needs_a_WIDTH_of_8)
     `O2R_REQUIRE(SUM_BITS < 64, a_sum_must_fit_in_63_bits)
 
+    reg signed [`O2R_TAP_WEIGHT_BITS-1:0] vector_weight_q;
+    wire [SUM_BITS-1:0] terms[0:INPUT_LANES-1];  // 3 clocks after the taps
+
+    always @(posedge clk_i) vector_weight_q <= weight_i;
+
     genvar r, c;
     generate
+        for (c = 0; c < INPUT_LANES; c = c + 1) begin : vector
+            reg signed [WIDTH:0] value_q;
+            reg signed [TERM_BITS-1:0] term_q;
+
+            always @(posedge clk_i)
+                if (HAS_VECTOR != 0 && by_lane_i && !depthwise_i) begin
+                    value_q <= values_i[c*(WIDTH+1)+:WIDTH+1];
+                    term_q  <= value_q * vector_weight_q;
+                end else term_q <= 0;
+
+            assign terms[c] = {{(SUM_BITS - TERM_BITS + 1) {term_q[TERM_BITS-1]}}, term_q[TERM_BITS-2:0]};
+        end
+
         for (r = 0; r < INPUT_LANES; r = r + 1) begin : row
             localparam integer SKEW = PAIRED != 0 ? (r + 1) / 2 : r;
             wire [WIDTH-1:0] own_lane = by_lane_i ? 0 : taps_i[r*WIDTH+:WIDTH];
@@ -88,7 +108,7 @@ module o2r_mac_array #(
                 end else if (r > 0) begin : chained
                     assign above = row[r-1].column[c].sum_q;
                 end else if (c < INPUT_LANES) begin : vector_top
-                    assign above = terms_i[c*64+:CHAIN_BITS];
+                    assign above = terms[c];
                 end else begin : top
                     assign above = 0;
                 end
@@ -122,7 +142,7 @@ module o2r_mac_array #(
                     end else if (c < INPUT_LANES) begin : vector_top
                         o2r_delay #(SUM_BITS, 2) align (
                             .clk_i (clk_i),
-                            .data_i(terms_i[c*64+:SUM_BITS]),
+                            .data_i(terms[c]),
                             .data_o(above)
                         );
                     end else begin : top
@@ -137,5 +157,5 @@ module o2r_mac_array #(
         end
     endgenerate
 
-    wire unused = &{terms_i, taps_i, depthwise_i};
+    wire unused = &taps_i;
 endmodule

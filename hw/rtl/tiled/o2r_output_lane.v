@@ -5,6 +5,7 @@
 module o2r_output_lane #(
     parameter integer ACTIVATION_BITS = 16,
     parameter integer SUM_BITS        = 48,
+    parameter integer NARROW_DSPS     = 0,
     parameter integer HAS_SIDE        = 1,
     parameter integer HAS_TABLE       = 1
 ) (
@@ -40,6 +41,7 @@ module o2r_output_lane #(
         .ACTIVATION_BITS     (ACTIVATION_BITS),
         .SUM_BITS            (SUM_BITS),
         .RESULT_BITS         (RESULT_BITS),
+        .NARROW_DSPS         (NARROW_DSPS),
         .MULTIPLIER_BITS     (`O2R_SCALING_MULTIPLIER_BITS),
         .SUM_SHIFT_BITS      (`O2R_SCALING_SHIFT_BITS),
         .SIDE_MULTIPLIER_BITS(`O2R_SETUP_SIDE_MULTIPLIER_BITS),

@@ -7,6 +7,7 @@ module o2r_output_stage #(
     parameter integer SUM_BITS        = 48,
     parameter integer REQUANT_LANES   = 8,
     parameter integer BUS_BITS        = 128,
+    parameter integer NARROW_DSPS     = 0,
     parameter integer SCALING_WORDS   = 128,
     parameter integer STREAM_ELEMENTS = 1024,
     parameter integer HAS_SIDE        = 1,
@@ -158,6 +159,7 @@ module o2r_output_stage #(
             o2r_output_lane #(
                 .ACTIVATION_BITS(ACTIVATION_BITS),
                 .SUM_BITS       (SUM_BITS),
+                .NARROW_DSPS    (NARROW_DSPS),
                 .HAS_SIDE       (HAS_SIDE),
                 .HAS_TABLE      (HAS_TABLE)
             ) arithmetic (

@@ -44,13 +44,17 @@ module o2r_pixel_lane #(
     endfunction
 
     localparam integer TAPS = has(`O2R_UNIT_DEPTHWISE) != 0 ? DEPTHWISE_TAPS : 1;
+    // A row of the buffer holds at least a beat, and the fast array has a column for each of its elements.
+    localparam integer TAP_LANES =
+        has(`O2R_UNIT_DEPTHWISE) != 0 && DSP_PRODUCTS == 2 ? `O2R_MAX(INPUT_LANES, BUS_BITS / ACTIVATION_BITS) : INPUT_LANES;
 
     `O2R_REQUIRE(DSP_PRODUCTS == 1 || DSP_PRODUCTS == 2 && PAIRED == 0, DSP_PRODUCTS_must_be_1_or_without_PAIRED_2)
     `O2R_REQUIRE(has(`O2R_UNIT_INDEX) <= has(`O2R_UNIT_EXTREMUM) && has(`O2R_UNIT_EXTREMUM) <= has(`O2R_UNIT_VECTOR),
                  UNITS_must_have_extremum_for_index_and_vector_for_extremum)
 
-    wire [TAPS*INPUT_LANES*ACTIVATION_BITS-1:0] taps;
-    wire [INPUT_LANES*64-1:0] terms;
+    wire [TAPS*TAP_LANES*ACTIVATION_BITS-1:0] taps;
+    wire [INPUT_LANES*(ACTIVATION_BITS+1)-1:0] values;
+    wire [`O2R_TAP_WEIGHT_BITS-1:0] weight;
 
     // A setup settles several clocks before its first step arrives, so it is decoded into registers.
     reg by_lane_q, depthwise_q;
@@ -61,7 +65,7 @@ module o2r_pixel_lane #(
 
     o2r_activation_buffer #(
         .ACTIVATION_BITS(ACTIVATION_BITS),
-        .INPUT_LANES    (INPUT_LANES),
+        .LANES          (TAP_LANES),
         .TAPS           (TAPS),
         .BUS_BITS       (BUS_BITS),
         .ELEMENTS       (ACTIVATION_ELEMENTS),
@@ -92,15 +96,17 @@ module o2r_pixel_lane #(
             ) vector_unit (
                 .clk_i         (clk_i),
                 .setup_i       (setup_i),
+                .active_i      (by_lane_q && !depthwise_q),
                 .step_i        (taps_step_i),
                 .window_first_i(taps_first_i),
                 .window_last_i (taps_last_i),
                 .weight_i      (taps_weight_i),
                 .elements_i    (taps[0+:INPUT_LANES*ACTIVATION_BITS]),
-                .terms_o       (terms)
+                .values_o      (values),
+                .weight_o      (weight)
             );
         end else begin : without_vector
-            assign terms = 0;
+            assign {values, weight} = 0;
             wire unused = &{taps_step_i, taps_first_i, taps_last_i, taps_weight_i};
         end
 
@@ -110,14 +116,17 @@ module o2r_pixel_lane #(
                 .INPUT_LANES  (INPUT_LANES),
                 .OUTPUT_LANES (OUTPUT_LANES),
                 .TAPS         (TAPS),
-                .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE))
+                .TAP_LANES    (TAP_LANES),
+                .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE)),
+                .HAS_VECTOR   (has(`O2R_UNIT_VECTOR))
             ) array (
                 .clk_i      (clk_i),
                 .by_lane_i  (by_lane_q),
                 .depthwise_i(depthwise_q),
                 .taps_i     (taps),
                 .weights_i  (weights_i),
-                .terms_i    (terms),
+                .values_i   (values),
+                .weight_i   (weight),
                 .sums_o     (sums_o),
                 .excess_o   (excess_o)
             );
@@ -129,14 +138,16 @@ module o2r_pixel_lane #(
                 .OUTPUT_LANES (OUTPUT_LANES),
                 .PAIRED       (PAIRED),
                 .TAPS         (TAPS),
-                .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE))
+                .HAS_DEPTHWISE(has(`O2R_UNIT_DEPTHWISE)),
+                .HAS_VECTOR   (has(`O2R_UNIT_VECTOR))
             ) array (
                 .clk_i      (clk_i),
                 .by_lane_i  (by_lane_q),
                 .depthwise_i(depthwise_q),
                 .taps_i     (taps),
                 .weights_i  (weights_i),
-                .terms_i    (terms),
+                .values_i   (values),
+                .weight_i   (weight),
                 .sums_o     (sums_o)
             );
         end

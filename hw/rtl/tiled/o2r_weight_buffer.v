@@ -3,7 +3,7 @@
 // The array works on each row later than on the one before, so each row is read that much later:
 // delaying an address is far cheaper than delaying the weights. Row r appears 1 + its skew clocks
 // after the address. For o2r_fast_array it comes a clock later still, the upper half of the rows has
-// the skews of the lower, and that half is zero while halved_i is set.
+// the skews of the lower, and that half is zero while halved_i is set. Row 0 is zero while resting_i is.
 `include "o2r_widths.vh"
 
 module o2r_weight_buffer #(
@@ -24,6 +24,7 @@ module o2r_weight_buffer #(
     input wire [       BUS_BITS-1:0] write_data_i,
 
     input  wire                                      halved_i,
+    input  wire                                      resting_i,
     input  wire [                 $clog2(WORDS)-1:0] word_i,
     output wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_o
 );
@@ -100,12 +101,12 @@ module o2r_weight_buffer #(
                     assign weights_o[s*BUS_BITS+:BUS_BITS] = data;
                 end else begin : held
                     reg [BUS_BITS-1:0] data_q;
-                    always @(posedge clk_i) data_q <= r >= SKEWED_ROWS && halved_i ? 0 : data;
+                    always @(posedge clk_i) data_q <= r >= SKEWED_ROWS && halved_i || r == 0 && resting_i ? 0 : data;
                     assign weights_o[s*BUS_BITS+:BUS_BITS] = data_q;
                 end
             end
         end
     endgenerate
 
-    wire unused = &{slice, halved_i};
+    wire unused = &{slice, halved_i, resting_i};
 endmodule

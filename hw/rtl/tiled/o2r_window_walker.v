@@ -219,7 +219,7 @@ module o2r_window_walker #(
 
     `O2R_ASSERTIONS("o2r_window_walker", clear_i)
     `O2R_ASSERT(!running_q || valid_i, "a tile was withdrawn before its last step")
-    `O2R_ASSERT(!step_o || input_lanes_o <= INPUT_LANES[`O2R_LANES_BITS-1:0], "a step has more lanes than the array")
+    `O2R_ASSERT(!step_o || input_lanes_o <= OUTPUT_LANES[`O2R_LANES_BITS-1:0], "a step has more lanes than the array")
     `O2R_ASSERT(!window_ends || `O2R_WITHIN(output_lanes_o, 1, OUTPUT_LANES[`O2R_LANES_BITS-1:0]),
                 "a block has no lanes, or more than the array")
     `O2R_ASSERT(!window_ends || !needs_side || side_unclaimed >= lanes + spread,

@@ -1,4 +1,4 @@
-# A small core with all that the boards' cores have: pixel lanes, two products to a DSP, two ports.
+# A small core with all that the boards' cores have, such as pixel lanes and two ports.
 name: pixels
 family: xc7
 clock_mhz: 100
@@ -10,6 +10,7 @@ dsp_products: 2
 paired: false
 requant_lanes: 4
 depthwise_taps: 2
+narrow_dsps: 1
 ports: 2
 bus_bits: 32
 address_bits: 32
