@@ -70,6 +70,61 @@ static void respect_bounds(const quantizer *q, const ir_layer *layer, int *power
     }
 }
 
+// The span of the integers of one of a view's channels, in real numbers.
+static double span_of(const quantizer *q, int *const *powers, const layer_view *view,
+                      int64_t channel) {
+    const buffer_facts *facts = &q->buffers[view->buffer];
+    const int power =
+        facts->period ? powers[view->buffer][view_channel_element(view, channel) % facts->period]
+                      : 0;
+    return interval_span(interval_with(facts->seen, 0)) * exp2(-(double)power / BOOST_PARTS);
+}
+
+// The most that one of a result's terms can span.
+static double widest_term(const quantizer *q, int *const *powers, const ir_layer *layer,
+                          const double *inputs, int64_t channel) {
+    double widest = inputs[layer_has_weights(layer) ? 0 : channel];
+    if (layer_has_weights(layer)) {
+        const int64_t depth = layer_depth(layer), width = depth / layer_taps(layer);
+        const int64_t group_outputs =
+            view_channels(&layer->output) / (view_channels(&layer->input) / width);
+        const float *weights = layer->real.weights + channel * depth;
+        inputs += channel / group_outputs * width;
+        widest = 0;
+        for (int64_t k = 0; k < depth; k += width)
+            for (int64_t j = 0; j < width; j++)
+                widest = fabsf(weights[k + j]) * inputs[j] > widest
+                             ? fabsf(weights[k + j]) * inputs[j]
+                             : widest;
+    }
+    widest *= fabs(layer_channel(layer, channel).gain);
+    return layer->side_op == SIDE_ADD ? fmax(widest, fabs(layer->real.side_gain) *
+                                                         span_of(q, powers, &layer->side, channel))
+                                      : widest;
+}
+
+// A channel that the samples left constant could take any boost. But steps far finer than its
+// operands' hold nothing, and its huge multiplier would coarsen those of its whole layer.
+static void respect_input_steps(const quantizer *q, const ir_layer *layer, int *const *powers) {
+    const double most_steps_for_one = 64;
+    const buffer_facts *facts = &q->buffers[layer->output.buffer];
+    if (!facts->period || q->bits == 16 || layer->real.function || layer_has_matrix(layer) ||
+        layer->side_op == SIDE_MUL)
+        return;
+    const int64_t count = min64(view_channels(&layer->output), facts->period);
+    const int64_t input_count = layer_has_weights(layer) ? view_channels(&layer->input) : count;
+    double *inputs = ARENA_NEW(q->scratch, double, input_count);
+    for (int64_t c = 0; c < input_count; c++)
+        inputs[c] = span_of(q, powers, &layer->input, c);
+    for (int64_t c = 0; c < count; c++) {
+        int *power =
+            &powers[layer->output.buffer][view_channel_element(&layer->output, c) % facts->period];
+        const double most = most_steps_for_one * interval_span(interval_with(facts->seen, 0)) /
+                            widest_term(q, powers, layer, inputs, c);
+        *power = (int)fmin(*power, BOOST_PARTS * log2(fmax(most, 1)));
+    }
+}
+
 // A channel with an offset is stored about the middle of its buffer's range.
 static void set_channels(const quantizer *q, int index, const channel_reach *reaches,
                          const int *powers) {
@@ -97,8 +152,10 @@ void equalize(quantizer *q) {
     int **powers = ARENA_NEW(q->scratch, int *, program->buffer_count);
     for (int i = 0; i < program->buffer_count; i++)
         powers[i] = wanted_powers(q, i, reaches[i]);
-    for (int i = 0; i < program->layer_count; i++)
+    for (int i = 0; i < program->layer_count; i++) {
         respect_bounds(q, &program->layers[i], powers[program->layers[i].output.buffer]);
+        respect_input_steps(q, &program->layers[i], powers);
+    }
     bind_boosts(q, powers);
     for (int i = 0; i < program->buffer_count; i++)
         set_channels(q, i, reaches[i], powers[i]);

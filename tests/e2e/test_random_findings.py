@@ -39,3 +39,19 @@ def test_a_part_of_a_concat_keeps_its_scale_for_its_other_readers(check):
     model = g.model(g.Tanh(joined), g.Slice(small, [1], [5], [1]))
     inputs = random_inputs(model)
     check(model, inputs | {"x1": 100 * inputs["x1"]})
+
+
+def test_a_constant_channel_does_not_coarsen_its_layer(check):
+    """The first convolution sees padding alone, so each of the second's channels never varies."""
+    g = Graph()
+    x = g.Conv(g.input(2, 2, 1, 1), g.weights(6, 2, 3, 3), g.weights(6), pads=[2, 0, 0, 2])
+    check(g.model(g.Conv(x, g.weights(12, 1, 1, 1), g.weights(12), group=6)), precision="int8")
+
+
+def test_a_channel_with_almost_no_gain_does_not_coarsen_its_layer(check):
+    g = Graph()
+    x = g.Conv(g.input(1, 3, 4, 8), g.weights(4, 3, 1, 1))
+    scaled = g.Add(
+        g.Mul(x, [[[1.0]], [[1e-9]], [[3.0]], [[0.5]]]), [[[0.0]], [[-7.7]], [[1.0]], [[2.0]]]
+    )
+    check(g.model(g.Relu(x), scaled), precision="int8")
