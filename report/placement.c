@@ -82,6 +82,8 @@ const char *placement_counts_text(arena *pool, const operator_tally *tally) {
 }
 
 const char *placement_share_text(arena *pool, const partition *parts) {
+    if (parts->uncounted_nodes)
+        return "unknown";
     if (parts->macs == 0)
         return "none";
     if (parts->accelerated_macs == parts->macs)
@@ -109,6 +111,12 @@ static const char *rows_text(arena *pool, const placement_summary *summary) {
 const char *placement_macs_text(arena *pool, const placement_summary *summary) {
     const partition *parts = summary->parts;
     int segments = parts->program->segment_count;
+    if (parts->uncounted_nodes)
+        return arena_format(
+            pool,
+            "%s on the accelerator, in %s, of an unknown total: the work of %s cannot be counted%s",
+            counted(pool, parts->accelerated_macs, "MAC"), counted(pool, segments, "segment"),
+            counted(pool, parts->uncounted_nodes, "node"), rows_text(pool, summary));
     if (parts->macs == 0)
         return arena_format(pool, "No MACs, and %s",
                             counted(pool, segments, "accelerator segment"));
@@ -174,9 +182,10 @@ static json_t *segments_json(arena *pool, const placement_summary *summary) {
 json_t *placement_json(arena *pool, const placement_summary *summary) {
     const partition *parts = summary->parts;
     // clang-format off
-    return json_pack("{so sI sI sI sI sb si so so so}",
+    return json_pack("{so sI sb sI sI sI sb si so so so}",
                      "model", json_name(pool, path_name(pool, summary->model->path)),
                      "macs", (json_int_t)parts->macs,
+                     "macs_known", parts->uncounted_nodes == 0,
                      "accelerated_macs", (json_int_t)parts->accelerated_macs,
                      "host_operations", (json_int_t)parts->on_host.operations,
                      "crossing_bytes", (json_int_t)parts->on_host.crossing_bytes,

@@ -34,7 +34,8 @@ const operator_tally *placement_find(const placement_summary *summary, const cha
 // "5 accelerator, 3 fused, 1 host": the kinds that occur.
 const char *placement_counts_text(arena *pool, const operator_tally *tally);
 
-// "99.9%", and never "100%" unless that is exact; "none" for a model without MACs.
+// "99.9%", and never "100%" unless that is exact; "none" for a model without MACs, and
+// "unknown" if some cannot be counted.
 const char *placement_share_text(arena *pool, const partition *parts);
 
 // "1,024 MACs: 100% on the accelerator, in 1 segment".

@@ -148,6 +148,15 @@ static void finish_placements(const ir_model *model, partition *result) {
     }
 }
 
+static int count_opaque_nodes(const rt_graph *graph) {
+    int count = 0;
+    for (int n = 0; graph && n < graph->node_count; n++)
+        count += (graph->nodes[n].op == RT_OP_CUSTOM) +
+                 count_opaque_nodes(graph->nodes[n].bodies[0]) +
+                 count_opaque_nodes(graph->nodes[n].bodies[1]);
+    return count;
+}
+
 // A heavy product is put in double width, and not moved, unless no sample reaches it.
 static void note_what_may_move(const ir_model *model, partition *result) {
     for (int i = 0; i < model->origin_count; i++) {
@@ -190,6 +199,7 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     }
     result->host = host_graph(&state, ports);
     finish_placements(model, result);
+    result->uncounted_nodes = count_opaque_nodes(model->graph);
     note_what_may_move(model, result);
     result->on_host = measure_host_work(result->host, result->program, options->activation_bits);
     result->host_dominates =

@@ -15,6 +15,7 @@ typedef struct {
     layer_program *program;     // with real numbers; it may have no segments
     node_placement *placements; // one for each of the model's origins
     int64_t macs, accelerated_macs;
+    int uncounted_nodes;      // unsupported or custom ones, whose work `macs` leaves out
     int64_t further_row_macs; // of those, what calibration added for rows known only at run time
     bool settles_ties;        // as the options had it
     host_work on_host;

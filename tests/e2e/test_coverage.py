@@ -58,6 +58,15 @@ def test_goes_on_past_unsupported_nodes():
     assert "Warp, Weft" in refusal("coverage", "model.onnx")
 
 
+def test_an_unknown_total_gives_no_share():
+    save_model("model.onnx", "Warp")
+    assert coverage_json("model.onnx", status=1)["macs_known"] is False
+    table = onnx2rtl("coverage", "model.onnx", status=1).stdout
+    assert "of an unknown total: the work of 1 node" in table and "100%" not in table
+    save_model("model.onnx")
+    assert coverage_json("model.onnx")["macs_known"] is True
+
+
 def test_matrix_ranks_missing_operators():
     save_model("a.onnx", "Rare", "Warp")
     save_model("b.onnx", "Warp", size="side")

@@ -1,15 +1,15 @@
 // The page: one model's placement, with a package's figures or a matrix of several models.
 
 const placedCount = (report, placement) => sum(report.operators.map((row) => row[placement]));
-const acceleratedShare = (report) => (report.macs ? report.accelerated_macs / report.macs : null);
+const acceleratedShare = (report) => (report.macs && report.macs_known ? report.accelerated_macs / report.macs : null);
 
 function placementCards(report) {
   const unsupported = placedCount(report, "unsupported");
   const host = `${whole(placedCount(report, "host"))} on the host`;
   const crossing = `${byteText(report.crossing_bytes)} cross`;
   return [
-    card("MACs on the accelerator", report.macs ? percent(acceleratedShare(report)) : "none",
-      `of ${whole(report.macs)}, in ${counted(report.accelerator_segments, "segment")}`),
+    card("MACs on the accelerator", !report.macs_known ? "unknown" : report.macs ? percent(acceleratedShare(report)) : "none",
+      `of ${report.macs_known ? "" : "at least "}${whole(report.macs)}, in ${counted(report.accelerator_segments, "segment")}`),
     card("Nodes", whole(report.nodes.length), unsupported ? `${whole(unsupported)} unsupported, ${host}` : host),
     card("Host operations", whole(report.host_operations), report.host_dominates
       ? `${crossing}; probably slower than the core` : crossing),
