@@ -65,7 +65,7 @@ class Trunc(OpRun):
 class MultiThreshold(OpRun):
     op_domain = DOMAIN
 
-    def _run(self, x, thresholds, out_scale=1, out_bias=0, data_layout="NCHW"):
+    def _run(self, x, thresholds, out_scale=1, out_bias=0, data_layout="NCHW", out_dtype=""):
         axis = -1 if data_layout == "NHWC" else 1
         count = (np.moveaxis(x, axis, -1)[..., None] >= thresholds).sum(-1)
         return (np.float32(np.moveaxis(count, -1, axis) * out_scale + out_bias),)
