@@ -82,7 +82,9 @@ def test_a_shuffle_moves_several_elements_a_clock(tmp_path, precision):
 
 def filtered(g, shape, kernel):
     pads = [kernel // 2] * 4
-    return g.Conv(g.input(1, *shape), g.weights(shape[0], 1, kernel, kernel), pads=pads, group=shape[0])
+    return g.Conv(
+        g.input(1, *shape), g.weights(shape[0], 1, kernel, kernel), pads=pads, group=shape[0]
+    )
 
 
 def few_outputs(g):

@@ -119,6 +119,25 @@ def test_a_convolutional_network(tmp_path):
     assert_identical(case.simulate(), integer)
 
 
+def test_signs_and_channel_scales_take_no_layer(tmp_path):
+    g = Graph()
+    x = g.Conv(
+        quant(g, g.input(3, 4, 9, 9), 0.11, 6), quant(g, g.weights(CHANNELS, 4, 1, 1), 0.07, 4)
+    )
+    x = quant(g, batch_norm(g, x), g.random.uniform(0.02, 0.1, (1, CHANNELS, 1, 1)), 4, signed=0)
+    depthwise = quant(g, g.weights(CHANNELS, 1, 3, 3), 0.1, 4)
+    x = bipolar(
+        g, g.Conv(x, depthwise, g.weights(CHANNELS), group=CHANNELS, pads=[1, 1, 1, 1]), 0.7
+    )
+    x = g.Conv(
+        g.MaxPool(x, kernel_shape=[2, 1]),
+        bipolar(g, g.weights(8, CHANNELS, 3, 3), 0.1),
+        g.weights(8),
+    )
+    y = g.Gemm(g.Flatten(bipolar(g, x, 1)), bipolar(g, g.weights(5, 8 * 6 * 7), 0.5), transB=1)
+    assert len(assert_exact(tmp_path, g, [y]).report()["layers"]) == 5
+
+
 def test_a_result_with_no_quantizer_needs_no_samples(tmp_path):
     g = Graph()
     case = Case(tmp_path, g.model(g.Relu(batch_norm(g, sums(g)))))

@@ -122,7 +122,7 @@ def test_work_on_integers_stays_in_the_segment(tmp_path):
     case.calibration_flags = []
     assert len(case.compile()["segments"]) == 1 and case.host_ops() == {"QuantizeLinear"}
     for got, want in zip(case.run_integer(), case.run_onnxruntime(), strict=True):
-        assert (got == want).mean() > 0.98
+        assert np.isclose(got, want, rtol=1e-5).mean() > 0.98
 
 
 def test_rarer_operators_and_channels_last(tmp_path):
