@@ -1,5 +1,7 @@
 #include "ir/graph/steps.h"
 
+#include "base/numbers.h"
+
 enum { MOST_PARTS = 1 << 16, MOST_STEPS = 1 << 24 };
 
 static const double FLOAT_NOISE = 3e-7;
@@ -39,8 +41,13 @@ double elements_step(const rt_tensor *constant, int64_t first, int64_t stride, i
             power = fmin(power, binary_step(size));
         }
     }
-    if (largest <= power * MOST_PARTS)
-        return power;
+    if (largest <= power * MOST_PARTS) {
+        int64_t factor = 0;
+        for (int64_t i = 0; i < count && factor != 1 && largest > 0; i++)
+            factor =
+                gcd64(factor, (int64_t)(fabs(rt_get_real(constant, first + i * stride)) / power));
+        return factor ? power * (double)factor : ANY_STEP;
+    }
     double step = smallest;
     for (int64_t i = 0; i < count && step * MOST_STEPS > largest; i++)
         step = common_step(step, rt_get_real(constant, first + i * stride));
