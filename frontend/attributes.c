@@ -121,6 +121,11 @@ int attribute_constant(node_import *node, const Onnx__AttributeProto *attribute)
     }
 }
 
+int optional_constant(node_import *node, const char *name) {
+    const Onnx__AttributeProto *attribute = find_attribute(&node->given, name);
+    return attribute ? attribute_constant(node, attribute) : RT_NO_VALUE;
+}
+
 static bool rule_applies(const attribute_rule *rule, int opset) {
     return opset >= rule->since && (!rule->until || opset <= rule->until);
 }

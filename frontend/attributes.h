@@ -11,3 +11,4 @@ double real_attribute(const node_import *node, const char *name, double fallback
 const char *bytes_as_string(node_import *node, ProtobufCBinaryData bytes);
 // As a constant: a scalar, a list, a tensor, or a string as uint8.
 int attribute_constant(node_import *node, const Onnx__AttributeProto *attribute);
+int optional_constant(node_import *node, const char *name); // RT_NO_VALUE if it is absent

@@ -3,6 +3,7 @@
 #include "frontend/attributes.h"
 #include "frontend/calls.h"
 #include "frontend/emit.h"
+#include "frontend/labels.h"
 #include "frontend/limits.h"
 #include "frontend/location.h"
 #include "frontend/operators.h"
@@ -11,7 +12,7 @@
 #include <assert.h>
 #include <string.h>
 
-enum { PADDED_INPUTS = 16 }; // the most that a row has, short of RT_MANY
+enum { PADDED_INPUTS = 18 }; // the most that a row has, short of RT_MANY
 
 static int add_origin(scope *names, const Onnx__NodeProto *proto, int index) {
     arena *pool = names->import->pool;
@@ -33,8 +34,9 @@ static void read_inputs(node_import *node) {
     for (int i = 0; i < room; i++) {
         const char *name = i < node->input_count ? proto->input[i] : "";
         const char *problem = NULL;
-        int value = RT_NO_VALUE;
-        if (*name && !scope_find(node->scope, name, &value, &problem))
+        const bool may_be_labels = i == 0 && node->row && node->row->takes_labels;
+        int value = may_be_labels ? emit_numbers_for_strings(node, name) : RT_NO_VALUE;
+        if (*name && value == RT_NO_VALUE && !scope_find(node->scope, name, &value, &problem))
             refuse(node, "its input '%s' %s", name, problem);
         node->inputs[i] = value;
         if (node->blocker == NO_ORIGIN)

@@ -53,4 +53,5 @@ typedef struct {
     const char *limits;
     int until;           // the last opset, if ONNX has withdrawn it
     int sequence_inputs; // how many of the first inputs may be sequences
+    bool takes_labels;   // the first input may be an initializer of strings, which are numbered
 } onnx_operator;

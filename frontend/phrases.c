@@ -1,5 +1,7 @@
 #include "frontend/phrases.h"
 
+#include "frontend/limits.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -64,6 +66,16 @@ void set_output(node_import *node, int index, int value) {
         node->outputs[index] = value;
 }
 
+int emit_zeros(node_import *node, rt_tensor shape) {
+    if (!rt_tensor_is_valid(&shape) || !rt_shape_is_known(&shape) ||
+        rt_bytes(&shape) > LIMIT_TENSOR_BYTES)
+        refuse_shapes(node,
+                      "it needs a table of shape %s, which is past the limit of %" PRId64 " bytes",
+                      rt_shape_text(&shape).text, LIMIT_TENSOR_BYTES);
+    return node->failure ? RT_NO_VALUE
+                         : builder_constant(&node->scope->graph->builder, node_name(node), shape);
+}
+
 int emit_function(node_import *node, rt_unary function, int x) {
     return EMIT(node, RT_OP_UNARY, ATTRIBUTES(.function = function), x);
 }
@@ -86,9 +98,16 @@ int emit_where(node_import *node, int condition, int a, int b) {
     return EMIT(node, RT_OP_WHERE, NULL, condition, a, b);
 }
 
-int emit_reduce_axis(node_import *node, rt_reduction function, int x, int axis) {
+int emit_reduce_axis(node_import *node, rt_reduction function, int x, int64_t axis) {
     return EMIT(node, RT_OP_REDUCE, ATTRIBUTES(.function = function, .keep_dims = true), x,
                 INTEGERS(node, axis));
+}
+
+int emit_unit_vectors(node_import *node, int x, rt_reduction norm, int64_t axis) {
+    const int size = emit_reduce_axis(node, norm, x, axis);
+    const int is_zero = emit_with_number(node, RT_BINARY_EQUAL, size, 0);
+    return emit_binary(node, RT_BINARY_DIV, x,
+                       emit_where(node, is_zero, emit_scalar_like(node, x, 1), size));
 }
 
 int emit_widened(node_import *node, int x) {
@@ -128,6 +147,12 @@ int emit_join(node_import *node, int axis, int a, int b) {
     if (a == RT_NO_VALUE || b == RT_NO_VALUE)
         return a == RT_NO_VALUE ? b : a;
     return EMIT(node, RT_OP_CONCAT, ATTRIBUTES(.axis = axis), a, b);
+}
+
+int emit_reversed(node_import *node, int x, int axis) {
+    const int back = INTEGERS(node, -1);
+    return EMIT(node, RT_OP_SLICE, NULL, x, back, INTEGERS(node, -INT64_MAX), INTEGERS(node, axis),
+                back);
 }
 
 int emit_permuted(node_import *node, int x, const int64_t *order, int rank) {

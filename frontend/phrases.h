@@ -23,12 +23,17 @@ void require_inputs(node_import *node, int first, int last);
 // Gives the node's output `index` this value, if the node has such an output.
 void set_output(node_import *node, int index, int value);
 
+// A constant for the caller to fill at once. Refuses the node, and has no data, if it is too large.
+int emit_zeros(node_import *node, rt_tensor shape);
+
 int emit_function(node_import *node, rt_unary function, int x);
 int emit_with_number(node_import *node, rt_binary function, int x, double number);
 int emit_scaled(node_import *node, int x, double factor);
 int emit_sum(node_import *node, int a, int b); // either may be absent
 int emit_where(node_import *node, int condition, int a, int b);
-int emit_reduce_axis(node_import *node, rt_reduction function, int x, int axis); // keeps the axis
+int emit_reduce_axis(node_import *node, rt_reduction function, int x,
+                     int64_t axis);                                               // keeps the axis
+int emit_unit_vectors(node_import *node, int x, rt_reduction norm, int64_t axis); // zeros stay
 int emit_widened(node_import *node, int x); // float16 becomes float32
 
 int emit_index(node_import *node, int64_t value);      // an int64 scalar
@@ -38,6 +43,7 @@ int emit_new_axis(node_import *node, int x, int axis); // of length 1
 int emit_part(node_import *node, int x, int axis, int64_t start, int64_t end);
 int emit_element(node_import *node, int x, int axis, int64_t index); // drops the axis
 int emit_join(node_import *node, int axis, int a, int b);            // either may be absent
+int emit_reversed(node_import *node, int x, int axis);
 int emit_permuted(node_import *node, int x, const int64_t *order, int rank);
 
 #define PERMUTED(node, x, ...)                                                                     \

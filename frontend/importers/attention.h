@@ -22,7 +22,7 @@ typedef struct {
 } attention_results;
 
 attention plain_attention(int query, int key, int value); // with no mask and no bias
-attention_results emit_attention(node_import *node, const attention *spec);
+attention_results emit_attention(node_import *node, const attention *given);
 
 // Lets query i see only the keys from offset + i - before to offset + i + after, where a negative
 // bound is none. `offset` is an int64 value that broadcasts to (batch, 1, 1, 1).

@@ -1,13 +1,12 @@
 // If and Loop. Their ONNX subgraphs see the names around them; IR bodies take those as inputs.
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
+#include "frontend/importers/bodies.h"
 #include "frontend/importers/importers.h"
 #include "frontend/nodes.h"
 #include "frontend/scope.h"
 
-enum { MOST_TRIPS_UNROLLED = 32, MOST_NODES_FOR_UNROLLING = 100000 };
-
-static const Onnx__GraphProto *graph_attribute(node_import *node, const char *name) {
+const Onnx__GraphProto *graph_attribute(node_import *node, const char *name) {
     const Onnx__GraphProto *graph = find_attribute(&node->given, name)->g;
     if (!graph)
         refuse(node, "its %s is empty", name);
@@ -29,11 +28,13 @@ static scope enter_body(const node_import *node, const Onnx__GraphProto *proto) 
     return scope_enter(import, node->scope, body, proto);
 }
 
+// The subgraph's outputs follow any that the body already has.
 static void import_body(node_import *node, scope *body) {
     rt_graph *graph = body->graph->builder.graph;
+    const int first = graph->output_count;
     for (size_t i = 0; i < body->proto->n_output; i++)
         (void)ARENA_PUSH(body->import->pool, graph->outputs, graph->output_count);
-    if (!import_subgraph(body, graph->outputs)) {
+    if (!import_subgraph(body, graph->outputs + first)) {
         refuse(node, "its subgraph cannot be read");
         return;
     }
@@ -62,12 +63,11 @@ static void pass_captures(const node_import *node, const graph_state *owner, rt_
     }
 }
 
-static rt_node control_node(const node_import *node, int input_count) {
+static rt_node control_node(const node_import *node, const int *inputs, int input_count) {
     rt_node emitted = {
         .op = node->row->op, .outputs = node->outputs, .output_count = node->output_count};
     for (int i = 0; i < input_count; i++)
-        *ARENA_PUSH(node->scope->import->scratch, emitted.inputs, emitted.input_count) =
-            node->inputs[i];
+        *ARENA_PUSH(node->scope->import->scratch, emitted.inputs, emitted.input_count) = inputs[i];
     return emitted;
 }
 
@@ -121,7 +121,7 @@ void import_if(node_import *node) {
             "its condition is constant, so one branch replaces it";
         return;
     }
-    rt_node emitted = control_node(node, 1);
+    rt_node emitted = control_node(node, node->inputs, 1);
     const int earlier_fault = import->shape_fault, blocker = node->blocker;
     imported_branch bodies[2];
     for (int i = 0; i < 2; i++) {
@@ -159,25 +159,31 @@ static bool widen(rt_tensor *shape, const rt_tensor *other) {
 
 // The body is imported for the carried values' first shapes, and again with less known about them
 // until an iteration keeps what it was given.
-static scope import_loop_body(node_import *node, const Onnx__GraphProto *proto, int carried) {
+static scope import_loop_body(node_import *node, const Onnx__GraphProto *proto,
+                              const int *first_values, int carried, body_binder *bind) {
     importer *import = node->scope->import;
+    int *values = ARENA_NEW(import->scratch, int, 2 + carried);
     rt_tensor *inputs = ARENA_NEW(import->scratch, rt_tensor, 2 + carried);
     inputs[0].type = RT_INT64;
     inputs[1].type = RT_BOOL;
     for (int i = 2; i < 2 + carried; i++) {
-        inputs[i] = tensor_of(node, node->inputs[i]);
+        inputs[i] = tensor_of(node, first_values[i]);
         inputs[i].data = NULL;
     }
     int origin_count = import->model->origin_count, shape_fault = import->shape_fault;
     int blocker = node->blocker;
     for (;;) {
         scope body = enter_body(node, proto);
+        rt_graph *graph = body.graph->builder.graph;
         for (int i = 0; i < 2 + carried; i++) {
-            int value = scope_add_input(&body, or_empty(proto->input[i]->name), inputs[i]);
-            value_set_blocker(body.graph, value, blocker);
+            values[i] = graph_add_value(import->pool, graph, node_name(node), inputs[i]);
+            *ARENA_PUSH(import->pool, graph->inputs, graph->input_count) = values[i];
+            value_set_blocker(body.graph, values[i], blocker);
         }
+        bind(node, &body, values);
+        if (proto->n_output == (size_t)node->output_count)
+            *ARENA_PUSH(import->pool, graph->outputs, graph->output_count) = values[1];
         import_body(node, &body);
-        const rt_graph *graph = body.graph->builder.graph;
         bool widened = false;
         // Once a node of the body has failed, its first reason is the one to keep.
         for (int i = 0; i < carried && !node->failure && node->blocker == NO_ORIGIN; i++)
@@ -186,6 +192,25 @@ static scope import_loop_body(node_import *node, const Onnx__GraphProto *proto, 
             return body;
         import->model->origin_count = origin_count;
         import->shape_fault = shape_fault;
+    }
+}
+
+void emit_loop(node_import *node, const Onnx__GraphProto *proto, const int *inputs, int carried,
+               body_binder *bind) {
+    scope body = import_loop_body(node, proto, inputs, carried, bind);
+    rt_node emitted = control_node(node, inputs, 2 + carried);
+    emitted.attributes.carried = carried;
+    emitted.bodies[0] = body.graph->builder.graph;
+    pass_captures(node, body.graph, &emitted);
+    emit_node(node, emitted);
+}
+
+static void bind_in_order(node_import *node, scope *body, const int *inputs) {
+    (void)node;
+    for (size_t i = 0; i < body->proto->n_input; i++) {
+        const char *name = or_empty(body->proto->input[i]->name);
+        names_set(&body->values, name, inputs[i]);
+        body->graph->builder.graph->values[inputs[i]].name = name;
     }
 }
 
@@ -205,33 +230,44 @@ static int constant_trips(const node_import *node) {
     return trips > 0 && trips <= MOST_TRIPS_UNROLLED ? (int)trips : 0;
 }
 
-// Puts one trip's nodes in the graph around the loop. `results` are the body's outputs.
-static bool inline_trip(node_import *node, const Onnx__GraphProto *proto, int trip,
-                        const int *carried_values, int *results) {
+bool inline_body(node_import *node, const Onnx__GraphProto *proto, int trip, const int *inputs,
+                 int *results) {
     importer *import = node->scope->import;
-    graph_builder *builder = &node->scope->graph->builder;
     scope names = scope_enter(import, node->scope, node->scope->graph, proto);
     names.prefix = arena_format(import->scratch, "%s/%d/", node_name(node), trip);
-    names_set(&names.values, or_empty(proto->input[0]->name),
-              builder_scalar(builder, RT_INT64, trip));
-    names_set(&names.values, or_empty(proto->input[1]->name), builder_scalar(builder, RT_BOOL, 1));
+    for (size_t i = 0; i < proto->n_input; i++)
+        names_set(&names.values, or_empty(proto->input[i]->name), inputs[i]);
+    return import->visited_nodes < MOST_NODES_FOR_UNROLLING && import_subgraph(&names, results);
+}
+
+static bool inline_trip(node_import *node, const Onnx__GraphProto *proto, int trip,
+                        const int *carried_values, int *results) {
+    graph_builder *builder = &node->scope->graph->builder;
+    int *inputs = ARENA_NEW(node->scope->import->scratch, int, proto->n_input);
+    inputs[0] = builder_scalar(builder, RT_INT64, trip);
+    inputs[1] = builder_scalar(builder, RT_BOOL, 1);
     for (size_t i = 2; i < proto->n_input; i++)
-        names_set(&names.values, or_empty(proto->input[i]->name), carried_values[i - 2]);
-    return import->visited_nodes < MOST_NODES_FOR_UNROLLING && import_subgraph(&names, results) &&
-           is_constant_true(node, results[0]);
+        inputs[i] = carried_values[i - 2];
+    return inline_body(node, proto, trip, inputs, results) && is_constant_true(node, results[0]);
+}
+
+int stack_values(node_import *node, const int *values, int count) {
+    int *parts = ARENA_NEW(node->scope->import->scratch, int, count);
+    for (int i = 0; i < count; i++) {
+        if (node->blocker == NO_ORIGIN)
+            node->blocker = value_blocker(node->scope->graph, values[i]);
+        if (value_sequence(node->scope->graph, values[i]))
+            refuse(node, "it stacks sequences");
+        parts[i] = EMIT(node, RT_OP_UNSQUEEZE, NULL, values[i], INTEGERS(node, 0));
+    }
+    return emit(node, RT_OP_CONCAT, NULL, parts, count);
 }
 
 static int stack_trips(node_import *node, int *const *results, int trips, int output) {
-    int parts[MOST_TRIPS_UNROLLED] = {0};
-    for (int trip = 0; trip < trips; trip++) {
-        int value = results[trip][1 + output];
-        if (node->blocker == NO_ORIGIN)
-            node->blocker = value_blocker(node->scope->graph, value);
-        if (value_sequence(node->scope->graph, value))
-            refuse(node, "it stacks sequences");
-        parts[trip] = EMIT(node, RT_OP_UNSQUEEZE, NULL, value, INTEGERS(node, 0));
-    }
-    return emit(node, RT_OP_CONCAT, NULL, parts, trips);
+    int values[MOST_TRIPS_UNROLLED] = {0};
+    for (int trip = 0; trip < trips; trip++)
+        values[trip] = results[trip][1 + output];
+    return stack_values(node, values, trips);
 }
 
 // Unrolled, a loop has static shapes, and its layers can go to the accelerator. False if it may
@@ -277,12 +313,6 @@ void import_loop(node_import *node) {
     for (int i = 0; i < node->input_count; i++)
         if (value_sequence(node->scope->graph, node->inputs[i]))
             refuse(node, "it carries a sequence. %s", node->row->limits);
-    if (node->failure)
-        return;
-    scope body = import_loop_body(node, proto, carried);
-    rt_node emitted = control_node(node, 2 + carried);
-    emitted.attributes.carried = carried;
-    emitted.bodies[0] = body.graph->builder.graph;
-    pass_captures(node, body.graph, &emitted);
-    emit_node(node, emitted);
+    if (!node->failure)
+        emit_loop(node, proto, node->inputs, carried, bind_in_order);
 }

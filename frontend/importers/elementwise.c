@@ -1,6 +1,7 @@
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/phrases.h"
 
 #include <math.h>
 
@@ -98,4 +99,12 @@ void import_dropout(node_import *node) {
         kept = emit_cast(node, kept, RT_BOOL);
     int shape = EMIT(node, RT_OP_SHAPE, NULL, x);
     node->outputs[1] = EMIT(node, RT_OP_EXPAND, NULL, kept, shape);
+}
+
+void import_gated_unit(node_import *node) {
+    const rt_tensor gate = tensor_of(node, node->inputs[0]);
+    if (gate.rank != RT_UNKNOWN)
+        expect_shape(node, node->inputs[1], "its second input", gate.dims, gate.rank);
+    const int opened = EMIT(node, RT_OP_UNARY, &node->attributes, node->inputs[0]);
+    node->outputs[0] = emit_binary(node, RT_BINARY_MUL, opened, node->inputs[1]);
 }

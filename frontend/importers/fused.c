@@ -1,6 +1,7 @@
 // The layers that ONNX Runtime's optimizers fuse, taken apart again.
 #include "frontend/attributes.h"
 #include "frontend/importers/importers.h"
+#include "frontend/importers/quantized/quantized.h"
 #include "frontend/phrases.h"
 
 static int parameter_count(int64_t activation) {
@@ -122,9 +123,14 @@ void import_skip_rms_norm(node_import *node) {
     import_skip(node, RT_NO_VALUE, node->inputs[3]);
 }
 
-static int looked_up(node_import *node, int table, int indices) {
-    expect_rank(node, table, "each table of embeddings", 2, 2);
-    return EMIT(node, RT_OP_GATHER, NULL, table, indices);
+enum { WORDS, SEGMENTS, WORD_TABLE, PLACE_TABLE, SEGMENT_TABLE, GAMMA, BETA, MASK, AFTER_MASK };
+
+// Gives the real values of `x`, which is all or part of the node's input `index`.
+typedef int table_reader(node_import *node, int index, int x);
+
+static int looked_up(node_import *node, int table, int indices, table_reader *read) {
+    expect_rank(node, node->inputs[table], "each table of embeddings", 2, 2);
+    return read(node, table, EMIT(node, RT_OP_GATHER, NULL, node->inputs[table], indices));
 }
 
 // For each sample, how many elements of its mask are 1; zeros if there is no mask.
@@ -135,22 +141,41 @@ static int word_counts(node_import *node, int words, int mask) {
                 emit_cast(node, ones, RT_INT32), INTEGERS(node, 1));
 }
 
-void import_embed_norm(node_import *node) {
-    enum { WORDS, SEGMENTS, WORD_TABLE, PLACE_TABLE, SEGMENT_TABLE, GAMMA, BETA, MASK, PLACES };
+static void import_embeddings(node_import *node, int places, table_reader *read) {
     const int *inputs = node->inputs;
     require_inputs(node, WORD_TABLE, PLACE_TABLE);
     require_inputs(node, GAMMA, BETA);
     expect_rank(node, inputs[WORDS], "its input_ids", 2, 2);
     if ((inputs[SEGMENTS] == RT_NO_VALUE) != (inputs[SEGMENT_TABLE] == RT_NO_VALUE))
         refuse(node, "it needs both segment_ids and segment_embedding, or neither");
-    const int places = inputs[PLACES] == RT_NO_VALUE
-                           ? emit_positions(node, emit_length(node, inputs[WORDS], 1))
-                           : inputs[PLACES];
-    int sum = looked_up(node, inputs[WORD_TABLE], inputs[WORDS]);
-    sum = emit_sum(node, sum, looked_up(node, inputs[PLACE_TABLE], places));
+    if (places == RT_NO_VALUE)
+        places = emit_positions(node, emit_length(node, inputs[WORDS], 1));
+    int sum = looked_up(node, WORD_TABLE, inputs[WORDS], read);
+    sum = emit_sum(node, sum, looked_up(node, PLACE_TABLE, places, read));
     if (inputs[SEGMENTS] != RT_NO_VALUE)
-        sum = emit_sum(node, sum, looked_up(node, inputs[SEGMENT_TABLE], inputs[SEGMENTS]));
-    set_output(node, 0, normalized(node, sum, inputs[GAMMA], inputs[BETA]));
+        sum = emit_sum(node, sum, looked_up(node, SEGMENT_TABLE, inputs[SEGMENTS], read));
+    const int gamma = read(node, GAMMA, inputs[GAMMA]);
+    set_output(node, 0, normalized(node, sum, gamma, read(node, BETA, inputs[BETA])));
     set_output(node, 1, word_counts(node, inputs[WORDS], inputs[MASK]));
     set_output(node, 2, sum);
+}
+
+static int read_reals(node_import *node, int index, int x) {
+    (void)node, (void)index;
+    return x;
+}
+
+void import_embed_norm(node_import *node) {
+    import_embeddings(node, node->inputs[AFTER_MASK], read_reals);
+}
+
+// After the mask come a scale for each table, gamma and beta, and then a zero point for each.
+static int read_integers(node_import *node, int index, int x) {
+    const int scale = AFTER_MASK + index - WORD_TABLE, zero_point = scale + MASK - WORD_TABLE;
+    require_inputs(node, scale, scale);
+    return emit_dequantized(node, x, node->inputs[scale], node->inputs[zero_point], -1);
+}
+
+void import_quantized_embed_norm(node_import *node) {
+    import_embeddings(node, RT_NO_VALUE, read_integers);
 }

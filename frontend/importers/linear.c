@@ -2,6 +2,7 @@
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/phrases.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -92,6 +93,31 @@ void import_gemm(node_import *node) {
     }
     int product = scaled(node, EMIT(node, RT_OP_MATMUL, &node->attributes, a, b), alpha);
     node->outputs[0] = c == RT_NO_VALUE ? product : emit_binary(node, RT_BINARY_ADD, product, c);
+}
+
+// The state is the last samples of the input, as many as the next call's first window needs.
+void import_causal_conv(node_import *node) {
+    const int x = node->inputs[0], weights = node->inputs[1], past = node->inputs[3];
+    expect_rank(node, x, "its input", 3, 3);
+    const int64_t channels = known_length(node, x, 1, "the number of its channels");
+    const int64_t kernel = known_length(node, weights, 2, "the length of its kernel");
+    const int64_t dilation = integer_attribute(node, "dilation", 1);
+    const int64_t history = (kernel - 1) * min64(dilation, INT64_MAX / 4 / kernel);
+    EXPECT_SHAPE(node, weights, "its weights", channels, 1, kernel);
+    EXPECT_SHAPE(node, past, "its past_state", length_of(node, x, 0), channels, history);
+    check_weights(node);
+    const int padded = past == RT_NO_VALUE
+                           ? EMIT(node, RT_OP_PAD, NULL, x, INTEGERS(node, 0, 0, history, 0, 0, 0))
+                           : emit_join(node, 2, past, x);
+    const rt_integers dilations = {
+        arena_copy(node->scope->import->pool, &dilation, 1, sizeof dilation), 1};
+    int y = EMIT(node, RT_OP_CONV, ATTRIBUTES(.groups = channels, .dilations = dilations), padded,
+                 weights, node->inputs[2]);
+    if (node->attributes.function)
+        y = EMIT(node, RT_OP_UNARY, ATTRIBUTES(.function = node->attributes.function, .alpha = 1),
+                 y);
+    set_output(node, 0, y);
+    set_output(node, 1, emit_part(node, padded, 2, -history, history ? INT64_MAX : 0));
 }
 
 rt_reduction norm_attribute(node_import *node) {

@@ -1,6 +1,7 @@
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
 #include "frontend/importers/importers.h"
+#include "frontend/phrases.h"
 
 #include <inttypes.h>
 
@@ -89,13 +90,9 @@ static int reduced(node_import *node, rt_reduction function, int x, int axes) {
     return EMIT(node, RT_OP_REDUCE, ATTRIBUTES(.function = function, .keep_dims = true), x, axes);
 }
 
-// A vector of zeros stays zero.
 void import_lp_norm(node_import *node) {
-    int x = node->inputs[0];
-    int norm = reduced(node, norm_attribute(node), x, INTEGERS(node, node->attributes.axis));
-    int is_zero = emit_binary(node, RT_BINARY_EQUAL, norm, emit_scalar_like(node, x, 0));
-    norm = EMIT(node, RT_OP_WHERE, NULL, is_zero, emit_scalar_like(node, x, 1), norm);
-    node->outputs[0] = emit_binary(node, RT_BINARY_DIV, x, norm);
+    node->outputs[0] =
+        emit_unit_vectors(node, node->inputs[0], norm_attribute(node), node->attributes.axis);
 }
 
 void import_mean_variance_norm(node_import *node) {

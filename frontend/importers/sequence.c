@@ -2,6 +2,7 @@
 // and as_strided with them.
 #include "frontend/attributes.h"
 #include "frontend/emit.h"
+#include "frontend/importers/bodies.h"
 #include "frontend/importers/importers.h"
 #include "frontend/limits.h"
 #include "frontend/scope.h"
@@ -15,12 +16,17 @@ static value_list read_sequence(node_import *node) {
     return list ? *list : (value_list){0};
 }
 
-static void set_result(node_import *node, value_list list) {
+static int emit_sequence(node_import *node, value_list list) {
     if (list.count > LIMIT_SEQUENCE)
         refuse(node, "its sequence has %d tensors; the limit is %d", list.count, LIMIT_SEQUENCE);
-    node->outputs[0] = emit_constant(node, (rt_tensor){.rank = RT_UNKNOWN});
-    value_set_sequence(node->scope->graph, node->outputs[0],
+    const int value = emit_constant(node, (rt_tensor){.rank = RT_UNKNOWN});
+    value_set_sequence(node->scope->graph, value,
                        arena_copy(node->scope->import->scratch, &list, 1, sizeof list));
+    return value;
+}
+
+static void set_result(node_import *node, value_list list) {
+    node->outputs[0] = emit_sequence(node, list);
 }
 
 static void append(const node_import *node, value_list *list, int value) {
@@ -70,6 +76,50 @@ void import_sequence_insert(node_import *node) {
             append(node, &list, old.values[i]);
     }
     set_result(node, list);
+}
+
+void import_sequence_erase(node_import *node) {
+    value_list old = read_sequence(node);
+    int position = read_position(node, node->inputs[1], old.count, old.count - 1);
+    value_list list = {0};
+    for (int i = 0; i < old.count; i++)
+        if (i != position)
+            append(node, &list, old.values[i]);
+    set_result(node, list);
+}
+
+// An input that is no sequence goes whole to every call of the body.
+static void pick_items(node_import *node, int count, int position, int *items) {
+    for (int i = 0; i < node->input_count; i++) {
+        const value_list *list = value_sequence(node->scope->graph, node->inputs[i]);
+        if (list && list->count != count)
+            refuse_shapes(node, "its sequences differ in length");
+        items[i] = list && !node->failure ? list->values[position] : node->inputs[i];
+    }
+}
+
+void import_sequence_map(node_import *node) {
+    arena *scratch = node->scope->import->scratch;
+    const int count = read_sequence(node).count;
+    const Onnx__GraphProto *body = graph_attribute(node, "body");
+    if (body && (body->n_input != (size_t)node->input_count ||
+                 body->n_output != (size_t)node->output_count))
+        refuse(node, "its body must have as many inputs and outputs as it has");
+    int *items = ARENA_NEW(scratch, int, node->input_count);
+    int *results = ARENA_NEW(scratch, int, node->output_count);
+    value_list *lists = ARENA_NEW(scratch, value_list, node->output_count);
+    for (int position = 0; position < count && !node->failure; position++) {
+        pick_items(node, count, position, items);
+        if (!node->failure && !inline_body(node, body, position, items, results))
+            refuse(node, "its body cannot be read, or is too large to repeat for each tensor");
+        for (int i = 0; i < node->output_count && !node->failure; i++) {
+            if (value_sequence(node->scope->graph, results[i]))
+                refuse(node, "its body gives a sequence");
+            append(node, &lists[i], results[i]);
+        }
+    }
+    for (int i = 0; i < node->output_count; i++)
+        node->outputs[i] = emit_sequence(node, lists[i]);
 }
 
 void import_concat_from_sequence(node_import *node) {

@@ -96,6 +96,11 @@ void import_one_hot(node_import *node) {
     node->outputs[0] = EMIT(node, RT_OP_WHERE, NULL, is_hot, on, off);
 }
 
+void import_log_cumsum_exp(node_import *node) {
+    node->inputs[node->input_count++] = INTEGERS(node, integer_attribute(node, "axis", 0));
+    import_direct(node);
+}
+
 static int first_upsample_scales(node_import *node) {
     float scales[] = {1, 1, (float)real_attribute(node, "height_scale", 1),
                       (float)real_attribute(node, "width_scale", 1)};

@@ -7,7 +7,6 @@
     {"Relu", RT_UNARY_RELU}, {"LeakyRelu", RT_UNARY_LEAKY_RELU}, {"Tanh", RT_UNARY_TANH}, \
     {"Sigmoid", RT_UNARY_SIGMOID}, {"HardSigmoid", RT_UNARY_HARD_SIGMOID}, {"HardSwish", RT_UNARY_HARD_SWISH}
 #define PRODUCT {READ("alpha", REAL)}, {SETS("transA", FLAG, transpose_a)}, {SETS("transB", FLAG, transpose_b)}
-#define SMALL_EPSILON {SETS("epsilon", REAL, epsilon), .fallback = 1e-12}
 
 static const onnx_operator rows[] = {
     {ROW("Attention", 1, 2, 6, 2, import_fused_attention),
@@ -31,6 +30,7 @@ static const onnx_operator rows[] = {
     {ROW("FusedMatMul", 1, 2, 2, 1, import_fused_matmul), .op = RT_OP_MATMUL,
      RULES(PRODUCT, {READ("transBatchA", FLAG)}, {READ("transBatchB", FLAG)})},
     {UNARY("Gelu", 1, GELU)},
+    {ROW("GridSample", 1, 2, 2, 1, import_grid_sample), .op = RT_OP_GRID_SAMPLE, GRID_RULES, .limits = SPATIAL_LIMIT},
     {ROW("GroupQueryAttention", 1, 1, 9, 3, import_group_query_attention),
      RULES({READ("num_heads", INTEGER), .required = true, .positive = true},
            {READ("kv_num_heads", INTEGER), .required = true, .positive = true}, {READ("scale", REAL)},

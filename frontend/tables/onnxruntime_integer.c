@@ -19,6 +19,8 @@ static const onnx_operator rows[] = {
            {READ("bits", INTEGER)}, {SETS("block_size", INTEGER, block_size), .required = true, .positive = true},
            {READ("accuracy_level", INTEGER)}),
      .limits = "Constant weights of 2, 4 or 8 bits, and no g_idx."},
+    {ROW("QAttention", 1, 5, 9, 2, import_quantized_attention), RULES(SELF_ATTENTION)},
+    {ROW("QEmbedLayerNormalization", 1, 1, 18, 2, import_quantized_embed_norm), RULES(SMALL_EPSILON)},
     {ROW("QGemm", 1, 6, 9, 1, import_qgemm),
      RULES({READ("alpha", REAL)}, {SETS("transA", FLAG, transpose_a)}, {SETS("transB", FLAG, transpose_b)})},
     {QLINEAR_BINARY("QLinearAdd", ADD)},

@@ -21,6 +21,7 @@
 #define AXIS(value) {SETS("axis", INTEGER, axis), .fallback = (value)}
 #define ALPHA(value) {SETS("alpha", REAL, alpha), .fallback = (value)}
 #define EPSILON {SETS("epsilon", REAL, epsilon), .fallback = 1e-5}
+#define SMALL_EPSILON {SETS("epsilon", REAL, epsilon), .fallback = 1e-12}
 #define KEEP_DIMS {SETS("keepdims", FLAG, keep_dims), .fallback = 1}
 #define STASH_TYPE(first) {READ("stash_type", INTEGER), .fallback = RT_FLOAT32, .fixed = true, .since = (first)}
 #define FLOAT8_ROUNDING {READ("saturate", FLAG), .since = 19}, {READ("round_mode", TEXT), .since = 24}
@@ -38,6 +39,13 @@
     WINDOW, {SETS("kernel_shape", INTEGERS, kernel), .required = true}, \
     {SETS("ceil_mode", FLAG, ceil_mode), .since = (ceil_since)}, \
     {SETS("dilations", INTEGERS, dilations), .since = (dilations_since)}
+#define GRID_RULES \
+    RULES({SETS("mode", INTEGER, function), \
+           CHOICES({"linear", RT_RESIZE_LINEAR}, {"bilinear", RT_RESIZE_LINEAR}, {"nearest", RT_RESIZE_NEAREST}, \
+                   {"cubic", RT_RESIZE_CUBIC}, {"bicubic", RT_RESIZE_CUBIC})}, \
+          {SETS("padding_mode", INTEGER, padding), \
+           CHOICES({"zeros", RT_PAD_CONSTANT}, {"border", RT_PAD_EDGE}, {"reflection", RT_PAD_REFLECT})}, \
+          {READ("align_corners", FLAG)})
 #define FUSED_ATTENTION \
     {READ("num_heads", INTEGER), .required = true, .positive = true}, {READ("scale", REAL)}, \
     {READ("mask_filter_value", REAL)}, {READ("unidirectional", FLAG)}

@@ -128,6 +128,26 @@ static rt_graph *host_graph(const placing *state, const segment_ports *ports) {
     return host;
 }
 
+// An ONNX node with any step on the host is placed there, though its products may not be.
+static void credit_products_of_host_nodes(const placing *state, partition *result) {
+    const ir_model *model = state->model;
+    int64_t *macs = ARENA_NEW(state->pool, int64_t, model->origin_count);
+    for (int n = 0; n < state->graph.node_count; n++) {
+        const rt_node *node = &state->graph.nodes[n];
+        if (state->segments[n] != NO_SEGMENT && node->origin_count)
+            macs[node->origins[0]] += graph_node_macs(&state->graph, node);
+    }
+    for (int i = 0; i < model->origin_count; i++) {
+        node_placement *place = &result->placements[i];
+        if (place->kind != PLACEMENT_HOST || !macs[i])
+            continue;
+        result->accelerated_macs += min64(macs[i], model->origins[i].macs);
+        place->reason = arena_format(
+            state->pool, "its products run on the accelerator, but not another of its steps: %s",
+            place->reason);
+    }
+}
+
 static void finish_placements(const ir_model *model, partition *result) {
     for (int i = 0; i < model->origin_count; i++) {
         const model_origin *origin = &model->origins[i];
@@ -200,6 +220,7 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     result->host = host_graph(&state, ports);
     finish_placements(model, result);
     result->uncounted_nodes = count_opaque_nodes(model->graph);
+    credit_products_of_host_nodes(&state, result);
     note_what_may_move(model, result);
     result->on_host = measure_host_work(result->host, result->program, options->activation_bits);
     result->host_dominates =

@@ -24,7 +24,8 @@ static bool calls_a_function(const rt_node *node) {
         return function >= RT_UNARY_SQRT && function != RT_UNARY_LEAKY_RELU &&
                function != RT_UNARY_AFFINE;
     return node->op == RT_OP_SOFTMAX || node->op == RT_OP_NORMALIZE || node->op == RT_OP_LRN ||
-           node->op == RT_OP_TOP_K || node->op == RT_OP_ROI_ALIGN || node->op == RT_OP_RESIZE ||
+           node->op == RT_OP_TOP_K || node->op == RT_OP_ROI_ALIGN || node->op == RT_OP_ROI_POOL ||
+           node->op == RT_OP_GRID_SAMPLE || node->op == RT_OP_FOURIER || node->op == RT_OP_RESIZE ||
            (node->op == RT_OP_BINARY && function == RT_BINARY_POW);
 }
 

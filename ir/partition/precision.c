@@ -54,7 +54,7 @@ static void send_to_host(placing *state, int node, const char *reason) {
 
 // The input of a node whose every bit matters, or RT_NO_VALUE.
 static int exact_input(const rt_node *node) {
-    if (node->op == RT_OP_ROI_ALIGN)
+    if (node->op == RT_OP_ROI_ALIGN || node->op == RT_OP_ROI_POOL)
         return node->inputs[1];
     if (node->op == RT_OP_RESIZE)
         return node_input(node, 2);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 int data_input_count(const rt_node *node) {
     bool all = node->op == RT_OP_BINARY || node->op == RT_OP_MATMUL || node->op == RT_OP_CONCAT;
@@ -197,12 +198,18 @@ bool accelerator_has_unit(rt_op op) {
     return only_moves_data(&(rt_node){.op = op});
 }
 
+// A tensor within an ONNX node has that node's name, and the user has never seen it.
+static const char *variable_operand(const placing *state, const rt_node *node, const char *name) {
+    if (strcmp(name, node->name) == 0)
+        return "it computes indices or weights at run time";
+    return arena_format(state->pool, "its input '%s' is not a constant", name);
+}
+
 static const char *shape_refusal(const placing *state, const rt_node *node) {
     const rt_graph *graph = &state->graph;
     for (int i = data_input_count(node); i < node->input_count; i++)
         if (node->inputs[i] != RT_NO_VALUE && !graph_is_constant(graph, node->inputs[i]))
-            return arena_format(state->pool, "its input '%s' is not a constant",
-                                graph->values[node->inputs[i]].name);
+            return variable_operand(state, node, graph->values[node->inputs[i]].name);
     int source = RT_NO_VALUE;
     const bool rows_apart = treats_rows_apart(graph, node);
     for (int i = 0; i < data_input_count(node) + node->output_count; i++) {

@@ -64,6 +64,8 @@ double rt_unary_real(rt_unary function, double alpha, double beta, double x) {
     case RT_UNARY_SQRT: return sqrt(x);
     case RT_UNARY_EXP: return exp(x);
     case RT_UNARY_LOG: return log(x);
+    case RT_UNARY_EXPM1: return expm1(x);
+    case RT_UNARY_LOG1P: return log1p(x);
     case RT_UNARY_ERF: return erf(x);
     case RT_UNARY_SIGMOID: return sigmoid(x);
     case RT_UNARY_TANH: return tanh(x);

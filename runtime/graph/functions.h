@@ -50,7 +50,9 @@
     X(42, ACOSH, "acosh")                                                                          \
     X(43, ATANH, "atanh")                                                                          \
     X(44, IS_NAN, "is_nan")                                                                        \
-    X(45, IS_INF, "is_inf")   /* -infinity counts if a != 0, +infinity if b != 0 */                \
+    X(45, IS_INF, "is_inf") /* -infinity counts if a != 0, +infinity if b != 0 */                  \
+    X(55, EXPM1, "expm1")                                                                          \
+    X(56, LOG1P, "log1p")                                                                          \
     X(60, SHORTEN, "shorten") /* the nearest float with a bits of fraction and least exponent b */
 
 // Both inputs have one type (but POW's exponent has any), which is the output's; EQUAL to

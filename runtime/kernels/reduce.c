@@ -188,32 +188,50 @@ bool rt_cumsum_shape(const rt_call *call) {
     const rt_tensor *x = call->inputs[0];
     int axis = 0;
     rt_copy_shape(call->outputs, x);
-    if (!rt_expect_integer(call, 1, "the axis") || !rt_expect_single(call, 1, "the axis"))
+    const int64_t function = call->node->attributes.function;
+    if (function && function != RT_REDUCE_PRODUCT && function != RT_REDUCE_LOG_SUM_EXP)
+        return rt_reject(call, "there is no running reduction number %lld", (long long)function);
+    if (!rt_expect_integer(call, 1, "the axis") || !rt_expect_single(call, 1, "the axis") ||
+        (function == RT_REDUCE_LOG_SUM_EXP && !rt_expect_float(call, 0, "the input")))
         return false;
     return x->rank == RT_UNKNOWN || !rt_values_are_known(call->inputs[1]) ||
            rt_check_axis(call, rt_get_integer(call->inputs[1], 0), x->rank, &axis);
 }
 
-bool rt_cumsum_kernel(rt_job *job) {
-    const rt_tensor *x = job->call->inputs[0];
-    const rt_tensor *y = job->call->outputs;
-    rt_lines lines = rt_lines_along(x, rt_get_integer(job->call->inputs[1], 0));
-    int64_t stride = job->attributes->reverse ? -lines.stride : lines.stride;
-    int64_t lag = job->attributes->exclusive ? 1 : 0;
-    for (int64_t line = 0; line < lines.count; line++) {
-        int64_t at =
-            rt_line_start(&lines, line) + (stride < 0 ? (lines.length - 1) * lines.stride : 0);
-        double real_sum = 0;
-        uint64_t sum = 0;
-        for (int64_t i = 0; i < lines.length; i++, at += stride) {
-            if (rt_type_is_float(x->type)) {
-                real_sum += i < lag ? 0 : rt_get_real(x, at - lag * stride);
-                rt_set_real(y, at, real_sum);
-            } else {
-                sum += i < lag ? 0 : (uint64_t)rt_get_integer(x, at - lag * stride);
-                rt_set_integer(y, at, (int64_t)sum);
-            }
+static double run_on(int64_t function, double total, double value) {
+    if (function != RT_REDUCE_LOG_SUM_EXP)
+        return function == RT_REDUCE_PRODUCT ? total * value : total + value;
+    if (total == value) // also where both are infinite
+        return total + log(2);
+    return fmax(total, value) + log1p(exp(-fabs(total - value)));
+}
+
+static void run_along(const rt_job *job, int64_t at, int64_t stride, int64_t length) {
+    const rt_tensor *x = job->call->inputs[0], *y = job->call->outputs;
+    const int64_t function = job->attributes->function;
+    const bool multiplies = function == RT_REDUCE_PRODUCT, excludes = job->attributes->exclusive;
+    double real_total = function == RT_REDUCE_LOG_SUM_EXP ? -INFINITY : (double)multiplies;
+    uint64_t total = multiplies;
+    for (int64_t i = 0; i < length; i++, at += stride) {
+        if (rt_type_is_float(x->type)) {
+            const double next = run_on(function, real_total, rt_get_real(x, at));
+            rt_set_real(y, at, excludes ? real_total : next);
+            real_total = next;
+        } else {
+            const uint64_t value = (uint64_t)rt_get_integer(x, at);
+            const uint64_t next = multiplies ? total * value : total + value;
+            rt_set_integer(y, at, (int64_t)(excludes ? total : next));
+            total = next;
         }
     }
+}
+
+bool rt_cumsum_kernel(rt_job *job) {
+    rt_lines lines = rt_lines_along(job->call->inputs[0], rt_get_integer(job->call->inputs[1], 0));
+    const bool reverse = job->attributes->reverse;
+    for (int64_t line = 0; line < lines.count; line++)
+        run_along(job,
+                  rt_line_start(&lines, line) + (reverse ? (lines.length - 1) * lines.stride : 0),
+                  reverse ? -lines.stride : lines.stride, lines.length);
     return true;
 }

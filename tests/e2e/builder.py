@@ -19,7 +19,8 @@ from onnx import helper, numpy_helper
 
 
 class Graph:
-    def __init__(self, opset=17, seed=0):
+    def __init__(self, opset=17, seed=0, domain_versions=None):
+        self.domain_versions = domain_versions or {}
         self.opset = opset
         self.random = np.random.default_rng(seed)
         self.inputs, self.initializers, self.nodes = [], [], []
@@ -67,7 +68,7 @@ class Graph:
         opsets = [helper.make_opsetid("", self.opset)]
         version = max(4, helper.find_min_ir_version_for(opsets))
         domains = sorted({node.domain for node in self.nodes} - {""})
-        opsets += [helper.make_opsetid(domain, 1) for domain in domains]
+        opsets += [helper.make_opsetid(name, self.domain_versions.get(name, 1)) for name in domains]
         model = helper.make_model(self.graph(*outputs), opset_imports=opsets, ir_version=version)
         inferred = onnx.shape_inference.infer_shapes(model)
         for output, typed in zip(model.graph.output, inferred.graph.output, strict=True):

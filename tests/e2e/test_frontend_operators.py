@@ -305,6 +305,8 @@ def test_the_table_has_exactly_the_attributes_of_onnx():
     assert len(rows) > 111
     for op, first, last, cell in rows:
         for opset in range(int(first), min(int(last), onnx.defs.onnx_opset_version()) + 1):
+            if op.endswith("LayerNormalization") and not onnx.defs.has(op, opset):
+                continue  # ONNX Runtime's optimizer writes these in the default domain
             known = set(onnx.defs.get_schema(op, opset).attributes)
             known -= {"value_string", "value_strings"}
             assert set(listed_attributes(cell, opset)) == known, f"{op} in opset {opset}"

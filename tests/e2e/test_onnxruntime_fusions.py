@@ -7,11 +7,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers import optimizer
 
 from builder import Graph
 from families import assert_family_matches, refusal_of, varying
-from harness import Case
+from harness import Case, assert_close
 
 LEVELS = onnxruntime.GraphOptimizationLevel
 
@@ -144,6 +145,29 @@ def test_matches_onnxruntime(tmp_path, family):
     assert_family_matches(tmp_path, g, family(g))
 
 
+def quantized_forms(g):
+    def codes(dtype, *shape):
+        return g.random.integers(np.iinfo(dtype).min // 2, np.iinfo(dtype).max // 2, shape, dtype)
+
+    x, state = varying(g, codes(np.uint8, 2, 3, 8)), g.input(2, 2, 2, 2, 4)
+    for dtype, columns, past in product((np.int8, np.uint8), ((), (24,)), (0, 1)):
+        scales = np.asarray(g.random.uniform(0.002, 0.004, columns), "f")
+        operands = [x, codes(dtype, 8, 24), g.weights(24), np.float32(0.02), scales]
+        operands += [integers(g, [3, 2]), np.uint8(60), codes(dtype, *columns), *[state] * past]
+        results = fused(g, "QAttention")(*operands, num_heads=2, unidirectional=past, outputs=2)
+        del g.nodes[-1].output[1 + past :]
+        yield from results[: 1 + past]
+    ids = [integers(g, rows) for rows in ([[4, 0, 2]], [[0, 1, 1]], [[1, 1, 0]])]
+    tables = [codes(np.uint8, *shape) for shape in ((5, 8), (4, 8), (2, 8), (8,), (8,))]
+    numbers = [*g.random.uniform(0.01, 0.02, 5).astype("f"), *codes(np.uint8, 5)]
+    yield from fused(g, "QEmbedLayerNormalization")(*ids[:2], *tables, ids[2], *numbers, outputs=2)
+
+
+def test_quantized_forms_match_onnxruntime(tmp_path):
+    g = Graph()
+    assert_family_matches(tmp_path, g, quantized_forms(g))
+
+
 def test_packed_inputs_equal_separate_ones(tmp_path):
     """ONNX Runtime runs the packed forms only on GPUs."""
     g = Graph()
@@ -191,6 +215,11 @@ def encoder():
     return g.model(norm(g.Add(linear(y, 32, 16), x)))
 
 
+def sentence():
+    x = np.random.default_rng(0).normal(size=(1, 5, 16)).astype("f")
+    return {"x0": x, "x1": np.array([[1, 1, 1, 0, 0]])}
+
+
 def optimized(folder, model, level):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = level
@@ -218,9 +247,21 @@ def test_an_optimized_encoder(tmp_path, tool):
         model = optimizer.optimize_by_fusion(encoder(), "bert", num_heads=2, hidden_size=16).model
         assert "Attention" in operators(model)
     assert "SkipLayerNormalization" in operators(model)
-    x = np.random.default_rng(0).normal(size=(1, 5, 16)).astype("f")
-    case = Case(tmp_path, model, {"x0": x, "x1": np.array([[1, 1, 1, 0, 0]])})
+    case = Case(tmp_path, model, sentence())
     case.check(simulate=False, floor_db=45, host_ops=operators(model) - {"MatMul"})
+
+
+def test_an_encoder_that_was_optimized_and_then_quantized(tmp_path):
+    fusions = optimizer.optimize_by_fusion(encoder(), "bert", num_heads=2, hidden_size=16)
+    fusions.save_model_to_file(str(tmp_path / "fused.onnx"))
+    options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+    quantize_dynamic(tmp_path / "fused.onnx", tmp_path / "quantized.onnx", extra_options=options)
+    case = Case(tmp_path, tmp_path / "quantized.onnx", sentence())
+    assert "QAttention" in operators(case.model)
+    assert_close(case.run_float(), case.run_onnxruntime(), 80)
+    report = case.compile()
+    assert report["accelerated_macs"] == report["macs"]
+    assert_close(case.run_integer(), case.run_onnxruntime(), 30)  # whose activations have 8 bits
 
 
 def test_a_layout_for_one_processor_is_refused_with_advice(tmp_path):

@@ -4,6 +4,7 @@
 // fixed, so such a tensor is passed on in real numbers with a scale of 1, and is calibrated as any
 // other is. The weights stay the model's own integers.
 #include "frontend/attributes.h"
+#include "frontend/importers/attention.h"
 #include "frontend/importers/importers.h"
 #include "frontend/importers/quantized/quantized.h"
 #include "frontend/phrases.h"
@@ -169,6 +170,17 @@ void import_matmul_to_float(node_import *node) {
     const int a = real_operand(node, inputs[0], inputs[2], inputs[4], -1);
     finish_matmul(node, a, real_operand(node, inputs[1], inputs[3], inputs[5], -1), inputs[6],
                   inputs[2]);
+}
+
+void import_quantized_attention(node_import *node) {
+    enum { INPUT, WEIGHTS, BIAS, INPUT_SCALE, WEIGHT_SCALE, MASK, INPUT_ZERO, WEIGHT_ZERO, PAST };
+    const int *inputs = node->inputs;
+    expect_rank(node, inputs[WEIGHTS], "its weights", 2, 2);
+    const int x = real_operand(node, inputs[INPUT], inputs[INPUT_SCALE], inputs[INPUT_ZERO], -1);
+    const int weights =
+        emit_dequantized(node, inputs[WEIGHTS], inputs[WEIGHT_SCALE], inputs[WEIGHT_ZERO], -1);
+    finish_matmul(node, x, weights, inputs[BIAS], inputs[BIAS]);
+    import_projected_attention(node, node->outputs[0], inputs[MASK], inputs[PAST], RT_NO_VALUE);
 }
 
 // Its weights are transposed, and have a scale for each direction, or for each of its columns too.

@@ -27,6 +27,7 @@ void import_dynamic_quantize(node_import *node);
 void import_integer_product(node_import *node);
 void import_dynamic_matmul(node_import *node);
 void import_matmul_to_float(node_import *node);
+void import_quantized_attention(node_import *node);
 void import_dynamic_lstm(node_import *node);
 // The real values that a product reads, where the model quantizes `x` by its range on each run.
 int emit_dynamically_rounded(node_import *node, int x);
