@@ -294,3 +294,16 @@ def test_refusals(tmp_path, op, shapes, attributes, words):
     g = Graph()
     y = fused(g, op)(*(g.input(*shape) for shape in shapes), **attributes)
     assert words in refusal_of(tmp_path, g, y)
+
+
+def test_padding_that_calibration_never_saw(tmp_path):
+    g = Graph(23)
+    x, mask = g.input(1, 5, 16), g.input(1, 5, dtype=np.int32)
+    own = fused(g, "Attention")(x, g.weights(16, 48), g.weights(48), mask, num_heads=2)
+    allowed = g.Expand(g.Cast(mask, to=onnx.TensorProto.BOOL), [5, 5])
+    standard = g.Attention(x, x, x, allowed, q_num_heads=2, kv_num_heads=2)
+    inputs = sentence() | {mask: np.array([[1, 1, 1, 0, 0]], np.int32)}
+    calibration = inputs | {mask: np.ones((1, 5), np.int32)}
+    case = Case(tmp_path, g.model(own, standard), inputs, calibration)
+    case.compile()
+    assert_close(case.run_integer(), case.run_onnxruntime(), 55)
