@@ -74,8 +74,24 @@ static exit_status apply_cut(const invocation *call, const char *flag_name,
     return STATUS_OK;
 }
 
+static exit_status apply_states(const invocation *call, frontend_options *import) {
+    const name_list words = flag_values(call, "state");
+    state_pair *states = ARENA_NEW(call->pool, state_pair, words.count);
+    for (int i = 0; i < words.count; i++) {
+        const char *word = words.names[i], *equals = strchr(word, '=');
+        if (!equals || equals == word || !equals[1])
+            return usage_error(call, "--state %s needs an input and an output; write IN=OUT", word);
+        states[i] = (state_pair){name_before(call->pool, word, equals), equals + 1};
+    }
+    if (words.count) {
+        import->states = states;
+        import->state_count = words.count;
+    }
+    return STATUS_OK;
+}
+
 static exit_status apply_model_flags(const invocation *call, frontend_options *import) {
-    exit_status status = STATUS_OK;
+    exit_status status = apply_states(call, import);
     name_list shapes = flag_values(call, "shape");
     for (int i = 0; i < shapes.count && status == STATUS_OK; i++)
         status = apply_shape(call, shapes.names[i], import);

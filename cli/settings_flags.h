@@ -12,6 +12,8 @@
      .help = "an input's shape, such as 1x3x224x224"},                                             \
     {.name = "const", .value = "NAME=VALUES", .repeats = true,                                     \
      .help = "fix an input to numbers, such as 1,1,2,2, or to an array file"},                     \
+    {.name = "state", .value = "IN=OUT", .repeats = true,                                          \
+     .help = "output OUT is input IN of the next sample; it starts as zeros"},                     \
     {.name = "inputs", .value = "TENSORS", .repeats = true,                                        \
      .help = "start the model at these tensors, separated by commas"},                             \
     {.name = "outputs", .value = "TENSORS", .repeats = true,                                       \

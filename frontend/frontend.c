@@ -6,6 +6,7 @@
 #include "frontend/inputs.h"
 #include "frontend/nodes.h"
 #include "frontend/scope.h"
+#include "frontend/state.h"
 #include "ir/graph/verify.h"
 
 #include <assert.h>
@@ -193,12 +194,12 @@ static bool choose_inputs(const request *job, input_list *inputs) {
         !apply_input_options(job->pool, job->log, options, &declared, inputs))
         return false;
     for (int i = options->input_count; options->input_count && i < inputs->count; i++)
-        if (!inputs->items[i].tensor.data)
+        if (!inputs->items[i].tensor.data && !is_state_input(options, inputs->items[i].name))
             return diag_error(job->log,
                               "the outputs also depend on the model's input '%s'. Add it to "
                               "--inputs, or fix it with --const",
                               inputs->items[i].name);
-    return true;
+    return check_state_inputs(job->scratch, job->log, options, inputs);
 }
 
 bool frontend_inputs(arena *pool, diag *log, const onnx_file *file, const frontend_options *options,
@@ -210,7 +211,7 @@ bool frontend_inputs(arena *pool, diag *log, const onnx_file *file, const fronte
     *inputs = ARENA_NEW(pool, frontend_input, list.count);
     *count = 0;
     for (int i = 0; ok && i < list.count; i++)
-        if (!list.items[i].tensor.data)
+        if (!list.items[i].tensor.data && !is_state_input(job.options, list.items[i].name))
             (*inputs)[(*count)++] = list.items[i];
     arena_release(&scratch);
     return ok;
@@ -282,6 +283,8 @@ static ir_model *import_model(const request *job) {
                                 "a model with fixed sizes inside must be exported again");
         return NULL;
     }
+    if (!connect_states(job->pool, job->log, job->options, model))
+        return NULL;
     rt_error error = {0};
     bool is_sound = graph_verify(model->graph, &error);
     if (!is_sound)

@@ -20,6 +20,10 @@ typedef struct {
     int output_count;
 } custom_operator;
 
+typedef struct {
+    const char *input, *output;
+} state_pair;
+
 // Zeroed, or a NULL pointer to it, imports the whole model as it is declared.
 typedef struct {
     // --shape: only ranks and dimensions are read. They override the declared ones, and fix the
@@ -30,7 +34,8 @@ typedef struct {
     const named_tensor *constants;
     const char *const *inputs, *const *outputs; // --inputs and --outputs: tensors to cut at
     const custom_operator *custom;
-    int shape_count, constant_count, input_count, output_count, custom_count;
+    const state_pair *states; // --state: neither of a pair is then a port
+    int shape_count, constant_count, input_count, output_count, custom_count, state_count;
     // For `coverage`: unsupported nodes are recorded in the model's origins, and are not errors.
     bool keep_unsupported;
     // For `run`: dynamic quantization is done as the model has it, and is not left to calibration.

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
+#include "ir/graph/state.h"
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/views.h"
 #include "quant/moments.h"
@@ -160,11 +161,13 @@ static bool run_samples(quantizer *q, const sample_source *samples, bool second_
     network net = {request->graph, q->program, request->custom, request->custom_state};
     calibration run = {q, segment_buffers_real(q->scratch, q->program), second_pass};
     rt_tensor *outputs = ARENA_NEW(q->scratch, rt_tensor, net.graph->output_count);
+    const rt_state state = graph_new_state(q->scratch, net.graph);
     for (int64_t index = 0; index < samples->count; index++) {
         const rt_tensor *inputs = samples->read(samples->state, index);
         if (!inputs)
             return false;
         rt_context context = host_context_exact();
+        context.state = state;
         if (network_run(&context, &net, run_segment, &run, inputs, outputs) != RT_OK)
             return network_report_failure(q->log, &context,
                                           samples->label(samples->state, q->scratch, index));

@@ -8,6 +8,7 @@
 #include "quant/noise.h"
 #include "quant/pools.h"
 #include "quant/scales.h"
+#include "quant/shared_tables.h"
 #include "quant/widths.h"
 
 #include <stdlib.h>
@@ -188,6 +189,7 @@ static bool calibrate(quantizer *q, quantize_result *result) {
     list_unreached(q, result);
     if (result->unreached_count > 0)
         return true;
+    share_tables(q);
     if (q->origin == SCALES_FROM_SAMPLES)
         equalize(q);
     result->port_ranges = q->port_ranges;

@@ -3,6 +3,7 @@
 #include "codegen/backends.h"
 #include "report/format/page.h"
 #include "report/placement.h"
+#include "report/state.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,6 +55,20 @@ static void put_ports(json_t *report, const compiled_model *job) {
     }
     put(report, "inputs", inputs);
     put(report, "outputs", outputs);
+}
+
+static void put_states(json_t *report, const compiled_model *job) {
+    kept_state *states;
+    json_t *list = json_array();
+    for (int i = 0, count = report_states(job->pool, &job->parts, &states); i < count; i++) {
+        json_t *state = port_json(job->pool, states[i].input, states[i].shape);
+        put(state, "output", json_name(job->pool, states[i].output));
+        put(state, "kept_on", json_string(states[i].on_device ? "device" : "host"));
+        json_array_append_new(list, state);
+    }
+    put(report, "states", list);
+    put(report, "constants_kept_on_chip",
+        json_string(report_kept_constants(&job->parts, &job->plan)));
 }
 
 static json_t *resources_json(const resources *amounts, bool zero_is_unknown) {
@@ -250,6 +265,7 @@ bool report_write(const compiled_model *job, staged_folder *out) {
     put_accuracy(report, job);
     put_repairs(report, job);
     put_ports(report, job);
+    put_states(report, job);
     json_object_update_new(report, placement_json(job->pool, &summary));
     put_integer(report, "macs_at_one_row", job->parts.macs - job->parts.further_row_macs);
     put(report, "layers", layers_json(job));

@@ -2,6 +2,7 @@
 #include "codegen/backends.h"
 #include "report/package.h"
 #include "report/placement.h"
+#include "report/state.h"
 
 static void add_placement(table *lines, const compiled_model *job) {
     enum { NAMED_OPERATORS = 6 };
@@ -46,6 +47,23 @@ static void add_hardware(table *lines, const compiled_model *job) {
                bytes_text(pool, job->plan.image_bytes), bytes_text(pool, job->plan.work_bytes));
 }
 
+static void add_states(table *lines, const compiled_model *job) {
+    kept_state *states;
+    const int count = report_states(job->pool, &job->parts, &states);
+    for (int i = 0; i < count; i++)
+        table_row(
+            lines, i ? "" : "state",
+            arena_format(job->pool, "'%s' takes '%s' (%s), and %s", states[i].input,
+                         states[i].output, rt_shape_text(states[i].shape).text,
+                         states[i].on_device ? "stays on the device" : "passes through the host"));
+    if (count && job->parts.program->segment_count)
+        table_row(lines, "",
+                  arena_format(job->pool,
+                               "%s of the weights and tables stay on chip; the speed is that of "
+                               "runs after the first",
+                               report_kept_constants(&job->parts, &job->plan)));
+}
+
 static const char *accuracy_text(const compiled_model *job) {
     const error_analysis *analysis = job->analysis;
     if (job->parts.program->segment_count == 0)
@@ -72,6 +90,7 @@ void report_print_summary(text *out, const compiled_model *job, const char *fold
     table lines = table_start(job->pool, "ll");
     add_placement(&lines, job);
     add_hardware(&lines, job);
+    add_states(&lines, job);
     table_row(&lines, "accuracy", accuracy_text(job));
     const char *weakness =
         job->analysis ? analysis_weakness(job->pool, job->analysis, job->model->output_names)

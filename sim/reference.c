@@ -74,6 +74,7 @@ bool reference_run(reference *model, const rt_custom_function *functions, const 
     model->clips = clip_tally_start(model->pool, net.program);
     layer_observer observer = {.after_layer = note_layer, .state = model, .clips = &model->clips};
     rt_context context = host_context_exact();
+    context.state = model->state;
     rt_tensor *made = ARENA_NEW(model->pool, rt_tensor, graph->output_count);
     if (integer_model_run(&context, &net, &observer, inputs, made) != RT_OK)
         return excuse(model, true) || diag_error(model->log, "node '%s' fails on %s: %s",

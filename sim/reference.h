@@ -12,6 +12,7 @@ typedef struct {
     diag *log;
     const package *contents;
     const char *label; // of the sample
+    rt_state state;    // which the sample's run carries on
 
     pass_checksums *passes;
     int pass_count;
@@ -23,7 +24,7 @@ typedef struct {
     bool departed; // the driver's host nodes gave other results than ours, as they may
 } reference;
 
-// Set the first four fields. False after an error.
+// Set the first five fields. False after an error.
 bool reference_run(reference *model, const rt_custom_function *functions, const rt_tensor *inputs);
 
 // For a driver that begins the sample again.

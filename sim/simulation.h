@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/layers/evaluate/clipping.h"
+#include "runtime/graph/context.h"
 #include "sim/package_build.h"
 #include "sim/platform.h"
 
@@ -20,7 +21,17 @@ typedef struct {
     o2r_clipping clipping; // as the driver gives it; O2R_UNKNOWN for what it does not
 } simulation_totals;
 
+// What lasts from one sample to the next, for a model with state: one core and one driver, which
+// the first sample starts. Set `state`, use it on one thread, and close `board` at the end.
 typedef struct {
+    rt_state state; // the integer model's
+    sim_platform board;
+    void *model; // the driver's
+    size_t host_bytes;
+} sim_sequence;
+
+typedef struct {
+    sim_sequence *sequence; // NULL for a sample that stands alone
     const package *contents;
     built_driver driver;
     const rt_custom_function *functions; // for the integer model

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "codegen/package/forms.h"
+#include "ir/graph/state.h"
 #include "ir/graph/word_writer.h"
 #include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/transfer.h"
@@ -87,7 +88,8 @@ static int64_t host_bytes(const package *contents, const rt_graph *graph, const 
                           int64_t peak) {
     int64_t margin = sizes_depend_on_data(graph) ? peak + (1 << 20) : peak / 8 + 1024;
     int64_t graph_bytes = (int64_t)rt_graph_memory_bytes(stored->bytes, stored->length);
-    return round_up(RT_DRIVER_STATE_BYTES + graph_bytes + port_bytes(contents) + peak + margin,
+    return round_up(RT_DRIVER_STATE_BYTES + graph_bytes + rt_state_bytes(graph) +
+                        port_bytes(contents) + peak + margin,
                     4096);
 }
 
@@ -109,6 +111,7 @@ bool answer_record(arena *pool, arena *results, diag *log, const package *conten
     const rt_graph *graph = package_graph(pool, stored->bytes, stored->length, &context.error);
     if (!graph)
         return diag_error(log, "the host graph cannot be stored: %s", context.error.message);
+    context.state = graph_new_state(pool, graph);
     size_t space_bytes;
     void *space = reserve(&space_bytes);
     if (!space)

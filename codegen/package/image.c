@@ -72,6 +72,10 @@ static void put_segment(text *out, table *transfers, text *channels, const layer
     words_put(out, segment->input_count);
     words_put(out, segment->output_count);
     words_put(out, segment->chunk_rows);
+    const planned_segment kept =
+        plan->segments ? plan->segments[segment - program->segments] : (planned_segment){0};
+    words_put(out, kept.kept_loads);
+    words_put(out, kept.kept_loads_bytes);
     for (int i = 0; i < segment->input_count + segment->output_count; i++, transfers->count++) {
         const layer_transfer *transfer = i < segment->input_count
                                              ? &segment->inputs[i]
@@ -79,6 +83,7 @@ static void put_segment(text *out, table *transfers, text *channels, const layer
         words_put(&transfers->records, transfer->port);
         put_view(&transfers->records, program, plan, transfer);
         put_channels(&transfers->records, channels, program, plan, transfer->device.buffer);
+        words_put(&transfers->records, transfer->stays);
     }
 }
 

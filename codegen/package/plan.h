@@ -4,6 +4,7 @@
 
 #include "hw/registers.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -15,6 +16,13 @@ typedef struct {
     int64_t estimated_cycles;
     const char *tiling; // in words, for reports
 } planned_layer;
+
+// The first so many descriptors of a segment's WEIGHT queue load what then stays on chip, until the
+// core is reset or runs another model.
+typedef struct {
+    uint32_t kept_loads, kept_loads_bytes;
+    bool keeps_all; // no other loads a constant
+} planned_segment;
 
 // Layers write each element of their outputs once, and in order unless they take turns. So a count
 // of the bytes written tells when a layer is complete, or all those that take turns are.
@@ -28,5 +36,6 @@ typedef struct {
     int64_t work_bytes;           // activations; all segments share them
     int64_t *buffer_offset_bytes; // in the work area or, for a constant buffer, in the core image
     planned_layer *layers;
-    int64_t estimated_cycles; // each segment once
+    planned_segment *segments; // NULL if nothing stays on chip
+    int64_t estimated_cycles;  // each segment once; with state, for a run after the first
 } hardware_plan;

@@ -15,6 +15,11 @@ static bool core_before_model(diag *log, const target *where, int activation_bit
 static void limits(const core_config *core, partition_options *options) {
     options->index_limit = core_index_limit(core);
     options->settles_ties = format_numbered(core->descriptor_format)->fields[SETUP_TIES].bits > 0;
+    options->runs_loops = core->descriptor_format > 1; // the first cannot resume a layer
+    options->keeps_state = true;
+    // A gate's factors have no zero point, which costs a bit. Its weights load by whole beats.
+    options->runs_gates =
+        core->activation_bits == 16 && core_beat_elements(core) <= core->input_lanes;
 }
 
 static bool accepts(diag *log, const target *where, const core_config *core,

@@ -41,7 +41,8 @@ double tile_count(const layer_mapping *map, const tiling *plan) {
 
 const tiling *rehearse_layer(const draft_schedule *draft, const layer_options *layer) {
     const tiling *chosen = &layer->best->plan;
-    if (tile_count(&layer->map, chosen) > MOST_TILES_REHEARSED)
+    // A rehearsal cannot be undone if it reads a table that an earlier layer has loaded.
+    if (tile_count(&layer->map, chosen) > MOST_TILES_REHEARSED || layer->map.layer->shares_table)
         return chosen;
     double least = INFINITY;
     for (const costed_tiling *next = layer->best; next < layer->best + layer->count; next++) {

@@ -5,7 +5,9 @@
 #include "codegen/tiled/core/kinds.h"
 #include "codegen/tiled/core/signature.h"
 #include "codegen/tiled/encode/core_image.h"
+#include "codegen/tiled/loops.h"
 #include "codegen/tiled/rehearse.h"
+#include "codegen/tiled/resident.h"
 #include "codegen/tiled/tasks/memory_plan.h"
 #include "codegen/tiled/tasks/timeline.h"
 #include "codegen/tiled/tiling/cost.h"
@@ -18,16 +20,18 @@
 static const int64_t MOST_AREA_BYTES = (int64_t)1 << 31;
 
 int64_t schedule_rough_cycles(const layer_program *program, const machine *on) {
+    arena pool = {0};
+    const layer_program *single = program_of_single_steps(&pool, program);
     double cycles = 0;
-    for (int i = 0; i < program->layer_count; i++) {
+    for (int i = 0; i < program->layer_count && isfinite(cycles); i++) {
         arena scratch = {0};
-        const layer_options found = search_layer(&scratch, program, i, on);
+        const layer_options found = search_layer(&scratch, single, i, on);
         arena_release(&scratch);
-        if (!found.count)
-            return INT64_MAX;
-        cycles += found.best->costs.alone;
+        cycles +=
+            found.count ? found.best->costs.alone * (double)steps_of_layer(program, i) : INFINITY;
     }
-    return (int64_t)cycles;
+    arena_release(&pool);
+    return isfinite(cycles) ? (int64_t)cycles : INT64_MAX;
 }
 
 static text describe(arena *pool, const layer_mapping *map, const tiling *plan) {
@@ -52,9 +56,9 @@ typedef struct {
     arena *pool, scratch;
     diag *log;
     const machine *on;
-    const layer_program *program;
-    layer_options *options; // for each layer
-    bool *joins_previous;   // likewise: it is in a weave with the layer before
+    const layer_program *program, *tiled; // the second has one step of each loop
+    layer_options *options;               // for each layer
+    bool *joins_previous; // likewise: it is in a weave or a loop with the layer before
     draft_schedule draft;
     task_graph *graphs; // one for each segment
     hardware_plan *result;
@@ -85,28 +89,35 @@ static bool can_schedule(scheduler *work, const layer_options *layer) {
             "layer '%s' needs a whole window on chip, and the activation buffer holds "
             "only %d elements",
             layer->map.layer->name, work->on->core.activation_elements);
-    return tile_count(&layer->map, &layer->best->plan) <= most_descriptors(work->on) ||
+    const double steps = (double)steps_of_layer(work->program, layer->map.index);
+    return steps * tile_count(&layer->map, &layer->best->plan) <= most_descriptors(work->on) ||
            too_many_descriptors(work, layer->map.layer);
 }
 
-// One layer, or a weave, whose first layer then has all the descriptors.
+// One layer, or a weave or a loop, whose first layer then has all the descriptors.
 static bool schedule_together(scheduler *work, const layer_options *layers, int count,
                               const weave_plan *weave) {
     const int *counts = work->draft.tasks.graph.counts, first = layers->map.index;
-    const tiling *plan = weave ? NULL : rehearse_layer(&work->draft, layers);
-    if (weave)
+    const ir_layer *loop =
+        work->program->layers[first].loop.layer_count ? &work->program->layers[first] : NULL;
+    const tiling *plan = weave || loop ? NULL : rehearse_layer(&work->draft, layers);
+    if (loop)
+        draft_add_loop(&work->draft, layers, loop);
+    else if (weave)
         draft_add_weave(&work->draft, layers, count, weave);
     else
         draft_add_layer(&work->draft, &layers->map, plan);
     for (int i = 0; i < count; i++) {
         const layer_mapping *map = &layers[i].map;
         planned_layer *result = &work->result->layers[first + i];
+        plan = loop ? &layers[i].best->plan : plan;
         text words =
             describe(work->pool, map, weave ? &layers[i].woven[weave->grains[i]].plan : plan);
-        if (map->layer != &work->program->layers[map->index])
+        if (map->layer != &work->tiled->layers[map->index])
             text_print(&words, ", %s", layers[i].restated_as);
-        if (weave)
-            text_print(&words, ", in a weave of layers %d to %d", first, first + count - 1);
+        if (weave || loop)
+            text_print(&words, ", in a %s of layers %d to %d", loop ? "loop" : "weave", first,
+                       first + count - 1);
         result->tiling = text_string(&words);
         for (core_queue queue = 0; queue < QUEUE_COUNT; queue++) {
             if (counts[queue] > most_descriptors(work->on))
@@ -123,6 +134,8 @@ static bool schedule_layers(scheduler *work, int first, int count) {
     for (int i = 0; i < count; i++)
         if (!can_schedule(work, &layers[i]))
             return false;
+    if (work->program->layers[first].loop.layer_count)
+        return schedule_together(work, layers, count, NULL);
     weave_plan weave;
     if (count > 1 && choose_weave_plan(&work->draft, layers, count, &weave))
         return schedule_together(work, layers, count, &weave);
@@ -143,10 +156,12 @@ static int weave_length(const scheduler *work, int first) {
 }
 
 // The layers of a weave share its time as they share the engine.
-static void estimate_segment(scheduler *work, const layer_segment *segment) {
-    const task_graph *graph = &work->draft.tasks.graph;
+static void estimate_segment(scheduler *work, int index) {
+    const layer_segment *segment = &work->program->segments[index];
+    const task_graph *graph = &work->graphs[index];
+    const int skipped = work->program->streams ? (int)work->result->segments[index].kept_loads : 0;
     double *ends = ARENA_NEW(&work->scratch, double, graph->counts[QUEUE_COMPUTE]);
-    timeline_run(graph, (const int[QUEUE_COUNT]){0}, ends);
+    timeline_run(graph, (const int[QUEUE_COUNT]){[QUEUE_WEIGHT] = skipped}, ends);
     int64_t elapsed = 0;
     for (int i = segment->first_layer; i < segment->first_layer + segment->layer_count; i++) {
         planned_layer *result = &work->result->layers[i];
@@ -172,19 +187,29 @@ static bool schedule_segments(scheduler *work) {
             if (!schedule_layers(work, segment->first_layer + done, count))
                 return false;
         }
-        estimate_segment(work, segment);
         work->graphs[s] = work->draft.tasks.graph;
+    }
+    for (int s = 0; s < program->segment_count; s++) {
+        const layer_segment *segment = &program->segments[s];
+        work->result->segments[s] =
+            keep_constants(&work->draft.tasks, program->streams, &work->graphs[s],
+                           &work->result->layers[segment->first_layer], segment->layer_count);
+        estimate_segment(work, s);
     }
     return true;
 }
 
 static void list_options(scheduler *work) {
     const layer_program *program = work->program;
+    work->tiled = program_of_single_steps(&work->scratch, program);
     work->options = ARENA_NEW(&work->scratch, layer_options, program->layer_count);
     work->joins_previous = ARENA_NEW(&work->scratch, bool, program->layer_count);
     for (int i = 0; i < program->layer_count; i++)
-        work->options[i] = search_layer(&work->scratch, program, i, work->on);
+        work->options[i] = search_layer(&work->scratch, work->tiled, i, work->on);
     find_weaves(program, work->on, work->options, work->joins_previous);
+    for (int first = 0; first < program->layer_count; first++)
+        for (int i = 1; i < program->layers[first].loop.layer_count; i++)
+            work->joins_previous[first + i] = true;
 }
 
 static void place_constant_buffers(scheduler *work) {
@@ -225,7 +250,8 @@ bool schedule_program(arena *pool, diag *log, const layer_program *program, cons
                         .multipliers = core_multipliers(&on->core),
                         .queue_count = on->format->facts[FORMAT_QUEUES],
                         .buffer_offset_bytes = ARENA_NEW(pool, int64_t, program->buffer_count),
-                        .layers = ARENA_NEW(pool, planned_layer, program->layer_count)};
+                        .layers = ARENA_NEW(pool, planned_layer, program->layer_count),
+                        .segments = ARENA_NEW(pool, planned_segment, program->segment_count)};
     scheduler work = {.pool = pool, .log = log, .on = on, .program = program, .result = result};
     work.draft.tasks =
         (sequence){.program = program, .buffer_offset_bytes = result->buffer_offset_bytes};

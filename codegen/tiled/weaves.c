@@ -1,6 +1,7 @@
 #include "codegen/tiled/weaves.h"
 
 #include "base/numbers.h"
+#include "codegen/tiled/loops.h"
 #include "codegen/tiled/rehearse.h"
 #include "codegen/tiled/tasks/memory_plan.h"
 
@@ -41,13 +42,14 @@ static bool overwrites(const layer_options *later, const layer_options *earlier)
 }
 
 // Whether the layers can be woven, with all their constants on chip at once, and might gain by it.
-static bool is_promising(const layer_options *layers, int count) {
+static bool is_promising(const layer_program *program, const layer_options *layers, int count) {
     const core_config *core = layers->map.core;
     tiling_costs all = {0};
     int tables = 0;
     int64_t bytes = 0;
     for (const layer_options *layer = layers; layer < layers + count; layer++) {
-        if (!can_weave(layer))
+        if (!can_weave(layer) || layer->map.layer->shares_table ||
+            steps_of_layer(program, layer->map.index) > 1)
             return false;
         for (const layer_options *earlier = layers; earlier < layer; earlier++)
             if (overwrites(layer, earlier))
@@ -96,7 +98,7 @@ static void weave_segment(const draft_schedule *empty, const layer_options *laye
         most[end] = most[end - 1];
         last_length[end] = 1;
         for (int first = end - 2; first >= max64(0, end - longest); first--) {
-            if (!is_promising(&layers[first], end - first))
+            if (!is_promising(empty->tasks.program, &layers[first], end - first))
                 continue;
             const double gain =
                 most[first] + gain_of(empty, &layers[first], end - first, &alone[first]);

@@ -1,6 +1,7 @@
 #include "compiler/repair/judged.h"
 
 #include "ir/graph/host_context.h"
+#include "ir/graph/state.h"
 #include "ir/partition/widen.h"
 
 // A copy that ends at other values.
@@ -58,7 +59,7 @@ void measure_wide_ranges(compilation *job, const bool *wanted, node_repair *repa
     const rt_graph *whole = job->model->graph;
     int *values = NULL, *origins = NULL, value_count = 0, count = 0;
     for (const rt_node *node = whole->nodes; node < whole->nodes + whole->node_count; node++) {
-        if (!wanted[node->origins[0]] || !can_widen(whole, node))
+        if (!can_widen(whole, node) || !wanted[node->origins[0]])
             continue;
         *ARENA_PUSH(&pool, origins, count) = node->origins[0];
         *ARENA_PUSH(&pool, values, value_count) = node->inputs[0];
@@ -67,9 +68,11 @@ void measure_wide_ranges(compilation *job, const bool *wanted, node_repair *repa
     const rt_graph *graph = cut_graph(&pool, whole, values, value_count);
     const sample_source samples = compilation_samples(job);
     rt_tensor *results = ARENA_NEW(&pool, rt_tensor, value_count);
+    const rt_state state = graph_new_state(&pool, graph);
     for (int64_t sample = 0; sample < samples.count && count > 0; sample++) {
         const rt_tensor *inputs = samples.read(samples.state, sample);
         rt_context context = host_context_fast();
+        context.state = state;
         context.hooks = (rt_hooks){.custom = rt_call_custom, .state = job->functions};
         if (!inputs || rt_run(&context, graph, inputs, results) != RT_OK)
             continue;

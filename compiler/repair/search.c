@@ -235,6 +235,8 @@ static attempt *start_search(searcher *search, const compilation *start, const c
     search->widens = ARENA_NEW(search->pool, bool, start->model->origin_count);
     search->convolves = ARENA_NEW(search->pool, bool, start->model->origin_count);
     for (const rt_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        if (node->origin_count == 0)
+            continue;
         search->widens[node->origins[0]] |= can_widen(graph, node);
         search->convolves[node->origins[0]] |=
             node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE;

@@ -77,6 +77,20 @@ static bool read_constants(const config *in, frontend_options *import) {
     return ok;
 }
 
+static bool read_states(const config *in, frontend_options *import) {
+    const config_entry *entries = in->file.states.items;
+    state_pair *states = ARENA_NEW(in->pool, state_pair, in->file.states.count);
+    import->states = states;
+    import->state_count = in->file.states.count;
+    for (int i = 0; i < import->state_count; i++) {
+        if (entries[i].words.count != 1)
+            return diag_error(in->log, "%s:%d: state '%s' takes the name of one output", in->path,
+                              entries[i].key.line, entries[i].key.text);
+        states[i] = (state_pair){entries[i].key.text, words_of(entries[i].words).names[0]};
+    }
+    return true;
+}
+
 static name_list read_samples(const config *in) {
     const config_entry *entries = in->file.samples.items;
     name_list words = {0};
@@ -264,6 +278,7 @@ bool settings_read(arena *pool, diag *log, const char *path, settings *result) {
                          .samples = read_samples(&in)};
     ok &= read_shapes(&in, &result->import);
     ok &= read_constants(&in, &result->import);
+    ok &= read_states(&in, &result->import);
     ok &= read_quantization(&in, &result->quantize);
     ok &= read_preprocessing(&in, result);
     ok &= read_operators(&in, result);

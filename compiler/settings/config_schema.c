@@ -83,6 +83,7 @@ const yaml_field config_fields[] = {
     {"weights", CHOICE(precision_names), AT(config_file, weights)},
     {"shapes", YAML_MAP, AT(config_file, shapes), ITEMS(entry, config_entry), .key_optional = true},
     {"constants", YAML_MAP, AT(config_file, constants), ITEMS(entry, config_entry)},
+    {"state", YAML_MAP, AT(config_file, states), ITEMS(entry, config_entry)},
     {"inputs", WORDS, AT(config_file, inputs)},
     {"outputs", WORDS, AT(config_file, outputs)},
     {"host", WORDS, AT(config_file, host)},

@@ -7,7 +7,7 @@
 
 enum { CONFIG_VERSION = 2 };
 
-// An item of `shapes`, `constants` or `calibration: samples`.
+// An item of `shapes`, `constants`, `state` or `calibration: samples`.
 typedef struct {
     yaml_name key;
     yaml_list words; // of const char *
@@ -46,7 +46,7 @@ typedef struct {
     int version;
     const char *name, *target, *core;
     int precision, weights; // indices into precision_names, or -1
-    yaml_list shapes, constants, samples;
+    yaml_list shapes, constants, states, samples;
     yaml_list inputs, outputs, host; // of const char *
     calibration_rule rule;
     double min_sqnr; // or NaN

@@ -29,6 +29,15 @@ static void print_shapes(text *out, const rt_graph *graph) {
         if (strcmp(yaml_quoted(out->pool, input->name), "\"\"") != 0)
             print_entry(out, input->name, rt_shape_text(&input->tensor).text);
     }
+    for (int i = 0; i < graph->node_count && graph->nodes[i].op == RT_OP_STATE_READ; i++)
+        print_entry(out, graph->nodes[i].name, rt_shape_text(graph->nodes[i].declared).text);
+}
+
+static void print_states(text *out, const frontend_options *import) {
+    if (import->state_count)
+        text_line(out, "state:");
+    for (int i = 0; i < import->state_count; i++)
+        print_entry(out, import->states[i].input, yaml_quoted(out->pool, import->states[i].output));
 }
 
 static bool write_constants(staged_folder *folder, text *out, const frontend_options *import) {
@@ -69,6 +78,7 @@ bool settings_write(staged_folder *folder, const settings *used, const ir_model 
     text_line(&out, "version: %d", CONFIG_VERSION);
     text_line(&out, "core: .");
     print_shapes(&out, model->graph);
+    print_states(&out, import);
     print_names(&out, "inputs", import->inputs, import->input_count);
     print_names(&out, "outputs", import->outputs, import->output_count);
     print_names(&out, "host", used->host_nodes.names, used->host_nodes.count);

@@ -21,6 +21,9 @@ bool stage_partition(compilation *job) {
                                  .multipliers = estimate_core(&job->where, &job->core).multipliers,
                                  .repairs = job->repairs};
     backend_of(&job->where)->limits(&job->core, &options);
+    // A core that is yet to be sized may turn out smaller, and a built one can gain no unit.
+    options.runs_gates &= !resources_stated(&job->where.budget) &&
+                          (!job->where.package_folder || (job->core.units & UNIT_DEPTHWISE));
     return partition_model(job->pool, job->log, job->model, &options, &job->parts);
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/support.h"
 #include "ir/graph/host_context.h"
+#include "ir/graph/state.h"
 #include "ir/layers/evaluate/integer_model.h"
 #include "sim/custom_code.h"
 
@@ -35,11 +36,13 @@ static rt_status run_integers(const runner *run, rt_context *context, int64_t sa
     return status;
 }
 
-static bool run_sample(const runner *run, int64_t sample, rt_tensor *outputs, results *out) {
+static bool run_sample(const runner *run, int64_t sample, rt_state state, rt_tensor *outputs,
+                       results *out) {
     const rt_tensor *inputs = samples_read(run->samples, sample);
     if (!inputs)
         return false;
     rt_context context = run->model ? host_context_fast() : host_context_exact();
+    context.state = state;
     context.hooks = (rt_hooks){.custom = run->net.custom, .state = run->net.custom_state};
     rt_status status = run->model ? rt_run(&context, run->net.graph, inputs, outputs)
                                   : run_integers(run, &context, sample, inputs, outputs);
@@ -55,11 +58,12 @@ static bool run_samples(const runner *run, const char *folder, written_outputs *
     const compiler_context *context = run->context;
     const rt_graph *graph = run->net.graph;
     rt_tensor *outputs = ARENA_NEW(context->pool, rt_tensor, graph->output_count);
+    const rt_state state = graph_new_state(context->pool, graph);
     results out;
     bool ok = results_begin(&out, context->pool, context->log, folder, graph, run->samples);
     for (int64_t sample = 0; ok && sample < out.sample_count; sample++) {
         context_progress(context, (double)sample, out.sample_count);
-        ok = run_sample(run, sample, outputs, &out);
+        ok = run_sample(run, sample, state, outputs, &out);
     }
     ok = ok && staged_commit(&out.folder);
     if (ok)

@@ -66,7 +66,8 @@ static fold_costs costs_of(const rt_call *call) {
 }
 
 static bool is_opaque(rt_op op) {
-    return op == RT_OP_IF || op == RT_OP_LOOP || op == RT_OP_SEGMENT || op == RT_OP_CUSTOM;
+    return op == RT_OP_IF || op == RT_OP_LOOP || op == RT_OP_SEGMENT || op == RT_OP_CUSTOM ||
+           op == RT_OP_STATE_READ || op == RT_OP_STATE_WRITE;
 }
 
 static bool should_fold(const graph_builder *builder, const rt_call *call) {

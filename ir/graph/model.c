@@ -114,7 +114,7 @@ static void mark_live(bool *live, const int *values, int count) {
 }
 
 static bool is_live(const bool *live, const rt_node *node) {
-    if (node->op == RT_OP_REQUIRE)
+    if (node->op == RT_OP_REQUIRE || node->op == RT_OP_STATE_READ || node->op == RT_OP_STATE_WRITE)
         return true;
     for (int i = 0; i < node->output_count; i++)
         if (node->outputs[i] != RT_NO_VALUE && live[node->outputs[i]])

@@ -272,6 +272,10 @@ static void code_layer(codec *file, ir_layer *layer) {
     if (layer_has_filter(layer) && !file->in.failed)
         code_filter(file, layer);
     code_fixed(file, layer);
+    if (file->format < 2)
+        return;
+    layer->loop.layer_count = (int)code_number(file, layer->loop.layer_count, 0, MOST_LOOP_LAYERS);
+    layer->loop.runs_backward = code_number(file, layer->loop.runs_backward, 0, 1);
 }
 
 static void code_transfer(codec *file, layer_transfer *transfer, bool written) {

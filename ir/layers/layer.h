@@ -17,6 +17,7 @@ enum {
     // The offset and row strides of a computed weight matrix are multiples of this many elements.
     MATRIX_ROW_ALIGNMENT = 32,
     TABLE_KNOTS = 1024,
+    MOST_LOOP_LAYERS = 8,
 };
 
 // A flat array of activations in external memory. real = scale * (integer - zero_point).
@@ -25,6 +26,7 @@ typedef struct {
     int64_t elements;
     const float *constant; // NULL for a computed buffer
     bool holds_indices;    // an ArgMax or ArgMin result: its scale must be 1
+    bool holds_state;      // it lasts from one run to the next; not stored
     // From a model that arrived quantized, else 0: the values are whole multiples of this scale,
     // which the model stores in `given_bits` (8 or 16), signed. An unsigned model's zero point is
     // lowered to suit. The layers that write the buffer clamp to the integers' range with `low` and
@@ -126,9 +128,16 @@ typedef struct {
     layer_scaling scaling;
 } layer_fixed;
 
+// Consecutive layers whose first batch axis counts steps. All of them take one step, in order,
+// before any takes the next, so a step may read what any of them has written at an earlier one.
+typedef struct {
+    int layer_count; // on the loop's first layer; 0 on any other
+    bool runs_backward;
+} layer_loop;
+
 // `input`, `output` and `side` have one rank, at least 3: [batch..., rows, columns, channels], with
 // the same batch sizes. Any strides are legal. Channels of stride 1 are the fast case, for reading
-// and for writing. A layer never reads a buffer element that it writes.
+// and for writing. A layer, or one step of it in a loop, never reads an element that it writes.
 typedef struct {
     const char *name;
     int *origins; // the ONNX nodes whose work it does
@@ -138,12 +147,14 @@ typedef struct {
     layer_kind kind;
     layer_view input, output;
     layer_view side;            // when side_op is not SIDE_NONE
-    layer_view matrix;          // if layer_has_matrix: [batch..., inputs, outputs (stride 1)]
+    layer_view matrix;          // if layer_has_matrix: [batch..., terms, outputs (stride 1)]
     layer_window rows, columns; // {1, 1, 1, 0} where there is no window
     int64_t groups;             // 1 unless its kind has groups
     filter_row *filter;         // if layer_has_filter: one for each output row
     bool last_index_wins;       // if layer_gives_indices: on ties
     side_op side_op;
+    layer_loop loop;
+    bool shares_table; // it is best given the table of others with its function; not stored
 
     layer_real real;
     layer_fixed fixed;
@@ -156,6 +167,7 @@ typedef struct {
     layer_view device;
     int64_t host_offset;
     int64_t host_strides[VIEW_MAX_RANK];
+    bool stays; // it is of state that a driver leaves on the device; stored in the image alone
 } layer_transfer;
 
 // The layers that run from one start of the core. Nothing stays in a computed buffer from one
@@ -172,6 +184,7 @@ typedef struct {
 
 typedef struct {
     int activation_bits; // 8 or 16; set by the quantizer
+    bool streams;        // its model has state, so it runs again and again; not stored
     layer_buffer *buffers;
     int buffer_count;
     ir_layer *layers;

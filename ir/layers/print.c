@@ -25,6 +25,9 @@ static void print_window(text *out, const char *label, const layer_window *windo
 
 static void print_layer(text *out, const ir_layer *layer) {
     static const char *const joins[] = {"", "add", "mul", "max", "min"};
+    if (layer->loop.layer_count)
+        text_line(out, "  loop of %d layers, %" PRId64 " steps %s", layer->loop.layer_count,
+                  layer->output.dims[0], layer->loop.runs_backward ? "backward" : "forward");
     text_print(out, "  %s '%s':", layer_kind_name(layer->kind), layer->name);
     print_view(out, "from", &layer->input);
     print_window(out, "rows", &layer->rows);
@@ -50,7 +53,7 @@ static void print_transfers(text *out, const char *label, const layer_transfer *
     for (int i = 0; i < count; i++) {
         text_print(out, "  %s %d+%" PRId64, label, transfers[i].port, transfers[i].host_offset);
         print_view(out, "at", &transfers[i].device);
-        text_print(out, "\n");
+        text_print(out, "%s\n", transfers[i].stays ? " stays" : "");
     }
 }
 

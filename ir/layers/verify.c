@@ -70,8 +70,7 @@ static const char *matrix_problem(const layer_program *program, const ir_layer *
     const layer_view *matrix = &layer->matrix;
     const int batch = layer->input.rank - 3;
     if (!view_is_sound(program, matrix, 2) || matrix->rank != batch + 2 ||
-        !same_sizes(matrix, &layer->input, batch) ||
-        matrix->dims[batch] != view_channels(&layer->input) ||
+        !same_sizes(matrix, &layer->input, batch) || matrix->dims[batch] != layer_depth(layer) ||
         matrix->dims[batch + 1] != view_channels(&layer->output) || !is_plain(&layer->rows) ||
         !is_plain(&layer->columns) || !same_sizes(&layer->input, &layer->output, batch + 2))
         return "its matrix does not fit its input and output";
@@ -89,10 +88,12 @@ static const char *kind_problem(const layer_program *program, const ir_layer *la
                    : NULL;
     if (layer->groups != 1)
         return "only a convolution has groups";
-    if (layer_has_matrix(layer))
-        return matrix_problem(program, layer);
     if (inputs != outputs && !layer_mixes_channels(layer))
         return "its input and output differ in channels";
+    if (layer->kind == LAYER_GATE && view_rows(&layer->output) * view_columns(&layer->output) > 1)
+        return "a gate has one pixel";
+    if (layer_has_matrix(layer))
+        return matrix_problem(program, layer);
     if (layer_has_filter(layer))
         return filter_problem(layer);
     if (layer_gives_indices(layer) &&
@@ -123,6 +124,20 @@ static const char *layer_problem(const layer_program *program, const ir_layer *l
     return kind_problem(program, layer);
 }
 
+static bool loops_are_sound(const layer_program *program, const layer_segment *segment) {
+    const ir_layer *layers = &program->layers[segment->first_layer];
+    for (int first = 0; first < segment->layer_count; first++) {
+        const int count = layers[first].loop.layer_count;
+        if (count > min64(MOST_LOOP_LAYERS, segment->layer_count - first))
+            return false;
+        for (int i = first; i < first + count; i++)
+            if (layers[i].output.rank < 4 || (i > first && layers[i].loop.layer_count) ||
+                layers[i].output.dims[0] != layers[first].output.dims[0])
+                return false;
+    }
+    return true;
+}
+
 static bool transfers_are_sound(const layer_program *program, const layer_transfer *transfers,
                                 int count, bool writes) {
     for (const layer_transfer *transfer = transfers; transfer < transfers + count; transfer++)
@@ -145,6 +160,8 @@ const char *program_verify(arena *pool, const layer_program *program) {
         if (!transfers_are_sound(program, segment->inputs, segment->input_count, true) ||
             !transfers_are_sound(program, segment->outputs, segment->output_count, false))
             return arena_format(pool, "segment %d: a transfer leaves its buffer", s);
+        if (!loops_are_sound(program, segment))
+            return arena_format(pool, "segment %d: the layers of a loop do not fit together", s);
         next_layer += segment->layer_count;
     }
     if (next_layer != program->layer_count)

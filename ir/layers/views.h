@@ -31,3 +31,23 @@ static inline void view_next_run(view_run *run) {
     }
     run->count = 0;
 }
+
+// One past the last element that the view reaches.
+static inline int64_t view_end(const layer_view *view) {
+    int64_t end = view->offset + 1;
+    for (int axis = 0; axis < view->rank; axis++)
+        end += (view->dims[axis] - 1) * view->strides[axis];
+    return end;
+}
+
+static inline bool views_may_overlap(const layer_view *a, const layer_view *b) {
+    return a->buffer == b->buffer && a->offset < view_end(b) && b->offset < view_end(a);
+}
+
+static inline bool layer_may_read(const ir_layer *layer, const layer_view *part) {
+    const layer_view *views[LAYER_MAX_VIEWS];
+    for (int v = layer_views(layer, views); v-- > 1;)
+        if (views_may_overlap(views[v], part))
+            return true;
+    return false;
+}

@@ -4,7 +4,7 @@
 
 static const layer_window NO_WINDOW = {1, 1, 1, 0};
 
-static ir_layer plain_layer(lowering *work, layer_kind kind) {
+ir_layer plain_layer(lowering *work, layer_kind kind) {
     const rt_node *node = work->node;
     ir_layer layer = {.name = node->name,
                       .kind = kind,

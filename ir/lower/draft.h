@@ -14,6 +14,8 @@ typedef struct {
     int order[RT_MAX_RANK];                  // of the result in memory
 } draft;
 
+// A layer for the current node, with no views, no window and no arithmetic.
+ir_layer plain_layer(lowering *work, layer_kind kind);
 // A draft for the current node, with its channels where the input's are consecutive. It copies.
 draft draft_begin(lowering *work, layer_kind kind, const operand *input,
                   const rt_tensor *input_shape, const rt_tensor *shape, int row_axis,

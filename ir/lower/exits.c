@@ -73,7 +73,8 @@ static layout whole_exit(const lowering *work, int value) {
 void plan_exits(lowering *work) {
     work->left_to_driver = ARENA_NEW(work->pool, bool, work->graph.node_count);
     for (int value = 0; value < work->graph.value_count; value++) {
-        if (!work->values[value].exported || is_read_in_its_segment(work, value))
+        if (!work->values[value].exported || work->values[value].is_carried ||
+            is_read_in_its_segment(work, value))
             continue;
         const layout exit = whole_exit(work, value);
         leave_to_driver(work, value, &exit, 0);
@@ -86,8 +87,10 @@ static void add_transfer(lowering *work, int value, const layout *exit) {
     if (place.home != IN_BUFFER)
         settle(work, work->graph.values[value].name, &place, shape_of(work, value), NO_AXIS, false);
     layer_view device, host;
-    // The driver reads only the work area, and a segment with no layer would never run.
-    if (work->program->buffers[place.source].constant ||
+    // The driver reads only the work area, and a segment with no layer would never run. A state
+    // will have been replaced by the time that the driver reads.
+    const layer_buffer *buffer = &work->program->buffers[place.source];
+    if (buffer->constant || buffer->holds_state ||
         work->program->layer_count == segment->first_layer ||
         !layout_pair(&place, exit, &device, &host)) {
         place = flattened(work, &place);

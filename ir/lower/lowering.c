@@ -1,10 +1,13 @@
 #include "ir/lower/lowering.h"
 
+#include "ir/lower/carried.h"
 #include "ir/lower/elementwise.h"
 #include "ir/lower/exits.h"
 #include "ir/lower/filters.h"
+#include "ir/lower/order.h"
 #include "ir/lower/preferences.h"
 #include "ir/lower/products.h"
+#include "ir/lower/recurrent.h"
 #include "ir/lower/rewrite.h"
 #include "ir/lower/shortcuts.h"
 #include "ir/lower/storage.h"
@@ -22,6 +25,11 @@ static void lower_node(lowering *work) {
         break;
     case RT_OP_MATMUL:
         lower_matmul(work);
+        break;
+    case RT_OP_LSTM:
+    case RT_OP_GRU:
+    case RT_OP_RNN:
+        lower_recurrent(work);
         break;
     case RT_OP_POOL:
         lower_pool(work);
@@ -82,6 +90,8 @@ static int lower_segment(lowering *work, int first) {
     const rt_graph *graph = &work->graph;
     layer_segment *segment = &work->program->segments[work->segment];
     segment->first_layer = work->program->layer_count;
+    work->node = &graph->nodes[first];
+    place_carried_states(work);
     int end = first;
     for (; end < graph->node_count && work->segments[end] == work->segment; end++) {
         if (work->absorbed[end])
@@ -99,10 +109,14 @@ static int lower_segment(lowering *work, int first) {
     for (work->node = &graph->nodes[first]; work->node < &graph->nodes[end]; work->node++)
         for (int i = 0; i < work->node->output_count; i++)
             if (work->node->outputs[i] != RT_NO_VALUE &&
-                work->values[work->node->outputs[i]].exported)
+                work->values[work->node->outputs[i]].exported &&
+                !work->values[work->node->outputs[i]].is_carried)
                 export_value(work, work->node->outputs[i]);
+    store_carried_states(work);
     segment->layer_count = work->program->layer_count - segment->first_layer;
     segment->chunk_rows = is_chunked(work) ? CHUNK_ROWS : 0;
+    if (work->program->streams)
+        order_small_layers(work->program, segment, work->state->options->multipliers);
     return end;
 }
 
@@ -115,6 +129,7 @@ segment_ports *lower_segments(const placing *state, layer_program *program,
     find_exports(&work);
     take_shortcuts(&work);
     work.absorbed = ARENA_NEW(work.pool, bool, work.graph.node_count);
+    find_carried_states(&work);
     plan_exits(&work);
     plan_layouts(&work);
 

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ir/graph/fold.h"
+#include "ir/graph/state.h"
 #include "ir/layers/verify.h"
 #include "ir/lower/lowering.h"
 #include "ir/partition/grids.h"
@@ -208,6 +209,7 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     *result = (partition){.program = ARENA_NEW(pool, layer_program, 1),
                           .settles_ties = options->settles_ties,
                           .placements = ARENA_NEW(pool, node_placement, model->origin_count)};
+    result->program->streams = graph_has_state(model->graph);
     // These stay empty if the host does everything, and loops add their counts to them.
     result->program->layers = ARENA_NEW(pool, ir_layer, 0);
     result->program->buffers = ARENA_NEW(pool, layer_buffer, 0);

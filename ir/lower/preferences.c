@@ -1,5 +1,6 @@
 #include "ir/lower/preferences.h"
 
+#include "ir/partition/recurrence.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
 
@@ -17,7 +18,7 @@ static int wanted_of_input(const lowering *work, const rt_node *node, int index)
                     *output = shape_of(work, node->outputs[0]);
     if (node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE || node->op == RT_OP_POOL)
         return 1;
-    if (node->op == RT_OP_MATMUL)
+    if (node->op == RT_OP_MATMUL || is_recurrent(node->op))
         return input->rank - 1;
     const int wanted = work->values[node->outputs[0]].wanted_inner;
     if (wanted == NO_AXIS)
@@ -58,6 +59,9 @@ void plan_layouts(lowering *work) {
             if (axis != NO_AXIS && shape_of(work, node->inputs[i])->dims[axis] > 1)
                 work->values[node->inputs[i]].wanted_inner = axis;
         }
+        for (int i = RECURRENT_HIDDEN; is_recurrent(node->op) && i <= RECURRENT_CELL; i++)
+            if (node_input(node, i) != RT_NO_VALUE)
+                work->values[node->inputs[i]].wanted_inner = wanted_of_input(work, node, i);
         if (node->op == RT_OP_CONCAT && !work->left_to_driver[n])
             claim_parts(work, n);
     }

@@ -16,10 +16,17 @@ typedef struct {
     int port;      // likewise, as an input
     int ported_in;
     bool exported;    // the host or a later segment reads it
+    bool is_carried;  // it is the next run's state, and stays on the device
     int wanted_inner; // the axis that its readers would have consecutive, or NO_AXIS
     int joined_by;    // the CONCAT in whose buffer it is to be made, or NO_NODE
     int64_t joined_at;
 } lowered_value;
+
+// A state that stays on the device: the values before and after a run of its segment.
+typedef struct {
+    int before, after, segment;
+    layout place;
+} carried_state;
 
 typedef struct {
     arena *pool;
@@ -31,6 +38,8 @@ typedef struct {
     lowered_value *values;
     bool *absorbed;       // by node: an earlier layer has done its work
     bool *left_to_driver; // by node: the copy out of the segment does its work
+    carried_state *carried;
+    int carried_count;
     layer_program *program;
     node_placement *placements;
     int segment;

@@ -129,6 +129,7 @@ layout new_buffer(lowering *work, const char *name, const rt_tensor *shape, cons
         give_numbers(&buffer, numbers_from_outside(work, like->source));
     buffer.name = name;
     buffer.constant = NULL;
+    buffer.holds_state = false;
     buffer.elements = dense_strides(shape->rank, shape->dims, order, strides);
     *ARENA_PUSH(work->pool, program->buffers, program->buffer_count) = buffer;
     return layout_with_strides((layout){.home = IN_BUFFER, .source = program->buffer_count - 1},

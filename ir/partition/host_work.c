@@ -43,10 +43,22 @@ static int64_t node_operations(const rt_graph *graph, const rt_node *node) {
                  elements * (calls_a_function(node) ? OPERATIONS_IN_A_FUNCTION : 1));
 }
 
+static bool is_on_host(const rt_node *node) {
+    return node->op != RT_OP_SEGMENT && node->op != RT_OP_STATE_READ &&
+           node->op != RT_OP_STATE_WRITE;
+}
+
+static int64_t crossing_values(const layer_transfer *transfers, int count) {
+    int64_t values = 0;
+    for (int i = 0; i < count; i++)
+        values += transfers[i].stays ? 0 : view_elements(&transfers[i].device);
+    return values;
+}
+
 static int64_t graph_operations(const rt_graph *graph) {
     int64_t operations = 0;
     for (const rt_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        operations += node->op == RT_OP_SEGMENT ? 0 : node_operations(graph, node);
+        operations += is_on_host(node) ? node_operations(graph, node) : 0;
     return operations;
 }
 
@@ -54,14 +66,10 @@ host_work measure_host_work(const rt_graph *host, const layer_program *program,
                             int activation_bits) {
     host_work work = {.operations = graph_operations(host)};
     for (const layer_segment *segment = program->segments;
-         segment < program->segments + program->segment_count; segment++) {
-        for (int i = 0; i < segment->input_count; i++)
-            work.crossing_values +=
-                view_elements(&segment->inputs[i].device) * segment_starts(segment);
-        for (int i = 0; i < segment->output_count; i++)
-            work.crossing_values +=
-                view_elements(&segment->outputs[i].device) * segment_starts(segment);
-    }
+         segment < program->segments + program->segment_count; segment++)
+        work.crossing_values += (crossing_values(segment->inputs, segment->input_count) +
+                                 crossing_values(segment->outputs, segment->output_count)) *
+                                segment_starts(segment);
     work.crossing_bytes = work.crossing_values * activation_bits / 8;
     return work;
 }

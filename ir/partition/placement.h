@@ -36,6 +36,8 @@ typedef struct {
     int host_node_count;
     int activation_bits, multipliers; // of the core
     bool settles_ties;                // it can round an exact tie to even
+    bool runs_loops, keeps_state;     // the core has recurrent layers; it has memory that lasts
+    bool runs_gates;                  // LAYER_GATE
     const node_repair *repairs;       // one for each origin, or NULL
 } partition_options;
 

@@ -1,6 +1,7 @@
 #include "ir/partition/precision.h"
 
 #include "ir/partition/given.h"
+#include "ir/partition/recurrence.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
 
@@ -15,7 +16,8 @@ static bool is_float(const rt_graph *graph, int value) {
 }
 
 static bool is_product(const rt_node *node) {
-    return node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE || node->op == RT_OP_MATMUL;
+    return node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE || node->op == RT_OP_MATMUL ||
+           is_recurrent(node->op);
 }
 
 static bool is_binary(const rt_node *node, rt_binary function) {

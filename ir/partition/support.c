@@ -1,5 +1,6 @@
 #include "ir/partition/support.h"
 
+#include "ir/partition/recurrence.h"
 #include "runtime/kernels/dispatch.h"
 #include "runtime/kernels/geometry.h"
 
@@ -248,6 +249,8 @@ const char *accelerator_refusal(const placing *state, const rt_node *node) {
         return "it is a custom operator";
     if (node->op == RT_OP_THRESHOLD)
         return "it makes the model's own integers, where they enter the accelerator";
+    if (is_recurrent(node->op))
+        return recurrence_refusal(state, node);
     if (!accelerator_has_unit(node->op))
         return "the accelerator has no unit for this operator";
     const char *reason = shape_refusal(state, node);

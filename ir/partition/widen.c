@@ -148,8 +148,8 @@ const rt_graph *widen_products(arena *pool, const rt_graph *source,
     for (int i = 0; i < source->value_count; i++)
         graph_add_value(pool, graph, source->values[i].name, source->values[i].tensor);
     for (const rt_node *node = source->nodes; node < source->nodes + source->node_count; node++) {
-        const node_repair *repair = &options->repairs[node->origins[0]];
-        if (repair->wide_output > 0 && !repair->on_host && can_widen(source, node))
+        const node_repair *repair = node->origin_count ? &options->repairs[node->origins[0]] : NULL;
+        if (repair && repair->wide_output > 0 && !repair->on_host && can_widen(source, node))
             widen_product(&(widening){pool, graph, node, options->activation_bits}, repair);
         else
             graph_add_node(pool, graph, node);

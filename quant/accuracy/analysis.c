@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
+#include "ir/graph/state.h"
 #include "ir/layers/evaluate/fixed.h"
 #include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/evaluate/real.h"
@@ -17,7 +18,8 @@
 
 #define QUICK_WORK 4e9 // in multiplications
 
-enum { QUICK_SAMPLES = 32 };
+// Errors gather in a model's state, so it is followed for longer.
+enum { QUICK_SAMPLES = 32, QUICK_FRAMES = 512 };
 
 typedef struct {
     energy total, own;
@@ -32,7 +34,9 @@ typedef struct {
     layer_tally *layers, *inputs;
     scorecard *outputs;
     energy *results; // of each buffer that goes back to the host
-    // The first segment has the same inputs in both models, so its integer results serve twice.
+    rt_state real_state, fixed_state;
+    // Without state, the first segment has the same inputs in both models, so its integer results
+    // serve twice.
     arena sample_pool;
     rt_tensor *first_results;
 } comparison;
@@ -71,11 +75,18 @@ static void compare_view(const comparison *run, const layer_view *view, bool flo
     *tally = sums;
 }
 
+// A loop's layers read each other's results before those have been compared.
+static void adopt_loop_results(const comparison *run, const ir_layer *first) {
+    for (const ir_layer *layer = first; layer < first + first->loop.layer_count; layer++)
+        compare_view(run, &layer->output, false, &(layer_tally){0});
+}
+
 static void compare_layer(const comparison *run, int index) {
     const ir_layer *layer = &run->program->layers[index];
     const segment_buffers *sets[] = {&run->real, &run->fixed, &run->own};
     for (int i = 0; i < COUNT_OF(sets); i++)
         segment_begin_layer(sets[i], index);
+    adopt_loop_results(run, layer);
     evaluate_real_layer(layer, run->real.real);
     evaluate_real_layer(layer, run->own.real);
     evaluate_fixed_layer(layer, run->program->activation_bits, run->fixed.fixed);
@@ -181,8 +192,12 @@ static bool compare_networks(comparison *run, rt_context *context, const analysi
     rt_tensor *fixed = ARENA_NEW(&run->sample_pool, rt_tensor, net->graph->output_count);
     run->first_results = NULL;
     rt_hook compare = result->has_layers ? compare_segment : compare_segment_ends;
+    context->state = run->real_state;
     if (network_run(context, net, compare, run, inputs, real) != RT_OK)
         return false;
+    context->state = run->fixed_state;
+    if (graph_has_state(net->graph))
+        run->first_results = NULL;
     bool ok = network_run(context, net, run_fixed_segment, run, inputs, fixed) == RT_OK;
     if (ok) {
         wanted = wanted ? wanted : real;
@@ -224,6 +239,16 @@ double program_work(const layer_program *program) {
 int64_t quick_sample_count(const layer_program *program, int64_t available) {
     return min64(available,
                  clamp64((int64_t)(QUICK_WORK / program_work(program)), 1, QUICK_SAMPLES));
+}
+
+static int64_t compared_samples(const analysis_request *request) {
+    const int64_t available = request->samples->count;
+    if (!request->quick)
+        return available;
+    const double affordable = QUICK_WORK / program_work(request->net.program);
+    return graph_has_state(request->net.graph)
+               ? min64(available, clamp64((int64_t)affordable, 2, QUICK_FRAMES))
+               : quick_sample_count(request->net.program, available);
 }
 
 // `layer` is NULL for what the host writes.
@@ -310,6 +335,8 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
         .real = segment_buffers_real(&scratch, program),
         .own = segment_buffers_real(&scratch, program),
         .fixed = segment_buffers_fixed(&scratch, program),
+        .real_state = graph_new_state(&scratch, graph),
+        .fixed_state = graph_new_state(&scratch, graph),
         .layers = ARENA_NEW(&scratch, layer_tally, program->layer_count),
         .inputs = ARENA_NEW(&scratch, layer_tally, program->buffer_count),
         .results = ARENA_NEW(&scratch, energy, program->buffer_count),
@@ -317,15 +344,16 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
             scorecard_start(&scratch, request->model ? request->model : request->source, available),
     };
     *result = (error_analysis){
-        .samples = request->quick ? quick_sample_count(program, available) : available,
+        .samples = compared_samples(request),
         .output_count = graph->output_count,
         .has_layers = !request->lacks_real_numbers,
         .layers = ARENA_NEW(pool, layer_error, program->layer_count),
         .inputs = ARENA_NEW(pool, layer_error, program->buffer_count),
     };
+    const int64_t span = graph_has_state(graph) ? result->samples : available;
     bool ok = true;
     for (int64_t i = 0; i < result->samples && ok; i++)
-        ok = compare_sample(&run, log, request, i * available / result->samples, result);
+        ok = compare_sample(&run, log, request, i * span / result->samples, result);
     result->outputs = scorecard_finish(pool, run.outputs);
     for (int i = 0; i < program->layer_count; i++)
         result->layers[i] = conclude(&run.layers[i], &program->layers[i]);

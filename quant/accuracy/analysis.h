@@ -46,7 +46,8 @@ typedef struct {
     // Or NULL. Sees both models' outputs.
     void (*after_sample)(void *state, int64_t index, const rt_tensor *real, const rt_tensor *fixed);
     void *state;
-    // For `compile`: use only as many samples as take a moment, spread over the set.
+    // For `compile`: use only as many samples as take a moment, spread over the set or, for a model
+    // with state, from its start.
     bool quick;
 } analysis_request;
 

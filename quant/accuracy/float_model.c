@@ -2,6 +2,7 @@
 
 #include "ir/graph/host_context.h"
 #include "ir/graph/model.h"
+#include "ir/graph/state.h"
 #include "ir/layers/evaluate/integer_model.h"
 #include "ir/layers/views.h"
 #include "quant/accuracy/energy.h"
@@ -107,6 +108,7 @@ float_model *float_model_open(arena *pool, const rt_graph *graph, const network 
                            .context = net->program->layer_count ? host_context_fast()
                                                                 : host_context_exact()};
     model->context.hooks = (rt_hooks){.custom = net->custom, .state = net->custom_state};
+    model->context.state = graph_new_state(pool, graph);
     model->graph.outputs = NULL;
     model->graph.output_count = 0;
     for (int i = 0; i < graph->output_count; i++)

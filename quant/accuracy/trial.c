@@ -1,6 +1,7 @@
 #include "quant/accuracy/trial.h"
 
 #include "ir/graph/host_context.h"
+#include "ir/graph/state.h"
 #include "ir/layers/evaluate/fixed.h"
 #include "ir/layers/evaluate/real.h"
 #include "ir/layers/evaluate/segment.h"
@@ -18,6 +19,7 @@ struct trial_bench {
 typedef struct {
     const trial_bench *bench;
     const bool *in_integers; // NULL for none
+    rt_state state;
 } trial;
 
 static void convert(const trial_bench *bench, const layer_view *view, bool to_integers) {
@@ -85,6 +87,7 @@ static rt_tensor *keep_tensors(arena *pool, const rt_tensor *tensors, int count)
 static rt_tensor *run_sample(arena *pool, trial run, const rt_tensor *inputs) {
     const network *net = &run.bench->net;
     rt_context context = host_context_exact();
+    context.state = run.state;
     rt_tensor *outputs = ARENA_NEW(pool, rt_tensor, net->graph->output_count);
     if (network_run(&context, net, run_segment, &run, inputs, outputs) != RT_OK)
         return NULL;
@@ -103,13 +106,15 @@ trial_bench *trial_open(arena *pool, const network *net, const rt_graph *source,
                            .wanted = ARENA_NEW(pool, rt_tensor *, count),
                            .real = segment_buffers_real(pool, net->program),
                            .fixed = segment_buffers_fixed(pool, net->program)};
+    const trial reference = {bench, NULL, graph_new_state(pool, net->graph)};
     for (int64_t i = 0; i < count; i++) {
-        const rt_tensor *inputs =
-            samples->read(samples->state, (first + i * samples->count / count) % samples->count);
+        // A sequence is followed from its start.
+        const int64_t index = graph_has_state(net->graph) ? i : first + i * samples->count / count;
+        const rt_tensor *inputs = samples->read(samples->state, index % samples->count);
         if (!inputs)
             return NULL;
         bench->inputs[i] = keep_tensors(pool, inputs, net->graph->input_count);
-        bench->wanted[i] = run_sample(pool, (trial){bench, NULL}, bench->inputs[i]);
+        bench->wanted[i] = run_sample(pool, reference, bench->inputs[i]);
         if (!bench->wanted[i])
             return NULL;
     }
@@ -119,10 +124,11 @@ trial_bench *trial_open(arena *pool, const network *net, const rt_graph *source,
 double trial_grade(const trial_bench *bench, const bool *in_integers) {
     arena pool = {0};
     scorecard *card = scorecard_start(&pool, bench->source, bench->count);
+    const trial run = {bench, in_integers, graph_new_state(&pool, bench->net.graph)};
     double grade = EXACT_DB;
     for (int64_t i = 0; i < bench->count && grade > -EXACT_DB; i++) {
         arena scratch = {0};
-        const rt_tensor *got = run_sample(&scratch, (trial){bench, in_integers}, bench->inputs[i]);
+        const rt_tensor *got = run_sample(&scratch, run, bench->inputs[i]);
         if (got)
             scorecard_add(card, i, bench->wanted[i], got);
         grade = got ? grade : -EXACT_DB;

@@ -74,7 +74,7 @@ void find_channels(quantizer *q) {
     for (int i = 0; i < program->buffer_count; i++) {
         const layer_buffer *buffer = &program->buffers[i];
         buffer_facts *facts = &q->buffers[i];
-        facts->may_centre = true;
+        facts->may_centre = !buffer->holds_state; // its zeros must be exact
         if (!buffer->constant && !buffer->holds_indices && buffer->given_scale == 0 &&
             interval_is_empty(facts->forced))
             facts->period = buffer->elements;

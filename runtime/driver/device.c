@@ -8,8 +8,7 @@ enum {
     ABORT_PATIENCE_US = 10000,
     // The default time-out is this, plus a microsecond for each estimated cycle.
     BASE_TIMEOUT_US = 1000000,
-    CACHE_SPAN_BYTES = 256, // a multiple of any processor's cache line
-    LAYERS_IN_A_WORD = 16,  // of CLIP_LIMITS
+    LAYERS_IN_A_WORD = 16, // of CLIP_LIMITS
 };
 
 static uint32_t get(const rt_device *device, uint32_t offset) {
@@ -138,13 +137,31 @@ static uint64_t describe_layers(rt_device *device, int first_layer, int layer_co
     return cycles;
 }
 
-void rt_device_start(rt_device *device, int first_layer, int layer_count) {
+// Every driver of every release names its image before it starts the core, and a reset or a new
+// bitstream clears the name. So the memories on chip are as this model left them if it is
+// unchanged.
+static bool was_last_to_run(const rt_device *device) {
+    uint64_t base = device->memory.bus_address;
+    return get(device, REG_IMAGE_BASE_LOW) == (uint32_t)base &&
+           get(device, REG_IMAGE_BASE_HIGH) == (uint32_t)(base >> 32) &&
+           get(device, REG_IMAGE_BYTES) == device->image->core.length;
+}
+
+// A reset at any time from here on leaves IMAGE_BYTES 0, so that the core can fetch no descriptor
+// and rt_device_finish can tell.
+static void name_image(rt_device *device) {
+    if (device->loaded_segments && was_last_to_run(device))
+        return;
+    device->loaded_segments = 0;
+    set(device, REG_IMAGE_BYTES, (uint32_t)device->image->core.length);
+    set_address(device, REG_IMAGE_BASE_LOW, REG_IMAGE_BASE_HIGH, device->memory.bus_address);
+}
+
+// `skipped` is NULL, or the segment whose kept loads need not be made.
+static void start_layers(rt_device *device, int first_layer, int layer_count,
+                         const rt_image_segment *skipped) {
     const rt_image *image = device->image;
     uint64_t base = device->memory.bus_address;
-    // A reset at any time from here on leaves this 0, so that the core can fetch no descriptor and
-    // rt_device_finish can tell.
-    set(device, REG_IMAGE_BYTES, (uint32_t)image->core.length);
-    set_address(device, REG_IMAGE_BASE_LOW, REG_IMAGE_BASE_HIGH, base);
     set_address(device, REG_WORK_BASE_LOW, REG_WORK_BASE_HIGH,
                 base + (uint64_t)rt_work_offset((int64_t)image->core.length));
     set(device, REG_WORK_BYTES, (uint32_t)image->work_bytes);
@@ -152,6 +169,10 @@ void rt_device_start(rt_device *device, int first_layer, int layer_count) {
 
     rt_image_layer first = rt_image_layer_at(image, first_layer);
     rt_image_layer last = rt_image_layer_at(image, first_layer + layer_count - 1);
+    if (skipped) {
+        first.queues[QUEUE_WEIGHT].offset_bytes += skipped->kept_loads_bytes;
+        first.queues[QUEUE_WEIGHT].first += skipped->kept_loads;
+    }
     for (int queue = 0; queue < image->queue_count; queue++) {
         set(device, rt_queue_register(queue, QUEUE_REG_OFFSET), first.queues[queue].offset_bytes);
         set(device, rt_queue_register(queue, QUEUE_REG_PROGRESS), first.queues[queue].first);
@@ -162,6 +183,22 @@ void rt_device_start(rt_device *device, int first_layer, int layer_count) {
     set(device, REG_CONTROL, CONTROL_START);
     device->deadline_us =
         now_us(device) + (device->timeout_ms ? (uint64_t)device->timeout_ms * 1000 : patience_us);
+}
+
+void rt_device_start(rt_device *device, int first_layer, int layer_count) {
+    device->loaded_segments = device->loading = 0;
+    name_image(device);
+    start_layers(device, first_layer, layer_count, NULL);
+}
+
+void rt_device_start_segment(rt_device *device, int index, const rt_image_segment *segment) {
+    name_image(device);
+    uint64_t own = segment->kept_loads && index < 64 ? UINT64_C(1) << index : 0;
+    bool is_loaded = device->loaded_segments & own;
+    // A run that does not end well may have loaded anything.
+    device->loading = device->loaded_segments | own;
+    device->loaded_segments = 0;
+    start_layers(device, segment->first_layer, segment->layer_count, is_loaded ? segment : NULL);
 }
 
 static o2r_status status_of_fault(uint32_t fault) {
@@ -218,6 +255,8 @@ o2r_status rt_device_finish(rt_device *device, bool block) {
     // After a reset the core may have finished with nothing to do, or have forgotten its fault.
     if (get(device, REG_IMAGE_BYTES) != device->image->core.length)
         result = O2R_ERROR_RESET;
+    if (result == O2R_OK)
+        device->loaded_segments = device->loading;
     set(device, REG_CONTROL, CONTROL_ACKNOWLEDGE);
     return result;
 }
@@ -225,9 +264,9 @@ o2r_status rt_device_finish(rt_device *device, bool block) {
 static o2r_status keep_cache(const rt_device *device, const rt_transfer *view,
                              int (*keep)(void *context, void *address, size_t bytes)) {
     size_t size = (size_t)view->storage_bits / 8;
-    size_t start = (size_t)view->device_offset * size / CACHE_SPAN_BYTES * CACHE_SPAN_BYTES;
-    size_t end = ((size_t)rt_transfer_device_end(view) * size + CACHE_SPAN_BYTES - 1) /
-                 CACHE_SPAN_BYTES * CACHE_SPAN_BYTES;
+    size_t start = (size_t)view->device_offset * size / RT_CACHE_SPAN_BYTES * RT_CACHE_SPAN_BYTES;
+    size_t end = ((size_t)rt_transfer_device_end(view) * size + RT_CACHE_SPAN_BYTES - 1) /
+                 RT_CACHE_SPAN_BYTES * RT_CACHE_SPAN_BYTES;
     if (!keep || end == start)
         return O2R_OK;
     return keep(device->platform->context, device->work + start, end - start) == 0

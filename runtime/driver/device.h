@@ -14,6 +14,8 @@ typedef struct {
     o2r_clipping clipping;  // and to the core's part of this
     int64_t watched_values; // the results that the core checks in this start, or O2R_UNKNOWN
     bool hung;              // the last attempt to stop the core failed
+    // A bit for each segment whose kept loads are on chip: now, and once this start has ended.
+    uint64_t loaded_segments, loading;
 } rt_device;
 
 // Checks that the core can run the image, and copies the core image to device memory.
@@ -24,6 +26,9 @@ o2r_status rt_device_claim(rt_device *device);
 
 // Starts one or more consecutive layers of one segment.
 void rt_device_start(rt_device *device, int first_layer, int layer_count);
+
+// Starts a whole segment, without loading again what its last run has left on chip.
+void rt_device_start_segment(rt_device *device, int index, const rt_image_segment *segment);
 
 // O2R_PENDING, unless `block` is set, until the core has ended.
 o2r_status rt_device_finish(rt_device *device, bool block);

@@ -2,6 +2,7 @@
 
 #include "runtime/driver/ports.h"
 #include "runtime/graph/graph_file.h"
+#include "runtime/kernels/state.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -55,6 +56,12 @@ static o2r_status read_graph(rt_driver *driver, const o2r_setup *setup) {
         return O2R_ERROR_HOST_MEMORY;
     if (!driver->graph || !rt_image_fits_graph(&driver->image, driver->graph))
         return O2R_ERROR_IMAGE_DAMAGED;
+    rt_context lasting = {.allocator = allocator};
+    int64_t bytes = rt_state_bytes(driver->graph);
+    driver->state = (rt_state){bytes ? rt_allocate(&lasting, bytes, 1, &lasting.error) : NULL,
+                               bytes, .has_device = true};
+    if (bytes && !driver->state.values)
+        return O2R_ERROR_HOST_MEMORY;
     driver->run_memory = driver->heap.base + driver->heap.top_bytes;
     driver->run_bytes = driver->heap.capacity_bytes - driver->heap.top_bytes;
     return O2R_OK;
@@ -110,12 +117,22 @@ static const void *fixed_values_of(const rt_driver *driver, int value) {
     return NULL;
 }
 
+// What lies past the end of a tensor is read as zeros.
+static o2r_status clear_on_device(const rt_driver *driver, const rt_transfer *state) {
+    rt_transfer_in(state, &(rt_tensor){.type = RT_FLOAT32, .rank = 1}, 0, driver->device.work);
+    return rt_device_flush(&driver->device, state);
+}
+
 static o2r_status start_chunk(rt_driver *driver) {
     const rt_image_segment *segment = &driver->segment;
     o2r_status status = rt_device_claim(&driver->device);
     for (int i = 0; status == O2R_OK && i < segment->input_count; i++) {
         rt_image_transfer input = rt_image_transfer_at(&driver->image, segment->first_transfer + i);
         rt_tensor host = *driver->frame.call.inputs[input.port];
+        if (input.stays) {
+            status = driver->state_is_new ? clear_on_device(driver, &input.copy) : O2R_OK;
+            continue;
+        }
         if (fixed_values_of(driver, driver->frame.call.node->inputs[input.port])) {
             host.type = fixed_type(driver);
             input.copy = rt_transfer_unscaled(input.copy);
@@ -127,7 +144,8 @@ static o2r_status start_chunk(rt_driver *driver) {
         status = rt_device_flush(&driver->device, &input.copy);
     }
     if (status == O2R_OK && segment->layer_count > 0)
-        rt_device_start(&driver->device, segment->first_layer, segment->layer_count);
+        rt_device_start_segment(&driver->device, (int)driver->frame.call.node->attributes.index,
+                                segment);
     return status;
 }
 
@@ -137,6 +155,8 @@ static o2r_status finish_chunk(rt_driver *driver, bool block) {
     for (int i = 0; status == O2R_OK && i < segment->output_count; i++) {
         rt_image_transfer output = rt_image_transfer_at(
             &driver->image, segment->first_transfer + segment->input_count + i);
+        if (output.stays)
+            continue;
         const rt_tensor *host = &driver->frame.call.outputs[output.port];
         status = rt_device_invalidate(&driver->device, &output.copy);
         if (host->data)
@@ -166,8 +186,10 @@ static o2r_status run_to_next_chunk(rt_driver *driver) {
     while (driver->row >= driver->rows) {
         if (frame->node_is_open && !rt_close_node(frame))
             return fail_on_host(driver);
-        if (frame->next_node == driver->graph->node_count)
-            return rt_finish(frame, driver->outputs) ? O2R_OK : fail_on_host(driver);
+        if (frame->next_node == driver->graph->node_count) {
+            driver->state_is_whole = rt_finish(frame, driver->outputs);
+            return driver->state_is_whole ? O2R_OK : fail_on_host(driver);
+        }
         bool is_segment = driver->graph->nodes[frame->next_node].op == RT_OP_SEGMENT;
         if (is_segment ? !open_segment(driver) : !rt_step(frame))
             return fail_on_host(driver);
@@ -252,6 +274,7 @@ static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs,
     *context = (rt_context){
         .allocator = rt_heap_allocator(&driver->heap),
         .hooks = {.custom = rt_call_custom, .state = (void *)driver->functions},
+        .state = driver->state,
     };
     driver->device.counters = (o2r_counters){0};
     driver->device.clipping = (o2r_clipping){0};
@@ -268,6 +291,10 @@ static o2r_status begin_run(rt_driver *driver, const o2r_input *inputs,
         if (status != O2R_OK)
             return status;
     }
+    driver->state_is_new = !driver->state_is_whole;
+    driver->state_is_whole = false;
+    if (driver->state_is_new && driver->state.bytes)
+        memset(driver->state.values, 0, (size_t)driver->state.bytes);
     return rt_begin(&driver->frame, context, graph, driver->inputs) ? run_to_next_chunk(driver)
                                                                     : fail_on_host(driver);
 }
@@ -341,6 +368,16 @@ o2r_status rt_driver_abort(void *model) {
     if (driver->outcome == O2R_PENDING || status != O2R_OK)
         driver->outcome = fail(driver, status == O2R_OK ? O2R_ERROR_ABORTED : status);
     return status;
+}
+
+o2r_status rt_driver_reset_state(void *model) {
+    rt_driver *driver = model;
+    if (!driver)
+        return O2R_ERROR_ARGUMENT;
+    if (driver->outcome == O2R_PENDING)
+        return fail(driver, O2R_ERROR_BUSY);
+    driver->state_is_whole = false;
+    return O2R_OK;
 }
 
 static void describe(const rt_driver *driver, int number, o2r_port *port) {

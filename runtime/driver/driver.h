@@ -22,6 +22,9 @@ typedef struct {
     const rt_custom_function *functions;
     void *run_memory; // host memory after the graph; each run starts it afresh
     size_t run_bytes;
+    rt_state state;
+    bool state_is_whole; // the last run ended well, and the next goes on from it
+    bool state_is_new;   // the run under way began a sequence
 
     bool started;       // there is a result to wait for
     o2r_status outcome; // O2R_PENDING while the core is running
@@ -44,6 +47,7 @@ o2r_status rt_driver_poll(void *model);
 o2r_status rt_driver_wait(void *model, o2r_output *outputs);
 o2r_status rt_driver_wait_with(void *model, o2r_output *outputs, void *const *by_channel);
 o2r_status rt_driver_abort(void *model);
+o2r_status rt_driver_reset_state(void *model);
 void rt_driver_input(const void *model, int index, o2r_port *port);
 void rt_driver_output(const void *model, int index, o2r_port *port);
 o2r_status rt_driver_scales(const void *model, bool of_output, int index, double *scales,

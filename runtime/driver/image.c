@@ -85,6 +85,10 @@ static rt_image_segment next_segment(rt_words *words, const rt_image *image) {
     segment.input_count = next_count(words);
     segment.output_count = next_count(words);
     segment.chunk_rows = rt_next_between(words, 0, INT32_MAX);
+    if (image->has_lasting) {
+        segment.kept_loads = next_register(words);
+        segment.kept_loads_bytes = next_register(words);
+    }
     words->failed |= segment.first_layer + segment.layer_count > image->layers.count ||
                      segment.first_transfer + segment.input_count + segment.output_count >
                          image->transfers.count;
@@ -101,6 +105,7 @@ static rt_image_transfer next_transfer(rt_words *words, const rt_image *image) {
     transfer.copy.channels = (const rt_channel *)(const void *)image->channels.bytes + first;
     transfer.copy.channel_count = rt_next_between(words, 0, stored - first);
     transfer.copy.channel_origin = rt_next_between(words, 0, transfer.copy.device_offset);
+    transfer.stays = image->has_lasting && rt_next_between(words, 0, 1);
     return transfer;
 }
 
@@ -172,7 +177,7 @@ static void read_requirements(rt_words *words, rt_image *image) {
 // All that differs between the formats is settled here.
 static void read_header(rt_words *words, int format, rt_image *image) {
     enum { FORMAT_1_QUEUES = 5 };
-    image->has_clip_limits = image->has_channels = format > 1;
+    image->has_clip_limits = image->has_channels = image->has_lasting = format > 1;
     if (format == 1) {
         read_requirements(words, image);
         image->queue_count = FORMAT_1_QUEUES;

@@ -28,6 +28,7 @@ typedef struct {
     int queue_count;      // of the core that the image is for, which may be of an earlier release
     bool has_clip_limits; // its layers say which of their limits clip
     bool has_channels;    // its transfers may have numbers for each channel
+    bool has_lasting;     // it says what lasts between runs: state, and constants on chip
     int64_t work_bytes, host_bytes;
     rt_table ports, segments, transfers, layers; // ports: the inputs, then the outputs
     rt_block names, graph, core;                 // `core` is copied to device memory
@@ -46,12 +47,15 @@ typedef struct {
     int first_layer, layer_count;
     int first_transfer, input_count, output_count;
     int64_t chunk_rows;
+    // The first so many descriptors of its WEIGHT queue load what then stays on chip.
+    uint32_t kept_loads, kept_loads_bytes;
 } rt_image_segment;
 
 // Device offsets count from the start of the work area.
 typedef struct {
     int port;
     rt_transfer copy;
+    bool stays; // it is state, which the driver leaves on the device
 } rt_image_transfer;
 
 // A layer's part of one queue: the values for that queue's registers.

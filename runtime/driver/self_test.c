@@ -202,10 +202,15 @@ static o2r_status test(const self_test *run, const void *bytes, size_t length, b
     o2r_status status = rt_answer_open(&answer, &run->driver->image, bytes, length);
     if (status != O2R_OK)
         say(run, "FAILED to read the known answer; it must be the .test file of this very image");
+    // The known answer is for the start of a sequence, and leaves its own state behind.
+    if (status == O2R_OK)
+        status = rt_driver_reset_state(run->driver);
     if (status == O2R_OK && with_core)
         status = check_core(run, answer.passes);
-    if (status == O2R_OK)
+    if (status == O2R_OK) {
         status = check_model(run, &answer);
+        run->driver->state_is_whole = false;
+    }
     say(run, "%s", status == O2R_OK ? "self-test passed" : rt_driver_status_text(status));
     return status;
 }

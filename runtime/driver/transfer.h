@@ -4,7 +4,10 @@
 
 #include "runtime/graph/tensor.h"
 
-enum { RT_TRANSFER_MAX_RANK = 10 };
+enum {
+    RT_TRANSFER_MAX_RANK = 10,
+    RT_CACHE_SPAN_BYTES = 256, // the unit of cache upkeep: a multiple of any processor's line
+};
 
 // How one channel departs from its buffer's numbers:
 // real = centre + scale / boost * (integer - zero_point). Packages store this layout.

@@ -26,11 +26,19 @@ typedef struct {
     void *state;
 } rt_hooks;
 
-// Fill in the first three fields, and leave the rest zero.
+// What one run of a graph leaves for the next. runtime/kernels/state.h gives its size.
+typedef struct {
+    void *values; // zeros at the start of a sequence
+    int64_t bytes;
+    bool has_device; // which keeps those states that it can, so that they are not copied here
+} rt_state;
+
+// Fill in the first four fields, and leave the rest zero.
 typedef struct {
     rt_allocator allocator;
     rt_hooks hooks;
     void (*gemm)(const rt_gemm *gemm); // NULL for rt_portable_gemm
+    rt_state state;
 
     size_t used_bytes, peak_bytes; // held from the allocator, now and at most
     rt_error error;                // after a failure

@@ -240,6 +240,12 @@ class Model:
     def abort(self) -> None:
         self._call(self._driver.abort, self._handle)
 
+    def reset_state(self) -> None:
+        """Begins a new sequence, for a model that was compiled with --state."""
+        function = getattr(self._library, f"{self._path.stem}_reset_state", None)
+        if function is not None:  # the packages of earlier releases have no state
+            self._call(function, self._handle)
+
     def counters(self) -> dict[str, int]:
         values = (c.c_uint64 * len(COUNTERS))()
         self._driver.counters(self._handle, values)

@@ -58,8 +58,9 @@ def test_a_recurrence_between_two_segments(tmp_path, op, gates):
     steps = g.MatMul(g.input(9, 1, 80), g.weights(80, 64), name="before")
     weights = (g.weights(2, gates * 32, 64), g.weights(2, gates * 32, 32))
     states = g.node(op, steps, *weights, hidden_size=32, direction="bidirectional")
+    pinned = ("--host", g.nodes[-1].name)
     case = Case(tmp_path, g.model(g.MatMul(g.Reshape(states, [9, 64]), g.weights(64, 80))))
-    case.check(host_ops={op, "Reshape"}, target=WIDE)
+    case.check(*pinned, host_ops={op, "Reshape"}, target=WIDE)
     assert len(case.sim_report()["segments"]) == 2
 
 

@@ -88,6 +88,7 @@ module queue_bench #(
                 fetched = fetched + fetch_count / LANES;
                 // The descriptor after the last one taken may already be assembled.
                 check(fetched <= (taken + 1) * BEATS + `O2R_FORMAT_PREFETCH_BEATS, "how far it reads ahead");
+                check(fetched - fetch_count / LANES < (count < 2 ? 2 : count) * BEATS, "a fetch past the last descriptor");
             end
             retire  = retired < taken && chance(engine_pace);
             take    = valid && chance(engine_pace);

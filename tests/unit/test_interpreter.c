@@ -285,12 +285,37 @@ static void damaged_graph_files_are_refused(void **state) {
     assert_non_null(strstr(error.message, "used before it is defined"));
 }
 
+static void state_passes_from_run_to_run_where_it_has_room(void **state) {
+    arena *pool = *state;
+    rt_tensor shape = {RT_FLOAT32, 1, {2}, NULL}, step = parse_tensor(pool, "2: 1 3"), total;
+    rt_node place = {.op = RT_OP_STATE_READ, .attributes.carried = 8, .declared = &shape};
+    rt_graph graph = {0};
+    int x = add_input(pool, &graph, RT_FLOAT32);
+    int before = add_node(pool, &graph, place, (rt_integers){0});
+    int after = add_node(pool, &graph, binary(RT_BINARY_ADD), NUMBERS(x, before));
+    add_node(pool, &graph, (rt_node){.op = RT_OP_STATE_WRITE, .attributes = place.attributes},
+             NUMBERS(after));
+    add_outputs(pool, &graph, NUMBERS(after));
+
+    float kept[2] = {0};
+    rt_context context = host_context_exact();
+    context.state = (rt_state){.values = kept, .bytes = sizeof kept};
+    for (int run = 0; run < 2; run++) {
+        assert_int_equal(rt_run(&context, &graph, &step, &total), RT_OK);
+        assert_tensor_is(&total, run ? "2: 2 6" : "2: 1 3", "the total");
+        rt_release_tensor(&context, &total);
+    }
+    context.state.bytes--;
+    assert_int_equal(rt_run(&context, &graph, &step, &total), RT_ERROR_VALUE);
+}
+
 int main(void) {
     arena pool = {0};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(the_peak_is_exactly_the_memory_needed, &pool),
         cmocka_unit_test_prestate(a_long_chain_holds_two_values_at_a_time, &pool),
         cmocka_unit_test_prestate(hooks_run_and_their_failures_name_the_node, &pool),
+        cmocka_unit_test_prestate(state_passes_from_run_to_run_where_it_has_room, &pool),
         cmocka_unit_test_prestate(heap_blocks_never_overlap_and_all_merge_again, &pool),
         cmocka_unit_test_prestate(a_stored_graph_runs_as_before, &pool),
         cmocka_unit_test_prestate(version_one_keeps_its_bytes, &pool),

@@ -69,11 +69,12 @@ static void cases_give_their_results(void **state) {
     }
 }
 
-// test_interpreter.c has the operators that run bodies and hooks.
+// test_interpreter.c has the operators that run bodies and hooks, or keep state.
 static void every_operator_has_a_case(void **state) {
     (void)state;
     bool tested[UINT8_MAX] = {
-        [RT_OP_IF] = true, [RT_OP_LOOP] = true, [RT_OP_SEGMENT] = true, [RT_OP_CUSTOM] = true};
+        [RT_OP_IF] = true,     [RT_OP_LOOP] = true,       [RT_OP_SEGMENT] = true,
+        [RT_OP_CUSTOM] = true, [RT_OP_STATE_READ] = true, [RT_OP_STATE_WRITE] = true};
     for (int i = 0; i < operator_case_count; i++)
         tested[operator_cases[i].op] = true;
     for (int op = 0; op < UINT8_MAX; op++)

@@ -65,6 +65,19 @@ static int place_among(lifetime *live, int count, lifetime *life) {
     return kept + 1;
 }
 
+// State comes first, and for good. The driver's cache upkeep for other buffers must not reach it.
+static int64_t place_states(const layer_program *program, const core_config *core,
+                            int64_t *offset_bytes) {
+    int64_t end = 0;
+    for (int i = 0; i < program->buffer_count; i++) {
+        if (!program->buffers[i].holds_state)
+            continue;
+        offset_bytes[i] = end;
+        end += round_up(buffer_bytes(&program->buffers[i], core), RT_CACHE_SPAN_BYTES);
+    }
+    return end;
+}
+
 int64_t plan_memory(const layer_program *program, const core_config *core,
                     const bool *joins_previous, int64_t *offset_bytes) {
     arena scratch = {0};
@@ -77,13 +90,15 @@ int64_t plan_memory(const layer_program *program, const core_config *core,
     find_lifetimes(program, joins_previous, lives);
     qsort(lives, (size_t)program->buffer_count, sizeof *lives, by_birth);
     int live_count = 0;
-    int64_t total = 0;
+    const int64_t state_bytes = place_states(program, core, offset_bytes);
+    int64_t total = state_bytes;
     for (lifetime *life = lives; life < lives + program->buffer_count; life++) {
-        if (!life->birth || buffer_is_constant(&program->buffers[life->buffer]))
+        const layer_buffer *buffer = &program->buffers[life->buffer];
+        if (!life->birth || buffer_is_constant(buffer) || buffer->holds_state)
             continue;
         live_count = place_among(live, live_count, life);
-        offset_bytes[life->buffer] = life->offset;
-        total = max64(total, life->offset + life->bytes);
+        offset_bytes[life->buffer] = state_bytes + life->offset;
+        total = max64(total, state_bytes + life->offset + life->bytes);
     }
     arena_release(&scratch);
     return total;

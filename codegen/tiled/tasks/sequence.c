@@ -15,8 +15,13 @@ static const region IN_IMAGE = {SPACE_IMAGE, 1, 0}, IN_WORK = {SPACE_WORK, 1, 0}
 
 void sequence_begin_segment(sequence *state, arena *pool, const machine *on) {
     state->graph = (task_graph){.pool = pool, .on = on};
-    for (space in = 0; in < ON_CHIP_SPACES; in++)
+    for (space in = 0; in < ON_CHIP_SPACES; in++) {
+        const int64_t place = state->rings[in].next_place;
         state->rings[in] = ring_start(&on->core, in);
+        // Constants go after those of earlier segments, so that all may stay for the next run.
+        if (in == SPACE_WEIGHTS || in == SPACE_SCALING || in == SPACE_TABLES)
+            state->rings[in].next_place = place;
+    }
 }
 
 // The next place of a space whose contents are never looked for again.
@@ -29,6 +34,7 @@ static int64_t view_address(const tile_walk *walk, const layer_view *view) {
     int64_t address = view->offset + walk->state->buffer_offset_bytes[view->buffer] /
                                          (walk->core->activation_bits / 8);
     int64_t item = walk->item;
+    address += walk->step * view->strides[0];
     for (int axis = view->rank - (view == &walk->map->layer->matrix ? 3 : 4); axis >= 0; axis--) {
         address += item % view->dims[axis] * view->strides[axis];
         item /= view->dims[axis];
@@ -40,14 +46,34 @@ static region home_of(const tile_walk *walk, const layer_view *view) {
     return buffer_is_constant(&walk->state->program->buffers[view->buffer]) ? IN_IMAGE : IN_WORK;
 }
 
+// Yields its number.
+static int add_piece(const tile_walk *walk, int target, int64_t beats) {
+    sequence *state = walk->state;
+    *ARENA_PUSH(walk->graph->pool, state->pieces, state->piece_count) =
+        (image_piece){target, walk->map, *walk->plan, walk->part, state->image_bytes};
+    state->image_bytes += beats * core_beat_bits(walk->core) / 8;
+    return state->piece_count - 1;
+}
+
+static int table_piece(const tile_walk *walk) {
+    const ir_layer *layer = walk->map->layer;
+    for (int i = 0; layer->shares_table && i < walk->state->piece_count; i++) {
+        const image_piece *piece = &walk->state->pieces[i];
+        if (piece->target == TARGET_TABLE && piece->map->layer->shares_table &&
+            memcmp(piece->map->layer->fixed.scaling.table, layer->fixed.scaling.table,
+                   TABLE_KNOTS * sizeof(int16_t)) == 0)
+            return i;
+    }
+    return add_piece(walk, TARGET_TABLE, TABLE_BEATS);
+}
+
 // The element address in the core image of the current tile's next constant.
 static int64_t constant_address(tile_walk *walk, int target, int64_t beats) {
-    sequence *state = walk->state;
+    const sequence *state = walk->state;
     if (walk->next_piece == walk->piece_count) {
-        *ARENA_PUSH(walk->graph->pool, walk->pieces, walk->piece_count) = state->piece_count;
-        *ARENA_PUSH(walk->graph->pool, state->pieces, state->piece_count) =
-            (image_piece){target, walk->map, *walk->plan, walk->part, state->image_bytes};
-        state->image_bytes += beats * core_beat_bits(walk->core) / 8;
+        const int piece =
+            target == TARGET_TABLE ? table_piece(walk) : add_piece(walk, target, beats);
+        *ARENA_PUSH(walk->graph->pool, walk->pieces, walk->piece_count) = piece;
     }
     return state->pieces[walk->pieces[walk->next_piece++]].offset_bytes /
            (walk->core->activation_bits / 8);
@@ -113,10 +139,32 @@ static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     return held;
 }
 
+// Each block of channels fills the first row of a word.
+static region load_gate(tile_walk *walk, const tile_loops *loops) {
+    const layer_view *matrix = &walk->map->layer->matrix;
+    const int64_t lanes = walk->map->block_lanes, word = core_word_weights(walk->core);
+    const int64_t address = view_address(walk, matrix) + walk->part.first[CHANNELS];
+    const region held = ring_add(walk->graph->pool, &walk->state->rings[SPACE_WEIGHTS],
+                                 &(ring_key){{address, 0, 0, 1}}, loops->blocks);
+    const int64_t channels = walk->part.count[CHANNELS];
+    for (int64_t done = 0; done < channels;) {
+        const int64_t run = min64(lanes, channels - done);
+        const copy_axis axes[3] = {{1, 0, 0}, {(channels - done) / run, lanes, word}, {run, 1, 1}};
+        strided_copy copy = copy_of_box(walk->graph->on->format, address + done,
+                                        (held.place + done / lanes) * word, axes);
+        graph_add_transfer(walk->graph, QUEUE_WEIGHT, TARGET_WEIGHTS, &copy, home_of(walk, matrix),
+                           held);
+        done += axes[1].size * run;
+    }
+    return held;
+}
+
 static region load_weights(tile_walk *walk, const tile_loops *loops) {
     const layer_mapping *map = walk->map;
     if (!uses_weights(map))
         return (region){0};
+    if (map->layer->kind == LAYER_GATE)
+        return load_gate(walk, loops);
     if (layer_has_matrix(map->layer))
         return load_matrix(walk, loops);
     const int target = map->narrow_weights ? TARGET_NARROW_WEIGHTS : TARGET_WEIGHTS;
@@ -292,7 +340,8 @@ static bool next_outputs(tile_walk *walk) {
 
 void sequence_forget(sequence *state) {
     for (space in = 0; in < ON_CHIP_SPACES; in++)
-        ring_forget(&state->rings[in]);
+        if (in != SPACE_TABLES)
+            ring_forget(&state->rings[in]);
 }
 
 tile_walk walk_begin(sequence *state, const layer_mapping *map, const tiling *plan) {
@@ -316,13 +365,20 @@ static void take_turn(tile_walk *walk) {
     if (walk->started)
         walk->next_piece = resumed_piece;
     else
-        walk->first_piece = walk->next_piece;
+        walk->first_piece = walk->layer_pieces = walk->next_piece;
     walk->setup = next_place(walk, SPACE_SETUP);
     const int table_bank = (int)(walk->table.place % walk->state->rings[SPACE_TABLES].capacity);
     task *setup = add_setup(walk->graph, map, walk->plan, table_bank);
     setup->written = walk->setup;
     setup->setup.resumes = walk->started;
     walk->started = true;
+}
+
+void walk_take_step(tile_walk *walk, int64_t step) {
+    walk->step = step;
+    walk->finished = false;
+    walk->next_piece = walk->first_piece = walk->layer_pieces;
+    take_turn(walk);
 }
 
 void walk_on(tile_walk *walk) {

@@ -35,17 +35,21 @@ typedef struct {
     task_graph *graph;
     region setup, table, shared_scaling; // what every tile of the layer reads
     tile part;                           // the next one
-    int64_t item;
+    int64_t item, step;
     bool started, finished;
     // Every pixel tile takes the same constants in the same order, so the first one places them.
     int *pieces; // the layer's, by their numbers in the sequence
     int piece_count, first_piece, next_piece;
+    int layer_pieces; // the first so many serve every tile
 } tile_walk;
 
-// From here on, no layer relies on what those before left on chip, so a run can start here.
+// From here on, no layer relies on what those before left on chip, but for a table that it shares.
 void sequence_forget(sequence *state);
 
 tile_walk walk_begin(sequence *state, const layer_mapping *map, const tiling *plan);
+
+// Starts the tiles of a layer in a loop over again, for one of its steps.
+void walk_take_step(tile_walk *walk, int64_t step);
 
 // Adds the tasks of the next tile of outputs, after a setup if the last tile was another layer's.
 void walk_on(tile_walk *walk);

@@ -74,7 +74,10 @@ static double advance(timeline *line, double now) {
         else
             rates[PACING[i]] = 1;
     }
-    const bool crowded = rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0;
+    const bool crowded =
+        rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0 &&
+        next_task(line, QUEUE_ACTIVATION)->cycles + next_task(line, QUEUE_WEIGHT)->cycles >
+            on->memory.read_latency + on->core.burst_beats;
     share_channel(line, rates);
     for (engine runner = 0; runner < QUEUE_COUNT; runner++)
         if (rates[runner] > 0)

@@ -82,7 +82,7 @@ void derive_waits(wait_history *history, task_graph *graph) {
     for (; history->seen < graph->count; history->seen++) {
         const engine runner = graph->order[history->seen];
         task *next = &graph->tasks[runner][history->seen_of[runner]];
-        if (next->layer != history->layer) {
+        if (next->layer != history->layer || next->kind == TASK_SETUP) {
             history->layer = next->layer;
             history->earlier_stores = history->seen_of[QUEUE_STORE];
         }

@@ -12,7 +12,7 @@ enum {
     LOAD_DELAY = 10,
     ENGINE_DELAY = 33, // and a cycle for each row of DSPs, and for each further pixel's words
     STORE_DELAY = 21,
-    START_DELAY = 78,
+    START_DELAY = 45,
     PORTS_DELAY = 3, // through the queues that join two ports
 };
 

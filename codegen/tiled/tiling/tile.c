@@ -56,7 +56,8 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
         .extent = {[KERNEL_ROWS] = layer->rows.kernel, layer->columns.kernel, 1},
         .batch = 1,
         .stretches = 1,
-        .step_lanes = on->core.input_lanes / (layer_has_matrix(layer) ? on->core.dsp_products : 1),
+        .step_lanes =
+            on->core.input_lanes / (layer->kind == LAYER_MATMUL ? on->core.dsp_products : 1),
         .merged_groups = 1,
         .group_outputs = 1,
         .order = {ROWS, COLUMNS, CHANNELS},
@@ -256,6 +257,9 @@ input_box largest_input(const layer_mapping *map, const tiling *plan, bool padde
 }
 
 int64_t tap_stride(const layer_mapping *map, const tiling *plan) {
+    // A gate loads no weights for further taps, so those must fall in the padding, which is zero.
+    if (map->layer->kind == LAYER_GATE)
+        return core_depthwise_lanes(map->core) + map->core->activation_elements;
     // With one tap a step, the buffer's second read fetches the next row, for unaligned runs.
     if (plan->taps == ONE_TAP)
         return core_depthwise_lanes(map->core);

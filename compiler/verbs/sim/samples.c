@@ -4,6 +4,7 @@
 #include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/sim/setup.h"
 #include "compiler/verbs/support.h"
+#include "ir/graph/state.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -122,7 +123,9 @@ static void *work(void *context) {
                       .functions = self.all->builds.functions,
                       .progress = note_progress,
                       .context = &self};
-    arena pool = {0};
+    arena pool = {0}, lasting = {0};
+    sim_sequence sequence = {.state = graph_new_state(&lasting, job.contents->graph)};
+    job.sequence = graph_has_state(job.contents->graph) ? &sequence : NULL;
     int64_t sample;
     for (const rt_tensor *inputs; (inputs = take_sample(self.all, &pool, &job, &sample));) {
         simulation_result result;
@@ -133,6 +136,8 @@ static void *work(void *context) {
             note_progress(&self, 1);
         arena_release(&pool);
     }
+    sim_platform_close(&sequence.board);
+    arena_release(&lasting);
     return NULL;
 }
 
@@ -142,7 +147,10 @@ static void run_workers(campaign *all) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    int jobs = sim_job_count(&all->request->conditions);
+    // With state, the samples are one sequence.
+    int jobs = graph_has_state(all->summary.contents->graph)
+                   ? 1
+                   : sim_job_count(&all->request->conditions);
     int64_t started = 0, wanted = min64(jobs, all->summary.sample_count) - 1;
     double started_at = wall_seconds();
     context_progress(all->context, 0, all->summary.sample_count);

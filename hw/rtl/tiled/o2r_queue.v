@@ -1,6 +1,9 @@
 // One descriptor queue: prefetches from the image, assembles and checks each descriptor, and
 // counts those that have finished. The descriptor holds from a clock before valid_o until a clock
 // after take_i.
+//
+// It stops fetching at the run's last descriptor. And until the first is taken it fetches only two,
+// which leaves the bus to the run's first loads.
 `include "o2r_widths.vh"
 
 module o2r_queue #(
@@ -42,6 +45,7 @@ module o2r_queue #(
     localparam integer BEAT_BITS = `O2R_OFFSET_BITS - LANE_BITS;
     localparam integer BEATS = (BITS + BUS_BITS - 1) / BUS_BITS;
     localparam integer ASSEMBLED_BITS = $clog2(BEATS + 1);
+    localparam integer FEW_BITS = $clog2(DEPTH / BEATS + 3), AHEAD_BITS = FEW_BITS + ASSEMBLED_BITS + 1;
 
     `O2R_REQUIRE(BITS > 0, BITS_must_be_positive)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(BURST_BEATS) && BURST_BEATS >= 2, BURST_BEATS_must_be_a_power_of_two_from_2)
@@ -54,7 +58,8 @@ module o2r_queue #(
     reg [`O2R_PROGRESS_BITS-1:0] taken_q, end_q;
     reg [ASSEMBLED_BITS-1:0] assembled_q;
     reg [7:0] check_q;
-    reg wanted_q;
+    reg wanted_q, begun_q, took_q;
+    reg [AHEAD_BITS-1:0] needed_q;  // beats of the descriptors that are left, or more than there is room for
 
     // Fetches end on chunk boundaries, so none crosses a burst's.
     wire [ROOM_BITS-1:0] fetch_beats =
@@ -64,6 +69,13 @@ module o2r_queue #(
     assign fetch_count_o   = `O2R_ZERO_EXTEND(fetch_beats, ROOM_BITS, `O2R_BURST_COUNT_BITS) << LANE_BITS;
     assign drained_o       = taken_q == progress_o;
     assign exhausted_o     = taken_q == end_q;
+
+    wire [`O2R_PROGRESS_BITS-1:0] left = end_q - taken_q;
+    wire [FEW_BITS-1:0] few_left = !begun_q ? 2 : left[FEW_BITS-1:0] | {FEW_BITS{|left[`O2R_PROGRESS_BITS-1:FEW_BITS]}};
+    // needed_q is a clock behind, so it still counts a descriptor that has just been taken.
+    wire [ASSEMBLED_BITS-1:0] held = took_q ? BEATS[ASSEMBLED_BITS-1:0] : assembled_q;
+    wire [AHEAD_BITS-1:0] ahead = DEPTH[AHEAD_BITS-1:0] - `O2R_ZERO_EXTEND(room_q, ROOM_BITS, AHEAD_BITS) +
+        `O2R_ZERO_EXTEND(held, ASSEMBLED_BITS, AHEAD_BITS);
 
     wire buffered, unused_full;
     wire [BUS_BITS-1:0] beat;
@@ -103,7 +115,10 @@ module o2r_queue #(
                 if (assembled_q == n[ASSEMBLED_BITS-1:0]) beats_q[n*BUS_BITS+:BUS_BITS] <= beat;
 
     always @(posedge clk_i) begin
-        wanted_q <= room_q >= CHUNK[ROOM_BITS-1:0] && !exhausted_o && !fetch_taken_i;
+        needed_q <= `O2R_ZERO_EXTEND(few_left, FEW_BITS, AHEAD_BITS) * BEATS[AHEAD_BITS-1:0];
+        took_q   <= take_i;
+        begun_q  <= !clear_i && (begun_q || take_i);
+        wanted_q <= room_q >= CHUNK[ROOM_BITS-1:0] && ahead < needed_q && !exhausted_o && !fetch_taken_i;
         room_q <= room_q - (fetch_taken_i ? fetch_beats : 0) + {{(ROOM_BITS - 1) {1'b0}}, shift};
         if (fetch_taken_i) beat_q <= {beat_q[BEAT_BITS-1:CHUNK_BITS] + 1'b1, {CHUNK_BITS{1'b0}}};
 

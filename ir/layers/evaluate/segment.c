@@ -1,6 +1,9 @@
 #include "ir/layers/evaluate/segment.h"
 
 #include "base/numbers.h"
+#include "ir/layers/evaluate/fixed.h"
+#include "ir/layers/evaluate/real.h"
+#include "ir/layers/loop.h"
 #include "ir/layers/transfer.h"
 #include "ir/layers/views.h"
 
@@ -146,10 +149,30 @@ void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t 
     segment_abandon(buffers, segment);
 }
 
-void segment_begin_layer(const segment_buffers *buffers, int index) {
+static void hold_layer_buffers(const segment_buffers *buffers, int index) {
     const layer_view *views[LAYER_MAX_VIEWS];
     for (int v = layer_views(&buffers->program->layers[index], views); v-- > 0;)
         segment_hold(buffers, views[v]->buffer);
+}
+
+static void run_loop(const segment_buffers *buffers, const ir_layer *first) {
+    for (int64_t turn = 0; turn < loop_steps(first); turn++) {
+        for (const ir_layer *layer = first; layer < first + first->loop.layer_count; layer++) {
+            const ir_layer step = layer_at_step(layer, loop_step_at(first, turn));
+            if (buffers->fixed)
+                evaluate_fixed_layer(&step, buffers->program->activation_bits, buffers->fixed);
+            else
+                evaluate_real_layer(&step, buffers->real);
+        }
+    }
+}
+
+void segment_begin_layer(const segment_buffers *buffers, int index) {
+    const ir_layer *layer = &buffers->program->layers[index];
+    for (int i = 0; i < max64(1, layer->loop.layer_count); i++)
+        hold_layer_buffers(buffers, index + i);
+    if (layer->loop.layer_count)
+        run_loop(buffers, layer);
 }
 
 static void drop_layer_buffers(const segment_buffers *buffers, int index, int done) {

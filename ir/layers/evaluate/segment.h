@@ -28,6 +28,8 @@ void segment_load(const segment_buffers *buffers, const rt_call *call, int64_t c
 void segment_load_from(const segment_buffers *buffers, const segment_buffers *real,
                        const layer_segment *segment);
 void segment_hold(const segment_buffers *buffers, int buffer); // for a caller that loads it itself
+// At a loop's first layer, this runs the whole loop. Each of its layers then finds its operands
+// complete, and can be evaluated like any other, which gives the same results again.
 void segment_begin_layer(const segment_buffers *buffers, int index);
 void segment_end_layer(const segment_buffers *buffers, int index);
 void segment_store(const segment_buffers *buffers, const rt_call *call, int64_t chunk);

@@ -233,6 +233,9 @@ static inline void reduce_windows(const plan *job, const sum_block *block, const
         int64_t tap_column = tap % layer->columns.kernel;
         if (layer_has_weights(layer))
             load_run(job->weights, block->first_channel * taps + tap, taps, count, space->weights);
+        if (layer_has_matrix(layer))
+            load_run(job->weights, block->positions[0].matrix + block->first_channel, 1, count,
+                     space->weights);
         for (int64_t p = 0; p < block->position_count; p++) {
             const layer_position *at = &block->positions[p];
             load_pixel(job, at->input, tap_position(&layer->rows, at->row, tap_row),

@@ -94,6 +94,9 @@ class Driver:
     def abort(self):
         return STATUSES[self.calls.abort(self.handle)]
 
+    def reset_state(self):
+        return STATUSES[self.library.net_reset_state(self.handle)]
+
     def self_test(self):
         """The status, and what it printed."""
         lines = []
