@@ -6,6 +6,8 @@ option(ONNX2RTL_TESTS "Build the unit tests" ON)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -30,9 +32,9 @@ include(cmake/embedded.cmake)
 
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
   base/*.c runtime/*.c ir/*.c frontend/*.c quant/*.c codegen/*.c sim/*.c samples/*.c report/*.c
-  compiler/*.c cli/*.c)
+  compiler/*.c)
 # runtime/platform holds code that is built only inside a package.
-list(FILTER SOURCES EXCLUDE REGEX "/(cli/main\\.c$|runtime/platform/)")
+list(FILTER SOURCES EXCLUDE REGEX "/runtime/platform/[^/]*$")
 # The layer evaluator's loops run several times faster as vectors.
 set_source_files_properties(ir/layers/evaluate/sums.c ir/layers/evaluate/real.c
   quant/integers/compensate.c   PROPERTIES COMPILE_OPTIONS -O3)
@@ -42,8 +44,17 @@ target_compile_definitions(compiler PUBLIC _XOPEN_SOURCE=700 ONNX2RTL_VERSION="$
 target_compile_options(compiler PRIVATE ${WARNINGS})
 target_link_libraries(compiler PUBLIC onnx_proto PkgConfig::LIBRARIES Threads::Threads m
   ${CMAKE_DL_LIBS})
+# A failed assertion abandons the call, and not the caller's process: see base/guard.c.
+target_link_options(compiler INTERFACE LINKER:--wrap=__assert_fail,--undefined=__wrap___assert_fail)
 
-add_executable(onnx2rtl cli/main.c)
+add_library(libonnx2rtl SHARED $<TARGET_OBJECTS:compiler>)
+target_link_libraries(libonnx2rtl PRIVATE compiler)
+target_link_options(libonnx2rtl PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(libonnx2rtl PROPERTIES OUTPUT_NAME onnx2rtl LINKER_LANGUAGE C)
+
+# The program uses only the public header. It has its own copy of the library, so it runs anywhere.
+file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS cli/*.c)
+add_executable(onnx2rtl ${PROGRAM_SOURCES})
 target_compile_options(onnx2rtl PRIVATE ${WARNINGS})
 target_link_libraries(onnx2rtl PRIVATE compiler)
 include(cmake/install.cmake)

@@ -1,26 +1,23 @@
 #include "base/arena.h"
 
+#include "base/guard.h"
+
 #include <stdalign.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 1 << 16, FIRST_CAPACITY = 4 };
+// The first block is small, since many arenas hold only a few strings.
+enum { FIRST_BLOCK_BYTES = 1 << 12, BLOCK_BYTES = 1 << 16, FIRST_CAPACITY = 4 };
 
 struct arena_block {
     arena_block *older;
     max_align_t bytes[];
 };
 
-static _Noreturn void out_of_memory(void) {
-    fputs("onnx2rtl: error: out of memory\n", stderr);
-    exit(1);
-}
-
 static char *add_block(arena *pool, size_t bytes) {
-    arena_block *block = calloc(1, sizeof *block + bytes);
+    arena_block *block = guard_allocate(sizeof *block + bytes, true);
     if (!block)
-        out_of_memory();
+        guard_out_of_memory();
     block->older = pool->blocks;
     pool->blocks = block;
     return (char *)block->bytes;
@@ -29,13 +26,13 @@ static char *add_block(arena *pool, size_t bytes) {
 void *arena_alloc(arena *pool, size_t count, size_t item_bytes) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > (size_t)-1 / 2)
-        out_of_memory();
+        guard_out_of_memory();
     if (bytes > BLOCK_BYTES / 4)
         return add_block(pool, bytes);
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!pool->next || bytes > pool->left) {
-        pool->next = add_block(pool, BLOCK_BYTES);
-        pool->left = BLOCK_BYTES;
+        pool->left = pool->next || bytes > FIRST_BLOCK_BYTES ? BLOCK_BYTES : FIRST_BLOCK_BYTES;
+        pool->next = add_block(pool, pool->left);
     }
     char *start = pool->next;
     pool->next += bytes;
@@ -79,7 +76,7 @@ char *arena_format(arena *pool, const char *format, ...) {
 void arena_release(arena *pool) {
     while (pool->blocks) {
         arena_block *older = pool->blocks->older;
-        free(pool->blocks);
+        guard_free(pool->blocks);
         pool->blocks = older;
     }
     *pool = (arena){0};

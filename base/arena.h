@@ -13,8 +13,7 @@ typedef struct {
     size_t left;
 } arena;
 
-// Zeroed and aligned for any type. Sizes from a user's file are checked against the stated limits
-// before they come here, so exhaustion ends the program.
+// Zeroed and aligned for any type. If memory runs out, the call is abandoned: see base/guard.h.
 void *arena_alloc(arena *pool, size_t count, size_t item_bytes);
 void *arena_copy(arena *pool, const void *items, size_t count, size_t item_bytes);
 char *arena_format(arena *pool, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,7 +1,9 @@
-#define _GNU_SOURCE // NOLINT: for versionsort
+#define _GNU_SOURCE // NOLINT: for versionsort and gettid
 #include "base/files.h"
 
+#include "base/attachments.h"
 #include "base/files_internal.h"
+#include "base/guard.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -19,6 +21,17 @@ static bool cannot(diag *log, const char *verb, const char *path) {
     return diag_error(log, "cannot %s '%s': %s", verb, path, strerror(errno));
 }
 
+void descriptor_release(void *descriptor, size_t unused) {
+    (void)unused;
+    guard_drop(descriptor);
+    close(*(int *)descriptor);
+}
+
+void mapping_release(void *address, size_t bytes) {
+    guard_drop(address);
+    munmap(address, bytes);
+}
+
 static bool open_for_reading(diag *log, const char *path, int *descriptor, struct stat *status) {
     *descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (*descriptor < 0)
@@ -29,11 +42,36 @@ static bool open_for_reading(diag *log, const char *path, int *descriptor, struc
     return diag_error(log, "'%s' is a folder, where a file is needed", path);
 }
 
+static bool too_long(diag *log, const char *path, size_t limit_bytes) {
+    return diag_error(log, "'%s' is longer than the limit of %zu bytes", path, limit_bytes);
+}
+
+static bool holds_a_file(diag *log, const attachment *given) {
+    return !given->array ||
+           diag_error(log, "'%s' is an array, where a file is needed", given->name);
+}
+
+static bool read_attached(arena *pool, diag *log, const attachment *given, size_t limit_bytes,
+                          file_bytes *contents) {
+    if (!holds_a_file(log, given))
+        return false;
+    if (given->length > limit_bytes)
+        return too_long(log, given->name, limit_bytes);
+    text copy = {.pool = pool};
+    text_append(&copy, given->bytes, given->length);
+    *contents = (file_bytes){text_string(&copy), copy.length};
+    return true;
+}
+
 bool file_read(arena *pool, diag *log, const char *path, size_t limit_bytes, file_bytes *contents) {
+    const attachment *given = attachment_find(path);
+    if (given)
+        return read_attached(pool, log, given, limit_bytes, contents);
     int descriptor = -1;
     struct stat status;
     if (!open_for_reading(log, path, &descriptor, &status))
         return false;
+    guard_hold(descriptor_release, &descriptor, 0);
     bool fits = (size_t)status.st_size <= limit_bytes;
     size_t capacity = fits ? (size_t)status.st_size + 1 : 1;
     text all = {.pool = pool, .bytes = arena_alloc(pool, capacity, 1), .capacity = capacity};
@@ -44,14 +82,31 @@ bool file_read(arena *pool, diag *log, const char *path, size_t limit_bytes, fil
         fits = all.length <= limit_bytes;
     }
     bool ok = got >= 0 || cannot(log, "read", path);
-    close(descriptor);
+    descriptor_release(&descriptor, 0);
     if (!fits)
-        return diag_error(log, "'%s' is longer than the limit of %zu bytes", path, limit_bytes);
+        return too_long(log, path, limit_bytes);
     *contents = (file_bytes){all.bytes, all.length};
     return ok;
 }
 
+// A copy, since a reader may make its mapping writable.
+static bool map_attached(diag *log, const attachment *given, file_bytes *contents) {
+    *contents = (file_bytes){"", 0};
+    if (given->length == 0)
+        return holds_a_file(log, given);
+    void *copy =
+        mmap(NULL, given->length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy == MAP_FAILED)
+        guard_out_of_memory();
+    guard_hold(mapping_release, copy, given->length);
+    *contents = (file_bytes){memcpy(copy, given->bytes, given->length), given->length};
+    return true;
+}
+
 bool file_map(diag *log, const char *path, file_bytes *contents) {
+    const attachment *given = attachment_find(path);
+    if (given)
+        return map_attached(log, given, contents);
     int descriptor = -1;
     struct stat status;
     if (!open_for_reading(log, path, &descriptor, &status))
@@ -64,12 +119,14 @@ bool file_map(diag *log, const char *path, file_bytes *contents) {
         return diag_error(log, "'%s' is a pipe or a device; save its contents to a file", path);
     if (ok)
         *contents = (file_bytes){bytes, length};
+    if (ok && length)
+        guard_hold(mapping_release, (void *)bytes, length);
     return ok;
 }
 
 void file_unmap(file_bytes *contents) {
     if (contents->length)
-        munmap((void *)contents->bytes, contents->length);
+        mapping_release((void *)contents->bytes, contents->length);
     *contents = (file_bytes){0};
 }
 
@@ -109,7 +166,7 @@ bool file_write(diag *log, const char *path, const void *bytes, size_t length) {
         return write_and_close(open(path, flags, 0666), bytes, length) ||
                cannot(log, "write", path);
     arena scratch = {0};
-    const char *partial = arena_format(&scratch, "%s.%d.partial", path, (int)getpid());
+    const char *partial = arena_format(&scratch, "%s.%d.partial", path, (int)gettid());
     sigset_t earlier = signals_hold();
     bool ok = write_and_close(open(partial, flags, 0666), bytes, length) && !rename(partial, path);
     if (!ok) {
@@ -129,12 +186,12 @@ bool text_write_in(diag *log, const char *folder, const char *name, const text *
 
 bool path_exists(const char *path) {
     struct stat status;
-    return lstat(path, &status) == 0;
+    return attachment_find(path) || lstat(path, &status) == 0;
 }
 
 bool path_is_folder(const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return !attachment_find(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 const char *path_join(arena *pool, const char *folder, const char *name) {

@@ -19,6 +19,10 @@ bool file_read(arena *pool, diag *log, const char *path, size_t limit_bytes, fil
 bool file_map(diag *log, const char *path, file_bytes *contents);
 void file_unmap(file_bytes *contents);
 
+// For guard_hold. Each also drops its hold. The first takes the address of an int.
+void descriptor_release(void *descriptor, size_t unused);
+void mapping_release(void *address, size_t bytes);
+
 // On failure, an earlier file of that name is left as it was.
 bool file_write(diag *log, const char *path, const void *bytes, size_t length);
 
@@ -42,7 +46,8 @@ bool folder_create(diag *log, const char *path); // with its parents; it may exi
 void folder_remove(const char *path);            // with all that it holds; links are not followed
 
 // Files are written to a hidden folder, and moved to the destination by staged_commit. If the
-// program ends before that, in whatever way, the hidden folder is removed.
+// call is abandoned before that, the hidden folder is removed. Where the guard allows a janitor, a
+// small process removes it even if the program is killed.
 typedef struct {
     arena *pool;
     diag *log;

@@ -1,57 +1,26 @@
-#define _GNU_SOURCE // NOLINT: for pipe2 and posix_spawn_file_actions_addchdir_np
+#define _GNU_SOURCE // NOLINT: for posix_spawn_file_actions_addchdir_np
 #include "base/process.h"
 
 #include "base/files.h"
+#include "base/guard.h"
+#include "base/mourner.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { SIGNAL_STATUS = 128, SHOWN_LINES = 30 };
+enum { FIRST_NAP_NS = 200000, LONGEST_NAP_NS = 20000000 };
 
-// Starts a program in the process group `group`, or in a new one if that is 0. Whatever this
-// process does with SIGTERM, the program must die of it.
-static int spawn_in_group(pid_t *id, const char *const *arguments,
-                          const posix_spawn_file_actions_t *actions, pid_t group) {
-    sigset_t none, terminate;
-    sigemptyset(&none);
-    sigemptyset(&terminate);
-    sigaddset(&terminate, SIGTERM);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                              POSIX_SPAWN_SETSIGDEF);
-    posix_spawnattr_setpgroup(&attributes, group);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &terminate);
-    int failure =
-        posix_spawnp(id, arguments[0], actions, &attributes, (char *const *)arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    return failure;
-}
-
-// The warden leads the program's process group, and ends all of it when a pipe from this process
-// closes. Unlike a signal handler, that needs no global state, and also covers a crash and SIGKILL.
+// The warden leads the program's process group, and ends all of it when this process ends.
 static int start_warden(process *child) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return errno;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    const char *arguments[] = {"/bin/sh", "-c", "read -r line; kill -s TERM 0", NULL};
-    int failure = spawn_in_group(&child->warden, arguments, &actions, 0);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[0]);
-    child->lifeline = ends[1];
-    if (failure)
-        close(child->lifeline);
-    return failure;
+    return start_mourner("read -r line; kill -s TERM 0", "warden", &child->warden,
+                         &child->lifeline);
 }
 
 // Ends whatever is left of the group.
@@ -70,8 +39,7 @@ static int spawn(process *child) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, fileno(child->capture), STDOUT_FILENO);
-    if (!child->shows_errors)
-        posix_spawn_file_actions_adddup2(&actions, fileno(child->capture), STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(child->capture), STDERR_FILENO);
     if (child->folder)
         posix_spawn_file_actions_addchdir_np(&actions, child->folder);
     failure = spawn_in_group(&child->id, child->arguments, &actions, child->warden);
@@ -79,6 +47,26 @@ static int spawn(process *child) {
     if (failure)
         release_warden(child);
     return failure;
+}
+
+static void end_held(void *held, size_t unused) {
+    (void)unused;
+    const process *child = held;
+    release_warden(child);
+    kill(child->id, SIGKILL);
+    waitpid(child->id, NULL, 0);
+    fclose(child->capture);
+}
+
+// Naps, so that the call can be cancelled meanwhile.
+static bool wait_for(pid_t id, int *status) {
+    pid_t ended;
+    for (long nap = FIRST_NAP_NS; (ended = waitpid(id, status, WNOHANG)) == 0;) {
+        guard_check();
+        nanosleep(&(struct timespec){.tv_nsec = nap}, NULL);
+        nap += nap < LONGEST_NAP_NS ? nap / 4 : 0;
+    }
+    return ended == id;
 }
 
 bool process_start(diag *log, process *child) {
@@ -90,8 +78,10 @@ bool process_start(diag *log, process *child) {
     if (!child->capture)
         return diag_error(log, "cannot make a temporary file: %s", strerror(errno));
     int failure = spawn(child);
-    if (!failure)
+    if (!failure) {
+        guard_hold(end_held, child, 0);
         return true;
+    }
     fclose(child->capture);
     if (failure != ENOENT || strchr(program, '/'))
         return diag_error(log, "cannot run '%s': %s", program, strerror(failure));
@@ -102,8 +92,9 @@ bool process_start(diag *log, process *child) {
 
 bool process_wait(arena *pool, diag *log, process *child) {
     int status = 0;
-    bool ok = waitpid(child->id, &status, 0) == child->id ||
+    bool ok = wait_for(child->id, &status) ||
               diag_error(log, "lost track of '%s': %s", child->arguments[0], strerror(errno));
+    guard_drop(child);
     release_warden(child);
     child->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
     text output = {.pool = pool};

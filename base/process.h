@@ -11,7 +11,6 @@ typedef struct {
     const char *const *arguments; // ended by NULL; the first is looked up in PATH
     const char *folder;           // the working directory, or NULL for ours
     const char *install_hint;     // shown if it is missing, such as "sudo apt install verilator"
-    bool shows_errors;            // its standard error goes to ours, and is not captured
 
     // Results.
     const char *output; // standard output and standard error, as they came

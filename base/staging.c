@@ -1,6 +1,8 @@
 // Staged output folders; files.h has the interface.
 #include "base/files.h"
 #include "base/files_internal.h"
+#include "base/guard.h"
+#include "base/mourner.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -18,24 +20,18 @@ static bool cannot_write(const staged_folder *out, const char *name) {
     return diag_error(out->log, "cannot write '%s': %s", path, cause);
 }
 
-// The janitor sleeps on a pipe that closes when this process ends. Unlike a signal handler, that
-// needs no global state, and also covers a crash, exhausted memory and SIGKILL.
 static bool start_janitor(staged_folder *out) {
-    int ends[2];
-    if (pipe(ends) != 0)
-        return false;
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
-    out->janitor = fork();
-    if (out->janitor == 0) {
-        char nothing = 0;
-        close(ends[1]);
-        if (read(ends[0], &nothing, 1) == 0)
-            folder_remove(out->scratch);
-        _exit(0);
-    }
-    close(ends[0]);
-    out->lifeline = ends[1];
-    return out->janitor > 0;
+    const guard *owner = guard_current();
+    if (owner && !owner->allows_janitor)
+        return true;
+    errno = start_mourner("trap '' HUP INT TERM; read -r line; command -p rm -rf -- \"$0\"",
+                          out->scratch, &out->janitor, &out->lifeline);
+    return errno == 0;
+}
+
+static void discard_held(void *out, size_t unused) {
+    (void)unused;
+    staged_discard(out);
 }
 
 bool staged_begin(staged_folder *out, arena *pool, diag *log, const char *destination,
@@ -54,8 +50,10 @@ bool staged_begin(staged_folder *out, arena *pool, diag *log, const char *destin
     if (!path_is_folder(nearest))
         return diag_error(log, "cannot write the folder '%s': '%s' is a file", destination,
                           nearest);
-    sigset_t earlier = signals_hold(); // the janitor keeps them held, so it outlives Ctrl-C
+    sigset_t earlier = signals_hold();
     out->scratch = mkdtemp(arena_format(pool, "%s/.onnx2rtl-partial-XXXXXX", nearest));
+    if (out->scratch)
+        guard_hold(discard_held, out, 0);
     out->path = out->scratch ? path_join(pool, out->scratch, "new") : NULL;
     bool ok = out->scratch && create_folders(out->path) && start_janitor(out);
     if (!ok) {
@@ -187,6 +185,7 @@ static bool place_folder(const staged_folder *out) {
 }
 
 bool staged_commit(staged_folder *out) {
+    guard_check();
     name_list files = {0};
     bool ok = list_staged(out, "", &files) && write_record(out, &files);
     sigset_t earlier = signals_hold();
@@ -199,6 +198,7 @@ bool staged_commit(staged_folder *out) {
 void staged_discard(staged_folder *out) {
     if (!out->scratch)
         return;
+    guard_drop(out);
     folder_remove(out->scratch);
     out->scratch = NULL;
     if (out->janitor > 0) {

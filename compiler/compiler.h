@@ -1,6 +1,6 @@
-// The compiler's public face: a function for each verb. Each takes a request, of which fields left
-// zero take their defaults, and fills in a result that report/ can render. None prints. Messages go
-// to the context's log, and false means that an error has gone there.
+// Behind the library's commands: a function for each verb. Each takes a request, of which fields
+// left zero take their defaults, and fills in a result that report/ can render. None prints.
+// Messages go to the context's log, and false means that an error has gone there.
 #pragma once
 
 #include "compiler/settings/settings.h"
@@ -15,9 +15,10 @@
 typedef struct {
     arena *pool; // owns the results
     diag *log;
-    // Either may be NULL. They get `state`, and are never called by two threads at once.
+    // Any may be NULL. They get `state`, and are never called by two threads at once.
     void (*progress)(void *state, double samples_done, int64_t sample_count);
-    void (*show)(void *state, const char *lines); // a stage's dump, or a line of the self-test
+    void (*begin)(void *state, const char *stage); // of a compilation
+    void (*show)(void *state, const char *lines);  // a stage's dump, or a line of the self-test
     void *state;
 } compiler_context;
 
@@ -40,7 +41,8 @@ typedef struct {
     bool forbids_host; // a node on the host is then an error
     bool keeps_graphs; // for coverage_print_page
     // Or NULL. Sees a model's placement in full, before the model is released.
-    void (*placed)(void *state, const placement_summary *summary);
+    void (*placed)(const void *state, const placement_summary *summary);
+    const void *state;
 } coverage_request;
 
 // A model that cannot be compiled is an error, but the result still holds all that was found. It
@@ -50,7 +52,7 @@ bool compiler_coverage(const compiler_context *context, const coverage_request *
 
 typedef struct {
     name_list samples;  // [NAME=]PATH words
-    const char *output; // the folder for the outputs
+    const char *output; // the folder for the outputs, or NULL to keep them in the pool
 } run_request;
 
 typedef struct {
@@ -66,6 +68,10 @@ bool compiler_run_model(const compiler_context *context, const char *model_path,
 // In the integer model. Packages come from package_read, and must outlast the results.
 bool compiler_run_package(const compiler_context *context, const package *contents,
                           const run_request *request, written_outputs *result);
+
+// Gives the samples themselves as the outputs: decoded, preprocessed, converted and stacked.
+bool compiler_prepare_samples(const compiler_context *context, const package *contents,
+                              const run_request *request, written_outputs *result);
 
 // The conditions that the core is simulated under.
 typedef struct {

@@ -244,6 +244,7 @@ static void finish_model(const request *job, ir_model *model) {
 static void report_unsupported(const request *job, const ir_model *model) {
     name_map reasons = {.pool = job->scratch};
     text *messages = ARENA_NEW(job->scratch, text, model->unsupported_count);
+    const char **first_nodes = ARENA_NEW(job->scratch, const char *, model->unsupported_count);
     int count = 0;
     for (int i = 0; i < model->origin_count; i++) {
         const char *reason = model->origins[i].unsupported;
@@ -256,11 +257,13 @@ static void report_unsupported(const request *job, const ir_model *model) {
             continue;
         }
         names_set(&reasons, reason, count);
+        first_nodes[count] = model->origins[i].name;
         messages[count].pool = job->scratch;
         text_print(&messages[count++], "%s: %s: %s", model->path, node, reason);
     }
     for (int i = 0; i < count; i++)
-        diag_report(job->log, DIAG_ERROR, "%s", text_string(&messages[i]));
+        diag_report(diag_about(job->log, first_nodes[i]), DIAG_ERROR, "%s",
+                    text_string(&messages[i]));
 }
 
 static ir_model *import_model(const request *job) {

@@ -1,6 +1,7 @@
 #include "report/targets.h"
 
 #include "codegen/backends.h"
+#include "report/format/json.h"
 #include "report/format/table.h"
 
 static void add_row(table *grid, const target *where, const core_config *core) {
@@ -23,6 +24,25 @@ void targets_print_table(text *out, const target_list *list) {
     text_print(out, "\nThe default is " DEFAULT_TARGET
                     ". Clocks are assumed. Memory is what the board can "
                     "be expected\nto offer as one contiguous buffer.\n");
+}
+
+static json_t *target_json(arena *pool, const target_entry *entry) {
+    const target *where = &entry->where;
+    const core_estimate size = estimate_core(where, &entry->core);
+    json_t *used = json_object();
+    for (int kind = 0; kind < RESOURCE_COUNT; kind++)
+        json_object_set_new(used, resource_key(kind), json_real(size.used.amount[kind]));
+    return json_pack("{so ss so sf si so}", "name", json_name(pool, where->name), "family",
+                     family_names[where->family], "description",
+                     json_name(pool, where->description), "clock_mhz", where->clock_mhz,
+                     "multipliers", size.multipliers, "estimated_resources", used);
+}
+
+void targets_print_json(text *out, const target_list *list) {
+    json_t *rows = json_array();
+    for (int i = 0; i < list->count; i++)
+        json_array_append_new(rows, target_json(out->pool, &list->items[i]));
+    text_print(out, "%s", json_text(out->pool, json_pack("{so}", "targets", rows)));
 }
 
 void targets_print_file(text *out, const target_entry *entry) {

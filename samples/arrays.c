@@ -1,5 +1,6 @@
 #include "samples/arrays.h"
 
+#include "base/attachments.h"
 #include "base/numbers.h"
 #include "frontend/frontend.h"
 
@@ -17,8 +18,14 @@ bool has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot, extension) == 0;
 }
 
+static const rt_tensor *attached_array(const char *path) {
+    const attachment *given = attachment_find(path);
+    return given ? given->array : NULL;
+}
+
 bool is_array_file(const char *path) {
-    return has_extension(path, ".npy") || has_extension(path, ".npz") || has_extension(path, ".pb");
+    return attached_array(path) || has_extension(path, ".npy") || has_extension(path, ".npz") ||
+           has_extension(path, ".pb");
 }
 
 const char *array_label(arena *pool, const array_ref *array) {
@@ -100,10 +107,15 @@ static bool read_pb_header(diag *log, array_ref *array) {
 
 bool arrays_find(arena *pool, diag *log, const char *path, array_list *found) {
     *found = (array_list){0};
-    if (has_extension(path, ".npz"))
+    const rt_tensor *attached = attached_array(path);
+    if (!attached && has_extension(path, ".npz"))
         return find_members(pool, log, path, found);
     array_ref *array = ARENA_PUSH(pool, found->items, found->count);
     array->path = path;
+    if (attached) {
+        array->header.tensor = *attached;
+        return true;
+    }
     return has_extension(path, ".pb") ? read_pb_header(log, array)
                                       : read_npy_header(pool, log, array);
 }
@@ -177,20 +189,25 @@ static bool copy_from_file(array_reader *reader, diag *log, int64_t first, int64
     return ok;
 }
 
+static bool copy_elements(const rt_tensor *from, int64_t first, int64_t count, void *elements) {
+    size_t size = rt_type_bytes(from->type);
+    memcpy(elements, (char *)from->data + (size_t)first * size, (size_t)count * size);
+    return true;
+}
+
 bool array_read(array_reader *reader, diag *log, const array_ref *array, int64_t first,
                 int64_t count, void *elements) {
     if (count == 0)
         return true;
+    if (array->header.tensor.data)
+        return copy_elements(&array->header.tensor, first, count, elements);
     if (reader->array != array && !open_array(reader, log, array))
         return false;
     reader->array = array;
     if (reader->file)
         return copy_from_file(reader, log, first, count, elements);
-    if (!is_unchanged(log, array, &reader->loaded))
-        return false;
-    size_t size = rt_type_bytes(reader->loaded.type);
-    memcpy(elements, (char *)reader->loaded.data + (size_t)first * size, (size_t)count * size);
-    return true;
+    return is_unchanged(log, array, &reader->loaded) &&
+           copy_elements(&reader->loaded, first, count, elements);
 }
 
 void array_reader_close(array_reader *reader) {

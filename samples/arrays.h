@@ -1,4 +1,4 @@
-// Arrays in files: NumPy's .npy and .npz, and ONNX's .pb.
+// Arrays in files (NumPy's .npy and .npz, and ONNX's .pb), or attached in the caller's memory.
 #pragma once
 
 #include "base/files.h"
@@ -9,7 +9,7 @@ typedef struct {
     const char *path;
     const char *member; // within an .npz file, without ".npy"; else NULL
     uint64_t member_index;
-    npy_header header;
+    npy_header header; // its tensor has data only if the array is attached
 } array_ref;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 } array_reader;
 
 bool has_extension(const char *path, const char *extension); // in either case
-bool is_array_file(const char *path);                        // by its extension
+bool is_array_file(const char *path);                        // by its extension, or attached
 
 // The arrays of a file. Members of an .npz file that hold no numbers are left out.
 bool arrays_find(arena *pool, diag *log, const char *path, array_list *found);

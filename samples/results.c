@@ -3,6 +3,11 @@
 #include "samples/npy.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+static int64_t arrays_each(const results *out) {
+    return out->folder_each ? out->sample_count : 1;
+}
 
 bool results_begin(results *out, arena *pool, diag *log, const char *destination,
                    const rt_graph *graph, const sample_set *samples) {
@@ -12,7 +17,11 @@ bool results_begin(results *out, arena *pool, diag *log, const char *destination
     for (int i = 0; i < graph->output_count; i++)
         if (!rt_shape_is_known(&graph->values[graph->outputs[i]].tensor))
             out->folder_each = out->stacked;
-    return staged_begin(&out->folder, pool, log, destination, "results");
+    if (destination)
+        return staged_begin(&out->folder, pool, log, destination, "results");
+    out->folder.pool = pool;
+    out->kept = ARENA_NEW(pool, kept_array, graph->output_count * arrays_each(out));
+    return true;
 }
 
 // The shape of an output's file. Gives the rank.
@@ -44,20 +53,43 @@ static bool write_output(results *out, arena *scratch, int64_t sample, int index
                            bytes);
 }
 
+static bool keep_output(results *out, int64_t sample, int index, const rt_tensor *tensor) {
+    kept_array *array = &out->kept[index * arrays_each(out) + (out->folder_each ? sample : 0)];
+    size_t bytes = (size_t)rt_bytes(tensor);
+    if (!array->data) {
+        size_t samples = out->folder_each ? 1 : (size_t)out->sample_count;
+        array->rank = file_shape(out, tensor, array->dims);
+        array->data = arena_alloc(out->folder.pool, samples, bytes);
+        array->bytes = samples * bytes;
+    }
+    if (bytes > 0)
+        memcpy(array->data + (out->folder_each ? 0 : (size_t)sample * bytes), tensor->data, bytes);
+    return true;
+}
+
 bool results_add(results *out, int64_t sample, const rt_tensor *outputs) {
     arena scratch = {0};
     bool ok = true;
     for (int i = 0; ok && i < out->graph->output_count; i++)
-        ok = write_output(out, &scratch, sample, i, &outputs[i]);
+        ok = out->kept ? keep_output(out, sample, i, &outputs[i])
+                       : write_output(out, &scratch, sample, i, &outputs[i]);
     arena_release(&scratch);
     return ok;
+}
+
+bool results_add_file(results *out, const char *name, const char *contents) {
+    return out->kept || staged_write(&out->folder, name, contents, strlen(contents));
+}
+
+bool results_commit(results *out) {
+    return out->kept || staged_commit(&out->folder);
 }
 
 results_file *results_describe(const results *out, const rt_tensor *outputs,
                                const char *const *names) {
     arena *pool = out->folder.pool;
     const char *folder = out->folder.destination;
-    if (out->folder_each)
+    if (folder && out->folder_each)
         folder =
             path_join(pool, folder, arena_format(pool, "{0..%" PRId64 "}", out->sample_count - 1));
     results_file *files = ARENA_NEW(pool, results_file, out->graph->output_count);
@@ -69,7 +101,10 @@ results_file *results_describe(const results *out, const rt_tensor *outputs,
         for (int axis = 0; axis < rank; axis++)
             text_print(&shape, "%s%" PRId64, axis ? "x" : "", dims[axis]);
         files[i] = (results_file){
-            .path = path_join(pool, folder, arena_format(pool, "output_%d.npy", i)),
+            .path = folder ? path_join(pool, folder, arena_format(pool, "output_%d.npy", i)) : NULL,
+            .arrays = out->kept ? &out->kept[i * arrays_each(out)] : NULL,
+            .array_count = out->kept ? arrays_each(out) : 0,
+            .is_for_each_sample = out->folder_each,
             .name = arena_format(pool, "%s", names ? names[i] : declared->name),
             .type = outputs[i].type,
             .shape = arena_format(pool, "%s",

@@ -1,5 +1,6 @@
 #include "samples/samples.h"
 
+#include "base/guard.h"
 #include "base/numbers.h"
 #include "base/quantile.h"
 #include "samples/arrays.h"
@@ -171,6 +172,11 @@ static bool agree_on_count(sample_set *set) {
     return true;
 }
 
+static void close_held(void *set, size_t unused) {
+    (void)unused;
+    samples_close(set);
+}
+
 sample_set *samples_open(arena *pool, diag *log, const sample_request *request) {
     const sample_file_list *files = sample_files_find(pool, log, request);
     if (!files)
@@ -189,12 +195,16 @@ sample_set *samples_open(arena *pool, diag *log, const sample_request *request) 
             if (!add_file(set, &set->streams[i], &files[i].items[k]))
                 return NULL;
     }
-    return agree_on_count(set) ? set : NULL;
+    if (!agree_on_count(set))
+        return NULL;
+    guard_hold(close_held, set, 0);
+    return set;
 }
 
 void samples_close(sample_set *set) {
     if (!set)
         return;
+    guard_drop(set);
     for (int i = 0; i < set->stream_count; i++)
         array_reader_close(&set->streams[i].reader);
     arena_release(&set->current);
@@ -299,6 +309,7 @@ static float peak_of(const rt_tensor *tensor) {
 }
 
 const rt_tensor *samples_read(sample_set *set, int64_t index) {
+    guard_check();
     arena_release(&set->current);
     for (int i = 0; i < set->stream_count; i++) {
         stream *input = &set->streams[i];

@@ -46,12 +46,13 @@ ORDER = [
     ["report/format"],
     ["report", "samples"],
     ["compiler"],
+    ["compiler/commands"],
+    ["compiler/library"],
     ["cli"],
 ]
 
 # Sub-folders that are part of another entry. Their modules must still form no circle.
 PART_OF = {
-    "cli/commands": "cli",
     "codegen/package/driver": "codegen/package",
     "compiler/repair": "compiler",
     "compiler/settings": "compiler",
@@ -68,6 +69,9 @@ PART_OF = {
 
 # What the order would allow, but must not happen: (top folder, top folder) and the reason.
 FORBIDDEN = {("runtime", "base"): "runtime/ ships to boards, and base/ does not"}
+
+# Top folders that may use only what begins so, whatever the order allows, and the reason.
+ONLY = {"cli": (("cli/", "base/", "compiler/lib"), "cli/ is a client of the library")}
 
 # True recursion: (user, used) and the reason. The search for circles leaves these out.
 RECURSION = {
@@ -171,7 +175,10 @@ def order_faults(modules: set[str], dependences: Dependences) -> Iterator[str]:
         yield f"{entry}/ has no place in the order: name it in scripts/check_includes.py"
     for (user, used), evidence in dependences.items():
         upper, lower = entry_of(user), entry_of(used)
-        if reason := FORBIDDEN.get((user.split("/")[0], used.split("/")[0])):
+        allowed, why = ONLY.get(user.split("/")[0], (("",), ""))
+        if not used.startswith(allowed):
+            yield f"{evidence}, but {why}"
+        elif reason := FORBIDDEN.get((user.split("/")[0], used.split("/")[0])):
             yield f"{evidence}, but {reason}"
         elif lower not in rows and used not in modules:
             yield f"{evidence}, which is not the product's code"

@@ -1,6 +1,7 @@
 #include "sim/cache.h"
 
 #include "base/embedded.h"
+#include "base/guard.h"
 #include "base/process.h"
 
 #include <assert.h>
@@ -225,6 +226,18 @@ static bool build(arena *pool, diag *log, const build_recipe *recipe, const char
     return checksum && file_write(log, checksum_path(pool, product), checksum, KEY_DIGITS);
 }
 
+// Naps while another builds, so that the call can be cancelled meanwhile.
+static bool take_lock(int lock) {
+    enum { NAP_NS = 20000000 };
+    while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK)
+            return false;
+        guard_check();
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    }
+    return true;
+}
+
 const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
     const char *folder = cache_folder(pool, log);
     if (!folder)
@@ -241,7 +254,9 @@ const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
     // The tools inherit the lock, so it lasts while any of them could still write.
     const char *lock_path = arena_format(pool, "%s.lock", stem);
     int lock = open(lock_path, O_RDWR | O_CREAT, 0666);
-    bool done = lock >= 0 && flock(lock, LOCK_EX) == 0;
+    if (lock >= 0)
+        guard_hold(descriptor_release, &lock, 0);
+    bool done = lock >= 0 && take_lock(lock);
     if (!done)
         diag_report(log, DIAG_ERROR, "cannot lock %s: %s; set ONNX2RTL_CACHE to another folder",
                     lock_path, strerror(errno));
@@ -250,7 +265,7 @@ const char *cache_build(arena *pool, diag *log, const build_recipe *recipe) {
     if (done)
         unlink(lock_path); // safe now: whoever comes next finds the product, and builds nothing
     if (lock >= 0)
-        close(lock);
+        descriptor_release(&lock, 0);
     return done ? product : NULL;
 }
 

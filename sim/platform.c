@@ -1,5 +1,6 @@
 #include "sim/platform.h"
 
+#include "base/guard.h"
 #include "base/numbers.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ static double thread_seconds(void) {
 }
 
 static sim_platform *enter(void *context) {
+    guard_check();
     sim_platform *board = context;
     board->host_seconds += thread_seconds() - board->returned_at;
     return board;
@@ -84,6 +86,11 @@ static int invalidate(void *context, void *address, size_t bytes) {
     return copy_range(enter(context), address, bytes, false);
 }
 
+static void close_held(void *board, size_t unused) {
+    (void)unused;
+    sim_platform_close(board);
+}
+
 bool sim_platform_open(sim_platform *board, diag *log, const package *contents,
                        const shim_calls *shim, harness_options options, size_t host_bytes) {
     options.address_bits = contents->image.address_bits;
@@ -104,6 +111,7 @@ bool sim_platform_open(sim_platform *board, diag *log, const package *contents,
     };
     if (!board->bench)
         return false;
+    guard_hold(close_held, board, 0);
     size_t device_bytes = (size_t)rt_device_bytes(options.image_bytes, options.work_bytes);
     board->setup = (o2r_setup){
         .platform = &board->platform,
@@ -121,6 +129,7 @@ bool sim_platform_open(sim_platform *board, diag *log, const package *contents,
 }
 
 void sim_platform_close(sim_platform *board) {
+    guard_drop(board);
     harness_close(board->bench);
     free(board->setup.device.address);
     free(board->setup.host);

@@ -2,6 +2,7 @@
 
 #include "codegen/package/answer.h"
 
+#include "base/guard.h"
 #include "base/numbers.h"
 #include "codegen/package/forms.h"
 #include "ir/graph/state.h"
@@ -116,6 +117,7 @@ bool answer_record(arena *pool, arena *results, diag *log, const package *conten
     void *space = reserve(&space_bytes);
     if (!space)
         return diag_error(log, "no memory is left to run the self-test's sample in");
+    guard_hold(mapping_release, space, space_bytes);
     rt_heap_start(&heap, space, space_bytes);
 
     text empty = {.pool = pool};
@@ -135,9 +137,10 @@ bool answer_record(arena *pool, arena *results, diag *log, const package *conten
         parts->known_outputs[i].data =
             arena_copy(results, outputs[i].data, (size_t)rt_bytes(&outputs[i]), 1);
     }
-    munmap(space, space_bytes);
+    mapping_release(space, space_bytes);
     return ran ||
-           diag_error(log, "the quantized model fails on its first sample: node '%s': %s",
+           diag_error(diag_about(log, context.error.node ? context.error.node->name : NULL),
+                      "the quantized model fails on its first sample: node '%s': %s",
                       context.error.node ? context.error.node->name : "", context.error.message);
 }
 

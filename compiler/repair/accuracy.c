@@ -4,25 +4,18 @@
 #include "compiler/repair/search.h"
 #include "report/format/table.h"
 
-#include <stdlib.h>
-
 enum { NAMED_NODES = 4 };
 
 // A repair that falls short of the default goal is kept only if it gains this much.
 static const double LEAST_GAIN_DB = 6;
 
 // Its messages are held back, since a repair would make them stale.
-static bool quantize_quietly(compilation *job, char **messages) {
+static bool quantize_quietly(compilation *job, diag_store *messages) {
     diag *log = job->log;
-    size_t length = 0;
-    diag held = {.stream = open_memstream(messages, &length)};
+    diag held = diag_into(messages);
     job->log = &held;
     bool ok = stage_quantize(job) && stage_analyse(job);
     job->log = log;
-    if (held.stream)
-        fclose(held.stream);
-    log->errors += held.errors;
-    log->warnings += held.warnings;
     return ok;
 }
 
@@ -141,7 +134,7 @@ bool quantize_accurately(compilation *job) {
                                 "--min-sqnr needs samples to measure on; give them with --calib")
                    : stage_quantize(job);
     const compilation start = *job;
-    char *messages = NULL;
+    diag_store messages = {.pool = job->pool};
     bool ok = quantize_quietly(job, &messages);
     repair_result result = {0};
     const repair_goal goal = {job->settings.has_goal ? job->settings.goal_db : POOR_16_BIT_DB,
@@ -151,8 +144,7 @@ bool quantize_accurately(compilation *job) {
     if (result.repairs &&
         (goal.insists || result.reached_db >= fmin(goal.goal_db, result.first_db + LEAST_GAIN_DB)))
         ok = apply_repair(job, &start, &result);
-    else if (messages && job->log->stream)
-        fputs(messages, job->log->stream);
-    free(messages);
+    else
+        diag_replay(&messages, job->log);
     return ok && judge(&start, job, &result);
 }

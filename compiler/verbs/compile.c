@@ -1,4 +1,5 @@
 // The whole pipeline, from a model file to a package.
+#include "base/guard.h"
 #include "base/numbers.h"
 #include "compiler/repair/accuracy.h"
 #include "compiler/stages/compilation.h"
@@ -58,6 +59,9 @@ static const struct {
 
 static bool run_stages(const compiler_context *context, compilation *job, const char *dumped) {
     for (int i = 0; i < COUNT_OF(stages); i++) {
+        if (context->begin)
+            context->begin(context->state, stages[i].name);
+        guard_check();
         if (!stages[i].run(job))
             return false;
         if (dumped && stages[i].dump && strcmp(dumped, stages[i].name) == 0) {

@@ -73,7 +73,7 @@ static bool cover_model(survey *all, covered_model *model) {
         placement_summary summary = placement_summarise(&pool, job.model, &job.parts);
         coverage_record(all->context->pool, model, &summary, request->keeps_graphs);
         if (request->placed)
-            request->placed(all->context->state, &summary);
+            request->placed(request->state, &summary);
         ok = check_none(all, model, PLACEMENT_UNSUPPORTED, "that cannot be compiled");
         if (request->forbids_host)
             ok &= check_none(all, model, PLACEMENT_HOST, "on the host, which --strict forbids");

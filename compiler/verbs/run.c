@@ -21,7 +21,10 @@ static bool report_failure(const runner *run, const rt_error *error, int64_t sam
     if (error->node)
         where = run->model ? model_describe_node(pool, run->model, error->node)
                            : arena_format(pool, "node '%s'", error->node->name);
-    return diag_error(run->context->log, "%s fails on %s: %s", where,
+    const char *node = error->node ? error->node->name : NULL;
+    if (node && run->model && error->node->origin_count > 0)
+        node = run->model->origins[error->node->origins[0]].name;
+    return diag_error(diag_about(run->context->log, node), "%s fails on %s: %s", where,
                       samples_label(run->samples, pool, sample), error->message);
 }
 
@@ -65,7 +68,7 @@ static bool run_samples(const runner *run, const char *folder, written_outputs *
         context_progress(context, (double)sample, out.sample_count);
         ok = run_sample(run, sample, state, outputs, &out);
     }
-    ok = ok && staged_commit(&out.folder);
+    ok = ok && results_commit(&out);
     if (ok)
         *written = (written_outputs){
             results_describe(&out, outputs, run->model ? run->model->output_names : NULL),
@@ -111,5 +114,28 @@ bool compiler_run_package(const compiler_context *context, const package *conten
         warn_of_faint_inputs(context->log, contents, run.samples);
     }
     samples_close(run.samples);
+    return ok;
+}
+
+bool compiler_prepare_samples(const compiler_context *context, const package *contents,
+                              const run_request *request, written_outputs *result) {
+    sample_set *samples = open_package_samples(context, contents, request->samples, false);
+    if (!samples)
+        return false;
+    rt_graph echo = *contents->graph;
+    echo.outputs = echo.inputs;
+    echo.output_count = echo.input_count;
+    const rt_tensor *inputs = NULL;
+    results out;
+    bool ok = results_begin(&out, context->pool, context->log, request->output, &echo, samples);
+    for (int64_t sample = 0; ok && sample < out.sample_count; sample++) {
+        context_progress(context, (double)sample, out.sample_count);
+        ok = (inputs = samples_read(samples, sample)) && results_add(&out, sample, inputs);
+    }
+    ok = ok && results_commit(&out);
+    if (ok)
+        *result = (written_outputs){results_describe(&out, inputs, NULL), echo.output_count};
+    staged_discard(&out.folder);
+    samples_close(samples);
     return ok;
 }

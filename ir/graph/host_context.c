@@ -1,20 +1,21 @@
 #include "ir/graph/host_context.h"
 
+#include "base/guard.h"
 #include "base/numbers.h"
 #include "runtime/kernels/gemm.h"
 
 #include <cblas.h>
 #include <limits.h>
-#include <stdlib.h>
 
 static void *allocate(void *state, size_t bytes) {
     (void)state;
-    return malloc(bytes);
+    guard_check();
+    return guard_allocate(bytes, false);
 }
 
 static void release(void *state, void *block) {
     (void)state;
-    free(block);
+    guard_free(block);
 }
 
 static void blas_gemm(const rt_gemm *gemm) {

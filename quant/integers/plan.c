@@ -150,7 +150,8 @@ static bool plan_weighted_channels(layer_plan *plan) {
         double levels = plan->weights[c].factor = channel->ratio * plan->input.scale;
         channel->reach = fabs(levels) * sizes[c].total * swing(plan, &plan->input);
         if (!isfinite(channel->reach + channel->bias + channel->slope))
-            return diag_error(plan->q->log, "%s has a weight or a bias that is NaN or infinite",
+            return diag_error(diag_about(plan->q->log, layer->name),
+                              "%s has a weight or a bias that is NaN or infinite",
                               describe_layer(plan->q, layer));
         limit_bias(plan, channel);
         double scale = given ? fabsf(layer->real.given_weight_scales[c])

@@ -1,5 +1,6 @@
 #include "codegen/tiled/tasks/timeline.h"
 
+#include "base/guard.h"
 #include "codegen/tiled/tiling/cost.h"
 
 #include <math.h>
@@ -97,6 +98,7 @@ static double advance(timeline *line, double now) {
 }
 
 double timeline_run(const task_graph *graph, const int first[ENGINE_COUNT], double *compute_ends) {
+    guard_check();
     arena scratch = {0};
     timeline line = {.graph = graph, .first = first};
     for (int i = 0; i < PACING_COUNT; i++) {

@@ -1,5 +1,6 @@
 // Shares a set of samples out among threads, each of which simulates and checks one at a time.
 #include "base/clock.h"
+#include "base/guard.h"
 #include "base/numbers.h"
 #include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/sim/setup.h"
@@ -7,8 +8,6 @@
 #include "ir/graph/state.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { WORKER_STACK_BYTES = 16 << 20 };
 
@@ -16,6 +15,7 @@ typedef struct {
     const compiler_context *context;
     const sim_request *request;
     sim_builds builds;
+    guard *owner;
 
     pthread_mutex_t lock; // over all that follows, and the context's pool and callbacks
     sample_set *samples;
@@ -25,7 +25,7 @@ typedef struct {
     rt_tensor *first_outputs;
     int64_t next_sample;
     bool failed;
-    const char *complaint; // the messages of the earliest sample that failed, or NULL
+    diag_store complaint; // the messages of the earliest sample that failed
     int64_t failed_sample;
     double samples_done;
 } campaign;
@@ -35,13 +35,28 @@ typedef struct {
     double share_done; // of its current sample
 } worker;
 
+static void unlock_held(void *lock, size_t unused) {
+    (void)unused;
+    guard_drop(lock);
+    pthread_mutex_unlock(lock);
+}
+
+static void lock(campaign *all) {
+    pthread_mutex_lock(&all->lock);
+    guard_hold(unlock_held, &all->lock, 0);
+}
+
+static void unlock(campaign *all) {
+    unlock_held(&all->lock, 0);
+}
+
 static void note_progress(void *context, double share_done) {
     worker *self = context;
-    pthread_mutex_lock(&self->all->lock);
+    lock(self->all);
     self->all->samples_done += share_done - self->share_done;
     self->share_done = share_done;
     context_progress(self->all->context, self->all->samples_done, self->all->summary.sample_count);
-    pthread_mutex_unlock(&self->all->lock);
+    unlock(self->all);
 }
 
 static rt_tensor *copy_tensors(arena *pool, const rt_tensor *tensors, int count) {
@@ -56,7 +71,7 @@ static rt_tensor *copy_tensors(arena *pool, const rt_tensor *tensors, int count)
 // NULL when there is no more to do.
 static const rt_tensor *take_sample(campaign *all, arena *pool, simulation *job, int64_t *sample) {
     const rt_tensor *inputs = NULL;
-    pthread_mutex_lock(&all->lock);
+    lock(all);
     if (!all->failed && all->next_sample < all->summary.sample_count) {
         *sample = all->next_sample++;
         inputs = samples_read(all->samples, *sample);
@@ -68,13 +83,13 @@ static const rt_tensor *take_sample(campaign *all, arena *pool, simulation *job,
         job->options = sim_options(&all->request->conditions, *sample);
         job->shim = *sample == 0 ? all->builds.first_shim : all->builds.shim;
     }
-    pthread_mutex_unlock(&all->lock);
+    unlock(all);
     return inputs;
 }
 
 static void hand_in(campaign *all, int64_t sample, const simulation_result *result) {
     const package *contents = all->summary.contents;
-    pthread_mutex_lock(&all->lock);
+    lock(all);
     all->failed = all->failed || !result || !results_add(&all->out, sample, result->outputs);
     if (!all->failed) {
         simulation_totals_add(&all->summary.totals, &result->totals, contents->program);
@@ -87,32 +102,25 @@ static void hand_in(campaign *all, int64_t sample, const simulation_result *resu
             all->first_outputs =
                 copy_tensors(all->context->pool, result->outputs, contents->graph->output_count);
     }
-    pthread_mutex_unlock(&all->lock);
-}
-
-static void pass_on(const campaign *all, const char *messages) {
-    if (messages && all->context->log->stream)
-        fputs(messages, all->context->log->stream);
+    unlock(all);
 }
 
 // One fault usually fails every sample under way, so only the earliest failure is told.
 static bool simulate_quietly(campaign *all, arena *pool, const simulation *job,
                              const rt_tensor *inputs, int64_t sample, simulation_result *result) {
-    char *messages = NULL;
-    size_t length = 0;
-    diag log = {.stream = open_memstream(&messages, &length)};
+    diag_store messages = {.pool = pool};
+    diag log = diag_into(&messages);
     bool done = simulate(pool, &log, job, inputs, result);
-    if (log.stream)
-        fclose(log.stream);
-    pthread_mutex_lock(&all->lock);
+    lock(all);
     if (done) {
-        pass_on(all, messages);
-    } else if (messages && (!all->complaint || sample < all->failed_sample)) {
-        all->complaint = arena_format(all->context->pool, "%s", messages);
+        diag_replay(&messages, all->context->log);
+    } else if (all->complaint.count == 0 || sample < all->failed_sample) {
+        all->complaint = (diag_store){.pool = all->context->pool};
+        for (int i = 0; i < messages.count; i++)
+            diag_keep(&all->complaint, &messages.messages[i]);
         all->failed_sample = sample;
     }
-    pthread_mutex_unlock(&all->lock);
-    free(messages);
+    unlock(all);
     return done;
 }
 
@@ -141,6 +149,11 @@ static void *work(void *context) {
     return NULL;
 }
 
+static void *work_guarded(void *all) {
+    guard_run(((campaign *)all)->owner, work, all);
+    return NULL;
+}
+
 // This thread is one of the workers, so the work is done even if no other can start.
 static void run_workers(campaign *all) {
     pthread_t threads[SIM_MOST_JOBS];
@@ -154,21 +167,22 @@ static void run_workers(campaign *all) {
     int64_t started = 0, wanted = min64(jobs, all->summary.sample_count) - 1;
     double started_at = wall_seconds();
     context_progress(all->context, 0, all->summary.sample_count);
-    while (started < wanted && pthread_create(&threads[started], &attributes, work, all) == 0)
+    while (started < wanted &&
+           pthread_create(&threads[started], &attributes, work_guarded, all) == 0)
         started++;
     pthread_attr_destroy(&attributes);
-    work(all);
+    work_guarded(all);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    pass_on(all, all->complaint);
+    guard_check();
+    diag_replay(&all->complaint, all->context->log);
     all->summary.seconds = wall_seconds() - started_at;
 }
 
 static bool finish(campaign *all, sim_result *result) {
     all->summary.host_bytes_declared = (size_t)all->builds.driver.calls->host_bytes;
     const char *report = sim_report_json(all->context->pool, &all->summary);
-    if (!staged_write(&all->out.folder, "sim.json", report, strlen(report)) ||
-        !staged_commit(&all->out.folder))
+    if (!results_add_file(&all->out, "sim.json", report) || !results_commit(&all->out))
         return false;
     warn_of_clipping(all->context->pool, all->context->log, &all->watch, all->samples);
     warn_of_faint_inputs(all->context->log, all->summary.contents, all->samples);
@@ -183,6 +197,7 @@ bool compiler_sim(const compiler_context *context, const package *contents,
     const sim_conditions *conditions = &request->conditions;
     campaign all = {.context = context,
                     .request = request,
+                    .owner = guard_current(),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .watch = range_watch_start(context->pool, contents),
                     .samples =

@@ -42,7 +42,8 @@ rt_status network_run(rt_context *context, const network *net, rt_hook segment, 
 bool network_report_failure(diag *log, const rt_context *context, const char *label) {
     const rt_error *error = &context->error;
     if (error->node && error->node->op != RT_OP_SEGMENT)
-        return diag_error(log, "%s: node '%s': %s", label, error->node->name, error->message);
+        return diag_error(diag_about(log, error->node->name), "%s: node '%s': %s", label,
+                          error->node->name, error->message);
     return diag_error(log, "%s: %s", label, error->message);
 }
 

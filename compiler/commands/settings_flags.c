@@ -1,4 +1,4 @@
-#include "cli/settings_flags.h"
+#include "compiler/commands/settings_flags.h"
 
 #include "compiler/settings/values.h"
 #include "samples/arrays.h"

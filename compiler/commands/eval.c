@@ -1,26 +1,12 @@
-#include "base/clock.h"
-#include "cli/console.h"
+#include "compiler/commands/command.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
-
-static void count_samples(void *state, double samples_done, int64_t sample_count) {
-    console *screen = state;
-    int64_t done = (int64_t)samples_done;
-    if (!isatty(STDERR_FILENO) || (done - 1) % (1 + sample_count / 200) != 0)
-        return;
-    fprintf(stderr, "sample %" PRId64 " of %" PRId64 "\r", done, sample_count);
-    screen->shown_at = wall_seconds();
-}
 
 static bool present(const invocation *call, const evaluation *result, double least_db) {
-    text out = {.pool = call->pool};
-    if (flag_given(call, "json"))
-        evaluation_print_json(&out, result);
-    else
-        evaluation_print(&out, result);
-    console_print(&out);
+    text plain = {.pool = call->pool}, json = plain;
+    evaluation_print_json(&json, result);
+    evaluation_print(&plain, result);
+    command_report(call, &plain, &json);
     if (!result->errors.has_headline && flag_given(call, "min-sqnr"))
         return diag_error(call->log,
                           "--min-sqnr has no figure to check: no output is real-valued and of "
@@ -43,16 +29,12 @@ static exit_status evaluate(const invocation *call) {
                             .has_class_axis = flag_given(call, "class-axis"),
                             .class_axis = (int)class_axis};
     package contents;
-    if (!package_read(call->pool, call->log, call->operands.names[0], &contents))
+    if (!command_open_package(call, &contents))
         return STATUS_FAILED;
-    console screen = {.call = call};
-    compiler_context context = console_context(&screen);
-    context.progress = count_samples;
     evaluation result;
-    bool ok = compiler_eval(&context, &contents, &request, &result);
-    console_clear_progress(&screen);
-    ok = ok && present(call, &result, least_db);
-    package_close(&contents);
+    bool ok = compiler_eval(call->context, &contents, &request, &result) &&
+              present(call, &result, least_db);
+    command_close_package(call, &contents);
     return status_of(ok);
 }
 
@@ -82,4 +64,5 @@ const command eval_command = {
     .details = "Use other samples than those of calibration.\n\n"
                "  onnx2rtl eval package --model model.onnx --input test.npy --labels labels.npy",
     .flags = flags,
+    .activity = "evaluating",
     .run = evaluate};

@@ -1,19 +1,17 @@
-#include "cli/console.h"
+#include "compiler/commands/command.h"
 
 #include <limits.h>
 
-static bool simulate_samples(console *screen, const package *contents, const sim_request *request) {
-    const invocation *call = screen->call;
-    compiler_context context = console_context(screen);
+static bool simulate_samples(const invocation *call, const package *contents,
+                             const sim_request *request) {
     sim_result result;
-    bool done = compiler_sim(&context, contents, request, &result);
-    console_clear_progress(screen);
-    if (!done)
+    if (!compiler_sim(call->context, contents, request, &result))
         return false;
+    call->result->json = sim_report_json(call->pool, &result.summary);
     text out = {.pool = call->pool};
     sim_report_print(&out, &result.summary);
-    console_print(&out);
-    console_print_outputs(call->pool, &result.outputs);
+    command_print(call, &out);
+    command_give_outputs(call, &result.outputs);
     sim_report_warn(call->log, &result.summary);
     return true;
 }
@@ -25,7 +23,7 @@ static exit_status check_mode(const invocation *call) {
         return usage_error(call, "give only one of --self-test, --app, and --input with -o");
     if (!has_app && (call->operands.count > 1 || flag_given(call, "app-memory")))
         return usage_error(call, "arguments after DIR, and --app-memory, go with --app");
-    if (!has_app && !tests_itself && !flag_given(call, "output"))
+    if (!has_app && !tests_itself && !flag_given(call, "output") && !call->keeps_outputs)
         return usage_error(call, "-o OUT is required");
     return STATUS_OK;
 }
@@ -40,10 +38,8 @@ static exit_status run_sim(const invocation *call) {
         return STATUS_USAGE;
     conditions.job_count = (int)job_count;
     package contents;
-    if (!package_read(call->pool, call->log, call->operands.names[0], &contents))
+    if (!command_open_package(call, &contents))
         return STATUS_FAILED;
-    console screen = {.call = call, .activity = "simulating"};
-    compiler_context context = console_context(&screen);
     bool done;
     if (flag_given(call, "app")) {
         sim_app_request request = {
@@ -51,15 +47,15 @@ static exit_status run_sim(const invocation *call) {
             .arguments = {call->operands.names + 1, call->operands.count - 1},
             .device_bytes = app_mebibytes << 20,
             .conditions = conditions};
-        done = compiler_sim_app(&context, &contents, &request);
+        done = compiler_sim_app(call->context, &contents, &request);
     } else if (flag_given(call, "self-test")) {
-        done = compiler_sim_self_test(&context, &contents, &conditions);
+        done = compiler_sim_self_test(call->context, &contents, &conditions);
     } else {
         sim_request request = {.run = {flag_values(call, "input"), flag_value(call, "output")},
                                .conditions = conditions};
-        done = simulate_samples(&screen, &contents, &request);
+        done = simulate_samples(call, &contents, &request);
     }
-    package_close(&contents);
+    command_close_package(call, &contents);
     return status_of(done);
 }
 
@@ -94,4 +90,6 @@ const command sim_command = {
     .details = "Needs Verilator. Builds are kept in $ONNX2RTL_CACHE, or in ~/.cache/onnx2rtl.\n\n"
                "  onnx2rtl sim package --input cat.png -o simulated",
     .flags = flags,
+    .activity = "simulating",
+    .gives_arrays = true,
     .run = run_sim};

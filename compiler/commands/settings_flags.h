@@ -1,7 +1,7 @@
 // The flags that commands share, and how they are laid over the config file.
 #pragma once
 
-#include "cli/command.h"
+#include "compiler/commands/command.h"
 #include "compiler/settings/settings.h"
 
 // Rows for a command's table. Each group needs those before it.

@@ -1,25 +1,26 @@
-#include "cli/console.h"
-#include "cli/settings_flags.h"
+#include "compiler/commands/command.h"
+#include "compiler/commands/settings_flags.h"
 
 static exit_status run(const invocation *call) {
     targets_request request = {.name = call->operands.count ? call->operands.names[0] : NULL};
     if (!flag_precision(call, "precision", &request.activation_bits))
         return STATUS_USAGE;
     target_list list;
-    if (!compiler_targets(&(compiler_context){.pool = call->pool, .log = call->log}, &request,
-                          &list))
+    if (!compiler_targets(call->context, &request, &list))
         return STATUS_FAILED;
-    text out = {.pool = call->pool};
+    text out = {.pool = call->pool}, json = out;
+    targets_print_json(&json, &list);
     if (request.name)
         targets_print_file(&out, &list.items[0]);
     else
         targets_print_table(&out, &list);
-    console_print(&out);
+    command_report(call, &out, &json);
     return STATUS_OK;
 }
 
 static const flag flags[] = {
     {.name = "precision", .value = "int16|int8", .help = "of the cores shown (default int16)"},
+    {.name = "json", .help = "print JSON"},
     {0},
 };
 

@@ -1,4 +1,4 @@
-#include "cli/console.h"
+#include "compiler/commands/command.h"
 
 #include <limits.h>
 
@@ -13,14 +13,12 @@ static exit_status run(const invocation *call) {
                              .skips_routing = flag_given(call, "no-route"),
                              .seed = (int)seed};
     measured_core core;
-    if (!compiler_synth(&(compiler_context){.pool = call->pool, .log = call->log}, &request, &core))
+    if (!compiler_synth(call->context, &request, &core))
         return STATUS_FAILED;
-    text out = {.pool = call->pool};
-    if (flag_given(call, "json"))
-        synthesis_report_print_json(&out, &core);
-    else
-        synthesis_report_print(&out, &core);
-    console_print(&out);
+    text plain = {.pool = call->pool}, json = plain;
+    synthesis_report_print_json(&json, &core);
+    synthesis_report_print(&plain, &core);
+    command_report(call, &plain, &json);
     return status_of(synthesis_report_check(call->log, &core));
 }
 

@@ -1,5 +1,5 @@
-#include "cli/console.h"
-#include "cli/settings_flags.h"
+#include "compiler/commands/command.h"
+#include "compiler/commands/settings_flags.h"
 
 static exit_status compile(const invocation *call) {
     compile_request request = {.model_path = call->operands.names[0],
@@ -10,15 +10,17 @@ static exit_status compile(const invocation *call) {
     exit_status status = settings_from_flags(call, WITH_COMPILE_FLAGS, &request.settings);
     if (status != STATUS_OK)
         return status;
-    console screen = {.call = call, .activity = "compiling"};
-    compiler_context context = console_context(&screen);
     compiled_model compiled;
-    if (!compiler_compile(&context, &request, &compiled))
+    if (!compiler_compile(call->context, &request, &compiled))
         return STATUS_FAILED;
     text out = {.pool = call->pool};
     report_print_summary(&out, &compiled, request.output);
-    console_print(&out);
-    return STATUS_OK;
+    command_print(call, &out);
+    file_bytes report = {0};
+    bool ok = file_read(call->pool, call->log, path_join(call->pool, request.output, "report.json"),
+                        INT32_MAX, &report);
+    call->result->json = report.bytes;
+    return status_of(ok);
 }
 
 static const flag flags[] = {{.name = "output",

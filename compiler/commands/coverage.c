@@ -1,5 +1,5 @@
-#include "cli/console.h"
-#include "cli/settings_flags.h"
+#include "compiler/commands/command.h"
+#include "compiler/commands/settings_flags.h"
 #include "samples/arrays.h"
 
 #include <limits.h>
@@ -8,20 +8,19 @@ static output_style style_of(const invocation *call) {
     return flag_given(call, "markdown") ? STYLE_MARKDOWN : STYLE_PLAIN;
 }
 
-static void print_model(void *state, const placement_summary *summary) {
-    const console *screen = state;
-    text out = {.pool = screen->call->pool};
-    coverage_print_model(&out, summary, style_of(screen->call));
-    console_print(&out);
+static void print_model(const void *state, const placement_summary *summary) {
+    const invocation *call = state;
+    text out = {.pool = call->pool};
+    coverage_print_model(&out, summary, style_of(call));
+    command_print(call, &out);
 }
 
 static bool present(const invocation *call, const coverage_matrix *matrix) {
-    text out = {.pool = call->pool};
-    if (flag_given(call, "json"))
-        coverage_print_json(&out, matrix);
-    else if (matrix->model_count > 1)
-        coverage_print_matrix(&out, matrix, style_of(call));
-    console_print(&out);
+    text plain = {.pool = call->pool}, json = plain;
+    coverage_print_json(&json, matrix);
+    if (matrix->model_count > 1)
+        coverage_print_matrix(&plain, matrix, style_of(call));
+    command_report(call, &plain, &json);
     if (!flag_given(call, "html"))
         return true;
     text page = {.pool = call->pool};
@@ -34,14 +33,13 @@ static exit_status cover_models(const invocation *call) {
     coverage_request request = {.model_paths = call->operands,
                                 .forbids_host = flag_given(call, "strict"),
                                 .keeps_graphs = flag_given(call, "html"),
-                                .placed = prints_nodes ? print_model : NULL};
+                                .placed = prints_nodes ? print_model : NULL,
+                                .state = call};
     exit_status status = settings_from_flags(call, WITH_TARGET_FLAGS, &request.settings);
     if (status != STATUS_OK)
         return status;
-    console screen = {.call = call, .activity = "placing"};
-    compiler_context context = console_context(&screen);
     coverage_matrix matrix;
-    bool ok = compiler_coverage(&context, &request, &matrix);
+    bool ok = compiler_coverage(call->context, &request, &matrix);
     if (matrix.model_count > 0)
         ok &= present(call, &matrix);
     coverage_release(&matrix);
@@ -51,12 +49,10 @@ static exit_status cover_models(const invocation *call) {
 static exit_status list_operators(const invocation *call) {
     if (flag_given(call, "html"))
         return usage_error(call, "--html needs a model");
-    text out = {.pool = call->pool};
-    if (flag_given(call, "json"))
-        coverage_print_operators_json(&out);
-    else
-        coverage_print_operators(&out, style_of(call));
-    console_print(&out);
+    text plain = {.pool = call->pool}, json = plain;
+    coverage_print_operators_json(&json);
+    coverage_print_operators(&plain, style_of(call));
+    command_report(call, &plain, &json);
     return STATUS_OK;
 }
 
