@@ -82,8 +82,13 @@ static void plan_result(layer_plan *plan) {
     const view_numbers *side = &plan->side;
     scaling->side_zero_point = side->zero_point;
     plan->side_ratio = layer->real.side_gain * side->scale / line.scale;
-    if (layer->side_op == SIDE_ADD)
-        plan->reach += fabs(plan->side_ratio) * swing(plan, side);
+    if (layer->side_op != SIDE_ADD)
+        return;
+    const interval own_integers = given_integers(&plan->q->program->buffers[layer->side.buffer]);
+    plan->reach +=
+        fabs(plan->side_ratio) * (has_given_scale(side)
+                                      ? interval_span(interval_with(own_integers, side->zero_point))
+                                      : swing(plan, side));
 }
 
 static void plan_padding(const layer_plan *plan) {

@@ -119,6 +119,13 @@ def test_a_convolutional_network(tmp_path):
     assert_identical(case.simulate(), integer)
 
 
+def test_a_residual_after_batch_norm(tmp_path):
+    g = Graph()
+    x = quant(g, g.input(1000, CHANNELS), 1, 2)
+    branch = batch_norm(g, g.MatMul(x, quant(g, g.weights(CHANNELS, CHANNELS), 0.125, 4)))
+    assert_exact(tmp_path, g, [quant(g, g.Add(branch, x), 1, 2)])
+
+
 def test_signs_and_channel_scales_take_no_layer(tmp_path):
     g = Graph()
     x = g.Conv(
