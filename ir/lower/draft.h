@@ -11,7 +11,9 @@ typedef struct {
     int64_t input_dims[RT_MAX_RANK];
     operand input, side;
     int row_axis, column_axis, channel_axis; // any may be NO_AXIS
-    int order[RT_MAX_RANK];                  // of the result in memory
+    // Its sums are whole steps of a model's own scale, too coarse for a bias or a channel's gain.
+    bool has_coarse_sums;
+    int order[RT_MAX_RANK]; // of the result in memory
 } draft;
 
 // A layer for the current node, with no views, no window and no arithmetic.

@@ -56,12 +56,14 @@ static bool scale_all(draft *next, double gain) {
     return true;
 }
 
-static bool takes_bias(const ir_layer *layer) {
-    return !is_sloped(layer) && (layer->side_op == SIDE_NONE || layer->side_op == SIDE_ADD);
+static bool takes_bias(const draft *next) {
+    const ir_layer *layer = &next->layer;
+    return !next->has_coarse_sums && !is_sloped(layer) &&
+           (layer->side_op == SIDE_NONE || layer->side_op == SIDE_ADD);
 }
 
 static bool fuse_affine(draft *next, double gain, double bias) {
-    if ((bias != 0 && !takes_bias(&next->layer)) || !scale_all(next, gain))
+    if ((bias != 0 && !takes_bias(next)) || !scale_all(next, gain))
         return false;
     next->layer.real.uniform_bias += bias;
     next->layer.real.low += bias;
@@ -128,7 +130,7 @@ static bool fuse_channels(lowering *work, draft *next, int64_t function, const r
                           bool reversed) {
     layer_real *real = &next->layer.real;
     const bool adds = function == RT_BINARY_ADD || function == RT_BINARY_SUB;
-    if (adds ? !takes_bias(&next->layer) || is_clamped(&next->layer)
+    if (adds ? !takes_bias(next) || is_clamped(&next->layer)
              : !is_linear(&next->layer) ||
                    (function != RT_BINARY_MUL && function != RT_BINARY_PRELU))
         return false;
@@ -209,6 +211,8 @@ static bool fuse_exactly(lowering *work, draft *next, int input, const rt_node *
     const int axis = other->data ? varying_axis(other, &next->shape) : SEVERAL_AXES;
     if (axis == NO_AXIS)
         return fuse_scalar(next, node->attributes.function, rt_get_real(other, 0), reversed);
+    if (next->has_coarse_sums && axis != SEVERAL_AXES)
+        return false;
     return (axis == next->channel_axis &&
             fuse_channels(work, next, node->attributes.function, other, reversed)) ||
            fuse_side(work, next, node, reversed);

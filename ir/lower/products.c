@@ -354,6 +354,9 @@ void lower_matmul(lowering *work) {
             given_scales(work, &input, !transposed, shape->dims[last]);
     } else {
         next.layer.matrix = matrix_view(work, node->inputs[1], shape);
+        const layer_buffer *buffers = work->program->buffers;
+        next.has_coarse_sums = buffers[input.buffer].given_scale > 0 &&
+                               buffers[next.layer.matrix.buffer].given_scale > 0;
     }
     draft_finish(work, &next);
 }

@@ -27,6 +27,8 @@ static void add_window(lowering *work, int inner, const int axes[2],
     ir_layer *layer = &next.layer;
     layer->rows = windows[0];
     layer->columns = windows[1];
+    next.has_coarse_sums =
+        layer_picks_value(layer) && work->program->buffers[input.buffer].given_scale > 0;
     layer->last_index_wins = node->attributes.last_index_wins;
     if (layer_picks_value(layer))
         layer->real.pad_value = layer_seeks_minimum(layer) ? INFINITY : -INFINITY;

@@ -4,9 +4,6 @@
 
 enum { MOST_THRESHOLDS = 1 << 22 };
 
-// The bias may have to be a whole number of units, and must then round back to where it was.
-static const double LONGEST_MOVE = 0.25;
-
 static bool goes_by_parity(rt_whole rounding) {
     return rounding == RT_WHOLE_EVEN || rounding == RT_WHOLE_ODD;
 }
@@ -50,20 +47,23 @@ static void centre_channel(const layer_plan *plan, channel_plan *channel, double
         may_rise = fmin(may_rise, first - at);
         may_fall = fmin(may_fall, at - first + 1);
     }
-    const double move =
-        interval_clamp(interval_around_zero(LONGEST_MOVE), (may_rise - may_fall) / 2);
+    double move = (may_rise - may_fall) / 2;
+    // If the bias has to be a whole number of units, it must round to one that does as well.
+    const double hair = goes_by_parity(rounding) ? 0 : tie_rises(rounding, 0) ? 1e-6 : -1e-6;
+    const double to_whole = channel->bias / unit - rint(channel->bias / unit - move - hair);
+    if (to_whole - hair <= may_rise && to_whole - hair >= -may_fall)
+        move = interval_clamp((interval){to_whole - 0.25, to_whole + 0.25}, move);
     channel->bias -= move * unit;
     channel->margin = fmax(fmin(may_rise - move, may_fall + move), 0) * unit;
 }
 
-static bool has_given_sums(const layer_plan *plan) {
-    return has_given_scale(&plan->input) && has_given_scale(&plan->output) &&
-           !plan->layer->real.function;
+static bool gives_own_integers(const layer_plan *plan) {
+    return has_given_scale(&plan->output) && !plan->layer->real.function;
 }
 
 void centre_between_thresholds(const layer_plan *plan) {
     const layer_fixed *fixed = &plan->layer->fixed;
-    if (!has_given_sums(plan) ||
+    if (!gives_own_integers(plan) ||
         (fixed->scaling.high - fixed->scaling.low) * fixed->channel_count > MOST_THRESHOLDS)
         return;
     for (int64_t c = 0; c < fixed->channel_count; c++) {
@@ -77,7 +77,7 @@ static bool meets_ties(const layer_plan *plan) {
     bool meets = false;
     for (int64_t c = 0; c < plan->layer->fixed.channel_count; c++)
         meets |= plan->channels[c].margin < 1e-9;
-    return meets && has_given_sums(plan) && plan->q->request->settles_ties;
+    return meets && has_given_scale(&plan->input) && plan->q->request->settles_ties;
 }
 
 void set_layer_shift(const layer_plan *plan, int shift) {

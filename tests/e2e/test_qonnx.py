@@ -122,8 +122,16 @@ def test_a_convolutional_network(tmp_path):
 def test_a_residual_after_batch_norm(tmp_path):
     g = Graph()
     x = quant(g, g.input(1000, CHANNELS), 1, 2)
-    branch = batch_norm(g, g.MatMul(x, quant(g, g.weights(CHANNELS, CHANNELS), 0.125, 4)))
-    assert_exact(tmp_path, g, [quant(g, g.Add(branch, x), 1, 2)])
+    weights = quant(g, g.weights(CHANNELS, CHANNELS), 0.125, 4)
+    outputs = [quant(g, g.Add(batch_norm(g, g.MatMul(x, weights)), x), 1, 2) for _ in range(8)]
+    assert_exact(tmp_path, g, outputs)
+
+
+def test_a_bias_after_a_maximum_of_few_bits(tmp_path):
+    g = Graph()
+    x = quant(g, g.input(9, CHANNELS, 8, 8), 0.5, 3)
+    pools = [g.MaxPool(x, kernel_shape=[2, 2]) for _ in range(2)]
+    assert_exact(tmp_path, g, [quant(g, batch_norm(g, pools[0]), 0.21, 4), bipolar(g, pools[1], 1)])
 
 
 def test_signs_and_channel_scales_take_no_layer(tmp_path):
