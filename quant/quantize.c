@@ -39,8 +39,10 @@ static void start_facts(quantizer *q) {
     q->reached = ARENA_NEW(q->scratch, bool, program->segment_count);
     for (int i = 0; i < program->buffer_count; i++)
         q->buffers[i] = (buffer_facts){.rule = rule, .forced = NO_VALUES, .seen = NO_VALUES};
-    for (int i = 0; i < program->layer_count; i++)
+    for (int i = 0; i < program->layer_count; i++) {
         q->layers[i].extent.peak = INFINITY;
+        q->has_row_unit |= layer_normalizes(&program->layers[i]);
+    }
     for (int s = 0; s < program->segment_count; s++) {
         const layer_segment *segment = &program->segments[s];
         for (int i = 0; i < segment->input_count; i++)

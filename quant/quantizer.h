@@ -38,7 +38,8 @@ typedef struct {
     diag *log;
     const quantize_request *request;
     layer_program *program;
-    int bits; // of activations
+    int bits;          // of activations
+    bool has_row_unit; // some layer needs it, so others may use what comes with it
     scale_origin origin;
     int64_t sample_count;
     buffer_facts *buffers;

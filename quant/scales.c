@@ -40,7 +40,7 @@ static bool has_plain_channels(const ir_layer *layer) {
 }
 
 bool layer_selects_values(const ir_layer *layer) {
-    if (layer_is_bounded(layer))
+    if (layer_is_bounded(layer) || layer_normalizes(layer))
         return false;
     if (layer_reads_padding(layer) && layer->real.pad_value != 0 && isfinite(layer->real.pad_value))
         return false;
@@ -54,7 +54,7 @@ bool layer_selects_values(const ir_layer *layer) {
 // Whether a layer's results are never negative when its operands are not.
 static bool keeps_sign(const ir_layer *layer) {
     const bool ignores_low_padding = layer_picks_value(layer) && !layer_seeks_minimum(layer);
-    if (layer_has_weights(layer) || layer_has_matrix(layer) ||
+    if (layer_has_weights(layer) || layer_has_matrix(layer) || layer_normalizes(layer) ||
         (layer->side_op != SIDE_NONE && layer->real.side_gain < 0) ||
         (layer_reads_padding(layer) && layer->real.pad_value < 0 && !ignores_low_padding))
         return false;
@@ -86,6 +86,8 @@ static buffer_needs *gather_needs(const quantizer *q) {
         needs[layer->output.buffer].last_writer = i;
         if (layer_has_matrix(layer))
             input->symmetric = needs[layer->matrix.buffer].symmetric = true;
+        if (layer_has_divisor_view(layer) && layer->norm.divisor == DIVISOR_ROOT)
+            needs[layer->norm.over.buffer].symmetric = true;
         if (layer_has_filter(layer) && !filter_has_one_total(layer))
             input->symmetric = true;
         if (layer_reads_padding(layer) && isfinite(layer->real.pad_value))
@@ -136,9 +138,9 @@ bool maps_given_integers(const layer_program *program, const ir_layer *layer) {
     const bool takes_one =
         layer_picks_value(layer) || (layer_has_sum_weight(layer) && layer_taps(layer) == 1);
     const layer_buffer *input = &program->buffers[layer->input.buffer];
-    return takes_one && layer->side_op == SIDE_NONE && !layer_sets_channels(layer) &&
-           layer->real.uniform_slope == 1 && input->given_scale > 0 &&
-           input->given_high - input->given_low < TABLE_KNOTS / 2 &&
+    return takes_one && !layer_normalizes(layer) && layer->side_op == SIDE_NONE &&
+           !layer_sets_channels(layer) && layer->real.uniform_slope == 1 &&
+           input->given_scale > 0 && input->given_high - input->given_low < TABLE_KNOTS / 2 &&
            program->buffers[layer->output.buffer].given_scale > 0;
 }
 
@@ -148,7 +150,10 @@ static void note_writer(quantizer *q, int index, buffer_needs *all) {
     buffer_needs *needs = &all[layer->output.buffer];
     interval possible = {layer->real.low, layer->real.high};
     if (layer->real.function) {
-        if (q->origin == SCALES_FROM_MODEL || maps_given_integers(q->program, layer))
+        // Samples with flat rows say nothing of how far below its maximum a value may lie.
+        if (layer->norm.centre == CENTRE_MAXIMUM && isfinite(interval_span(possible)))
+            facts->table_domain = possible;
+        else if (q->origin == SCALES_FROM_MODEL || maps_given_integers(q->program, layer))
             facts->table_domain = facts->extent.clamped = worst_case(q, layer);
         else
             facts->table_domain = table_domain(&layer->real, facts->extent.clamped);

@@ -3,6 +3,7 @@
 #include "codegen/tiled/choose.h"
 #include "codegen/tiled/core/area.h"
 #include "codegen/tiled/core/kinds.h"
+#include "codegen/tiled/core/shape.h"
 #include "codegen/tiled/emit/rtl.h"
 #include "codegen/tiled/emit/top.h"
 #include "codegen/tiled/schedule.h"
@@ -12,7 +13,12 @@ static bool core_before_model(diag *log, const target *where, int activation_bit
     return largest_core(log, where, activation_bits, 0, core);
 }
 
+static unit_offer offer_of(const core_config *core, const core_config *full, core_unit unit) {
+    return core->units & unit ? OFFER_BUILT : full->units & unit ? OFFER_IF_WORTH : OFFER_NONE;
+}
+
 static void limits(const core_config *core, partition_options *options) {
+    const core_config full = core_from_shape(core, core->activation_bits, UNIT_ALL);
     options->index_limit = core_index_limit(core);
     options->settles_ties = format_numbered(core->descriptor_format)->fields[SETUP_TIES].bits > 0;
     options->runs_loops = core->descriptor_format > 1; // the first cannot resume a layer
@@ -20,6 +26,8 @@ static void limits(const core_config *core, partition_options *options) {
     // A gate's factors have no zero point, which costs a bit. Its weights load by whole beats.
     options->runs_gates =
         core->activation_bits == 16 && core_beat_elements(core) <= core->input_lanes;
+    options->row_unit = offer_of(core, &full, UNIT_ROWS);
+    options->transposer = offer_of(core, &full, UNIT_TRANSPOSE);
 }
 
 static bool accepts(diag *log, const target *where, const core_config *core,

@@ -45,7 +45,8 @@ static bool fits(const search *state, const core_config *shape) {
         return false;
     core_config core = core_of(state, shape);
     resources used = core_estimate_resources(&core, state->where->family);
-    return resources_first_excess(&used, &state->where->budget) == RESOURCE_COUNT;
+    return !(state->units & UNIT_TRANSPOSE & ~core.units) &&
+           resources_first_excess(&used, &state->where->budget) == RESOURCE_COUNT;
 }
 
 static bool can_grow(const search *state, core_config shape) {

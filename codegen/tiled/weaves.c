@@ -19,7 +19,7 @@ static const double LEAST_GAIN = 0.04;
 static bool can_weave(const layer_options *layer) {
     const costed_tiling *finest = &layer->woven[GRAINS - 1];
     return layer->count && layer->map.batch == 1 && !layer_has_matrix(layer->map.layer) &&
-           finest->costs.bands >= LEAST_BANDS &&
+           !layer_normalizes(layer->map.layer) && finest->costs.bands >= LEAST_BANDS &&
            tile_count(&layer->map, &finest->plan) <= MOST_WOVEN_TILES;
 }
 

@@ -19,11 +19,23 @@ static bool quantize_quietly(compilation *job, diag_store *messages) {
     return ok;
 }
 
+// The error of a deep stack of normalized blocks comes from all of them. To mend one weak channel
+// would take a round trip to the host in each, so unasked only its pooled figure is mended.
+static double figure_to_mend(const compilation *job) {
+    enum { DEEP_STACK = 8 };
+    const layer_program *program = job->parts.program;
+    int count = 0;
+    for (int i = 0; i < program->layer_count; i++)
+        count += layer_normalizes(&program->layers[i]);
+    const double headline_db = job->analysis->headline_db, grade_db = job->analysis->grade_db;
+    return count >= DEEP_STACK && grade_db >= POOR_16_BIT_DB / 2 ? headline_db : grade_db;
+}
+
 // What the user has chosen, such as int8, is taken as meant.
 static bool wants_repair(const compilation *job) {
     if (job->settings.has_goal)
         return job->analysis->grade_db < job->settings.goal_db;
-    return job->analysis->grade_db < POOR_16_BIT_DB && !program_is_narrow(job->parts.program) &&
+    return figure_to_mend(job) < POOR_16_BIT_DB && !program_is_narrow(job->parts.program) &&
            !job->outlier;
 }
 

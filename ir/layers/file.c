@@ -3,7 +3,7 @@
 #include "ir/layers/file.h"
 
 #include "ir/graph/word_writer.h"
-#include "ir/layers/requantize.h"
+#include "ir/layers/norm.h"
 #include "ir/layers/verify.h"
 #include "runtime/graph/words.h"
 
@@ -218,6 +218,7 @@ static void code_scaling(codec *file, layer_scaling *scaling) {
     require(file, !has_table || scaling->high <= TABLE_INPUT_MAX);
     if (file->format < 2)
         return;
+    scaling->side_by_channel = code_number(file, scaling->side_by_channel, 0, 1);
     scaling->low_clips = code_number(file, scaling->low_clips, 0, 1);
     scaling->high_clips = code_number(file, scaling->high_clips, 0, 1);
     scaling->ties = (tie_rule)code_number(file, scaling->ties, 0, scaling->shift ? TIES_TO_ODD : 0);
@@ -249,6 +250,28 @@ static void code_fixed(codec *file, ir_layer *layer) {
                           fixed->weight_bits);
 }
 
+static void code_norm(codec *file, ir_layer *layer) {
+    layer_norm *norm = &layer->norm;
+    norm->centre = (norm_centre)code_number(file, norm->centre, 0, CENTRE_MEAN);
+    norm->divisor = (norm_divisor)code_number(file, norm->divisor, 0, DIVISOR_ROOT);
+    if (!layer_normalizes(layer))
+        return;
+    if (code_number(file, layer_has_divisor_view(layer), 0, 1))
+        code_view(file, &norm->over, 3, false);
+    norm->epsilon = code_real(file, norm->epsilon);
+    norm_scaling *fixed = &layer->fixed.norm;
+    fixed->mean_of_input = code_number(file, fixed->mean_of_input, 0, 1);
+    fixed->mean_factor = (int32_t)code_signed(file, fixed->mean_factor, MULTIPLIER_BITS);
+    fixed->mean_shift = (int32_t)code_number(file, fixed->mean_shift, 0, NORM_MOST_MEAN_SHIFT);
+    fixed->mean_start = code_signed(file, fixed->mean_start, 63);
+    fixed->divisor_start = code_signed(file, fixed->divisor_start, 63);
+    fixed->gain = (int32_t)code_number(file, fixed->gain, -NORM_MOST_FACTOR, NORM_MOST_FACTOR);
+    fixed->shift = (int32_t)code_signed(file, fixed->shift, NORM_SHIFT_BITS);
+    fixed->zero = (int32_t)code_signed(file, fixed->zero, NORM_ZERO_BITS);
+    require(file, norm->divisor != DIVISOR_NONE ||
+                      (fixed->shift >= 0 && fixed->shift <= NORM_MOST_SHIFT));
+}
+
 static void code_layer(codec *file, ir_layer *layer) {
     layer->name = code_name(file, layer->name);
     CODE_LIST(file, layer->origins, layer->origin_count);
@@ -276,6 +299,7 @@ static void code_layer(codec *file, ir_layer *layer) {
         return;
     layer->loop.layer_count = (int)code_number(file, layer->loop.layer_count, 0, MOST_LOOP_LAYERS);
     layer->loop.runs_backward = code_number(file, layer->loop.runs_backward, 0, 1);
+    code_norm(file, layer);
 }
 
 static void code_transfer(codec *file, layer_transfer *transfer, bool written) {

@@ -14,10 +14,12 @@
 enum {
     VIEW_MAX_RANK = 10,
     NO_BUFFER = -1,
-    // The offset and row strides of a computed weight matrix are multiples of this many elements.
+    // A computed weight matrix has a stride of 1 along one of its two axes. Its offset and its
+    // other strides are multiples of this many elements.
     MATRIX_ROW_ALIGNMENT = 32,
     TABLE_KNOTS = 1024,
     MOST_LOOP_LAYERS = 8,
+    MASK_FLOOR = -128, // a mask's values lie from here to 0, and this one is stored as INT16_MIN
 };
 
 // A flat array of activations in external memory. real = scale * (integer - zero_point).
@@ -71,6 +73,33 @@ typedef struct {
 // How a second tensor of the output's shape joins the result. MUL needs layer_has_sum_weight.
 typedef enum { SIDE_NONE, SIDE_ADD, SIDE_MUL, SIDE_MAX, SIDE_MIN } side_op;
 
+// The file of layers stores these numbers.
+typedef enum { CENTRE_NONE, CENTRE_MAXIMUM, CENTRE_MEAN } norm_centre;
+typedef enum { DIVISOR_NONE, DIVISOR_SUM, DIVISOR_ROOT } norm_divisor;
+
+// Work across the channels of each position, its row. The row's sums lose their maximum or their
+// mean, and are then divided by `epsilon` plus a sum, or by the root of `epsilon` plus a sum of
+// squares. That comes before the gain and the bias, which are the same in all channels.
+//
+// Such a layer has no window and no slope. A second operand is a mask, which is added to the sums
+// first, and drops those where it is MASK_FLOOR. A MATMUL can only be divided by its input's sum.
+typedef struct {
+    norm_centre centre;
+    norm_divisor divisor;
+    // The rows that the divisor is taken over, of any length. With a rank of 0, the layer's own.
+    layer_view over;
+    double epsilon;
+} layer_norm;
+
+// ir/layers/norm.h gives the meaning of these.
+typedef struct {
+    bool mean_of_input; // the mean is taken over the stored integers, since all channels are alike
+    int32_t mean_factor, mean_shift;
+    int64_t mean_start, divisor_start;
+    int32_t gain, shift;
+    int32_t zero; // in halves of a result
+} norm_scaling;
+
 // A chain of pointwise operations; ir/layers/pointwise.h evaluates it.
 typedef struct pointwise_function pointwise_function;
 
@@ -112,6 +141,8 @@ typedef struct {
     // Whether a result that `low` or `high` changes has been clipped. It has not if the model
     // itself has that bound, or if the table's function is flat from there on.
     bool low_clips, high_clips;
+    // Each channel has one multiplier for both signs, and its other one is for the second operand.
+    bool side_by_channel;
 } layer_scaling;
 
 // Sums are taken over stored integers, zero points and all; the bias takes the zero point out.
@@ -126,6 +157,7 @@ typedef struct {
     int64_t channel_count; // of `channels`: the output's channels, or 1 if they are all alike
     channel_scaling *channels;
     layer_scaling scaling;
+    norm_scaling norm; // if layer_normalizes
 } layer_fixed;
 
 // Consecutive layers whose first batch axis counts steps. All of them take one step, in order,
@@ -147,12 +179,13 @@ typedef struct {
     layer_kind kind;
     layer_view input, output;
     layer_view side;            // when side_op is not SIDE_NONE
-    layer_view matrix;          // if layer_has_matrix: [batch..., terms, outputs (stride 1)]
+    layer_view matrix;          // if layer_has_matrix: [batch..., terms, outputs]
     layer_window rows, columns; // {1, 1, 1, 0} where there is no window
     int64_t groups;             // 1 unless its kind has groups
     filter_row *filter;         // if layer_has_filter: one for each output row
     bool last_index_wins;       // if layer_gives_indices: on ties
     side_op side_op;
+    layer_norm norm;
     layer_loop loop;
     bool shares_table; // it is best given the table of others with its function; not stored
 
@@ -257,6 +290,19 @@ static inline bool layer_seeks_minimum(const ir_layer *layer) {
     return layer_traits_of(layer)->seeks_minimum;
 }
 
+static inline bool layer_normalizes(const ir_layer *layer) {
+    return layer->norm.centre != CENTRE_NONE || layer->norm.divisor != DIVISOR_NONE;
+}
+
+static inline bool layer_has_divisor_view(const ir_layer *layer) {
+    return layer->norm.over.rank > 0;
+}
+
+// Whether each output's weights are consecutive, so that the core has to load them by columns.
+static inline bool matrix_is_transposed(const ir_layer *layer) {
+    return layer_has_matrix(layer) && view_channel_stride(&layer->matrix) != 1;
+}
+
 static inline int64_t layer_taps(const ir_layer *layer) {
     return layer->rows.kernel * layer->columns.kernel;
 }
@@ -283,7 +329,7 @@ static inline bool layer_reads_padding(const ir_layer *layer) {
             last_column >= view_columns(&layer->input));
 }
 
-enum { LAYER_MAX_VIEWS = 4 };
+enum { LAYER_MAX_VIEWS = 5 };
 
 // The output comes first. Yields how many there are.
 static inline int layer_views(const ir_layer *layer, const layer_view *views[LAYER_MAX_VIEWS]) {
@@ -294,6 +340,8 @@ static inline int layer_views(const ir_layer *layer, const layer_view *views[LAY
         views[count++] = &layer->side;
     if (layer_has_matrix(layer))
         views[count++] = &layer->matrix;
+    if (layer_has_divisor_view(layer))
+        views[count++] = &layer->norm.over;
     return count;
 }
 

@@ -25,6 +25,8 @@ static void print_window(text *out, const char *label, const layer_window *windo
 
 static void print_layer(text *out, const ir_layer *layer) {
     static const char *const joins[] = {"", "add", "mul", "max", "min"};
+    static const char *const centres[] = {"", " less maximum", " less mean"};
+    static const char *const divisors[] = {"", " over sum", " over root of squares"};
     if (layer->loop.layer_count)
         text_line(out, "  loop of %d layers, %" PRId64 " steps %s", layer->loop.layer_count,
                   layer->output.dims[0], layer->loop.runs_backward ? "backward" : "forward");
@@ -40,6 +42,9 @@ static void print_layer(text *out, const ir_layer *layer) {
         text_print(out, " sloped");
     if (layer->side_op != SIDE_NONE)
         print_view(out, joins[layer->side_op], &layer->side);
+    text_print(out, "%s%s", centres[layer->norm.centre], divisors[layer->norm.divisor]);
+    if (layer_has_divisor_view(layer))
+        print_view(out, "of", &layer->norm.over);
     if (isfinite(layer->real.low) || isfinite(layer->real.high))
         text_print(out, " clamp(%g, %g)", layer->real.low, layer->real.high);
     if (layer->real.function)

@@ -9,6 +9,7 @@
 enum {
     NARROWED_BITS = 25,
     MULTIPLIER_BITS = 18,
+    SIDE_BY_CHANNEL_FACTOR = 1 << 7, // from a channel's multiplier to the second operand's width
     TABLE_FRACTION_BITS = 6,
     // A table's input is clamped to at most this, its last knot. Knot k stands at -32768 + 64 k.
     TABLE_INPUT_MAX = INT16_MIN + ((TABLE_KNOTS - 1) << TABLE_FRACTION_BITS),
@@ -36,9 +37,12 @@ static inline int64_t rescale(int64_t sum, const channel_scaling *channel,
     const int64_t limit = (int64_t)1 << (NARROWED_BITS - 1);
     int64_t narrowed = clamp64((sum + channel->bias) >> channel->shift, -limit, limit - 1);
     int64_t centred = side - scaling->side_zero_point;
-    int64_t multiplier = narrowed < 0 ? channel->negative_multiplier : channel->multiplier;
+    int64_t multiplier = narrowed < 0 && !scaling->side_by_channel ? channel->negative_multiplier
+                                                                   : channel->multiplier;
     int64_t value = narrowed * (op == SIDE_MUL ? centred : multiplier);
-    int64_t other = centred * scaling->side_multiplier;
+    int64_t other =
+        centred * (scaling->side_by_channel ? channel->negative_multiplier * SIDE_BY_CHANNEL_FACTOR
+                                            : scaling->side_multiplier);
     if (op == SIDE_ADD)
         value += other;
     else if (op == SIDE_MAX)

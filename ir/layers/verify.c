@@ -1,6 +1,7 @@
 #include "ir/layers/verify.h"
 
 #include "base/numbers.h"
+#include "ir/layers/norm.h"
 
 // Keeps every product of two sizes far inside 64 bits.
 static const int64_t MOST_ELEMENTS = (int64_t)1 << 40;
@@ -74,9 +75,10 @@ static const char *matrix_problem(const layer_program *program, const ir_layer *
         matrix->dims[batch + 1] != view_channels(&layer->output) || !is_plain(&layer->rows) ||
         !is_plain(&layer->columns) || !same_sizes(&layer->input, &layer->output, batch + 2))
         return "its matrix does not fit its input and output";
-    bool aligned = matrix->offset % MATRIX_ROW_ALIGNMENT == 0 && matrix->strides[batch + 1] == 1;
-    for (int axis = 0; axis <= batch; axis++)
-        aligned &= matrix->strides[axis] % MATRIX_ROW_ALIGNMENT == 0;
+    const int consecutive = matrix_is_transposed(layer) ? batch : batch + 1;
+    bool aligned = matrix->offset % MATRIX_ROW_ALIGNMENT == 0 && matrix->strides[consecutive] == 1;
+    for (int axis = 0; axis < matrix->rank; axis++)
+        aligned &= axis == consecutive || matrix->strides[axis] % MATRIX_ROW_ALIGNMENT == 0;
     return aligned ? NULL : "its matrix's rows are not aligned";
 }
 
@@ -103,6 +105,25 @@ static const char *kind_problem(const layer_program *program, const ir_layer *la
     return NULL;
 }
 
+static bool norm_is_sound(const layer_program *program, const ir_layer *layer) {
+    const layer_norm *norm = &layer->norm;
+    const layer_view *output = &layer->output, *over = &norm->over;
+    if (!is_plain(&layer->rows) || !is_plain(&layer->columns) ||
+        !same_sizes(&layer->input, output, output->rank - 1) ||
+        view_channels(&layer->input) > NORM_LONGEST_ROW)
+        return false;
+    if (layer->side_op != SIDE_NONE &&
+        (layer->side_op != SIDE_ADD || norm->centre != CENTRE_MAXIMUM ||
+         norm->divisor != DIVISOR_NONE))
+        return false;
+    if (!layer_has_divisor_view(layer))
+        return layer_has_sum_weight(layer) && norm->divisor != DIVISOR_SUM;
+    return (layer_has_sum_weight(layer) || layer_has_matrix(layer)) &&
+           norm->centre == CENTRE_NONE && view_is_sound(program, over, 3) &&
+           over->rank == output->rank && same_sizes(over, output, output->rank - 1) &&
+           view_channels(over) <= NORM_LONGEST_ROW;
+}
+
 static const char *layer_problem(const layer_program *program, const ir_layer *layer) {
     const layer_view *output = &layer->output;
     if ((unsigned)layer->kind >= (unsigned)layer_kind_count || (unsigned)layer->side_op > SIDE_MIN)
@@ -121,6 +142,8 @@ static const char *layer_problem(const layer_program *program, const ir_layer *l
     if (!window_is_sound(&layer->rows, view_rows(output)) ||
         !window_is_sound(&layer->columns, view_columns(output)))
         return "its window is out of range";
+    if (layer_normalizes(layer) && !norm_is_sound(program, layer))
+        return "its rows cannot be normalized in that way";
     return kind_problem(program, layer);
 }
 

@@ -46,18 +46,18 @@ draft draft_begin(lowering *work, layer_kind kind, const operand *input,
     return next;
 }
 
-// One axis of all three of a layer's views.
+// One axis of all of a layer's views.
 typedef struct {
     int64_t inputs, outputs;
-    int64_t input_stride, output_stride, side_stride;
+    int64_t input_stride, output_stride, side_stride, divisor_stride;
 } layer_axis;
 
-static const layer_axis UNIT_AXIS = {1, 1, 0, 0, 0};
+static const layer_axis UNIT_AXIS = {1, 1, 0, 0, 0, 0};
 
 static layer_axis axis_of_layer(const ir_layer *layer, int axis) {
-    return (layer_axis){layer->input.dims[axis], layer->output.dims[axis],
+    return (layer_axis){layer->input.dims[axis],    layer->output.dims[axis],
                         layer->input.strides[axis], layer->output.strides[axis],
-                        layer->side.strides[axis]};
+                        layer->side.strides[axis],  layer->norm.over.strides[axis]};
 }
 
 static void append_axis(ir_layer *layer, layer_axis axis) {
@@ -68,6 +68,7 @@ static void append_axis(ir_layer *layer, layer_axis axis) {
     layer->input.strides[at] = axis.input_stride;
     layer->output.strides[at] = axis.output_stride;
     layer->side.strides[at] = axis.side_stride;
+    layer->norm.over.strides[at] = axis.divisor_stride;
 }
 
 ir_layer draft_to_layer(const draft *next, const layout *to) {
@@ -85,17 +86,24 @@ ir_layer draft_to_layer(const draft *next, const layout *to) {
             append_axis(&layer, UNIT_AXIS);
         else if (i >= shape->rank || (axis != roles[0] && axis != roles[1] && axis != roles[2] &&
                                       (shape->dims[axis] > 1 || layer_has_matrix(&layer))))
-            append_axis(&layer, (layer_axis){next->input_dims[axis], shape->dims[axis],
-                                             next->input.strides[axis], strides[axis],
-                                             next->side.strides[axis]});
+            append_axis(&layer,
+                        (layer_axis){next->input_dims[axis], shape->dims[axis],
+                                     next->input.strides[axis], strides[axis],
+                                     next->side.strides[axis], next->divisor.strides[axis]});
     }
+    // add_layer gives this view its other axes, once they are settled.
+    layer.norm.over.buffer = next->divisor.buffer;
+    layer.norm.over.offset = next->divisor.offset;
+    layer.norm.over.rank = next->divisor_length > 0;
+    layer.norm.over.dims[0] = next->divisor_length;
     return layer;
 }
 
 static bool continues(const layer_axis *outer, const layer_axis *inner) {
     return outer->input_stride == inner->inputs * inner->input_stride &&
            outer->output_stride == inner->outputs * inner->output_stride &&
-           outer->side_stride == inner->outputs * inner->side_stride;
+           outer->side_stride == inner->outputs * inner->side_stride &&
+           outer->divisor_stride == inner->outputs * inner->divisor_stride;
 }
 
 static layer_axis merged(layer_axis inner, const layer_axis *outer) {
@@ -118,7 +126,8 @@ static void tidy_axes(ir_layer *layer) {
     const layer_real *real = &layer->real;
     const bool vacant[3] = {!layer_has_filter(layer) && has_no_window(&layer->rows, &roles[0]),
                             has_no_window(&layer->columns, &roles[1]),
-                            !real->weights && !real->gain && !real->bias && !real->slope};
+                            !real->weights && !real->gain && !real->bias && !real->slope &&
+                                !layer_normalizes(layer)};
     int order[VIEW_MAX_RANK], count = 0;
     order_by_strides(rank, layer->output.strides,
                      vacant[2] && roles[2].outputs > 1 ? rank - 1 : NO_AXIS, order);
@@ -142,9 +151,19 @@ static void tidy_axes(ir_layer *layer) {
         append_axis(layer, roles[i]);
 }
 
+static void shape_divisor(ir_layer *layer) {
+    layer_view *over = &layer->norm.over;
+    const int64_t length = over->dims[0];
+    over->rank = layer->output.rank;
+    for (int axis = 0; axis < over->rank; axis++)
+        over->dims[axis] = axis < over->rank - 1 ? layer->output.dims[axis] : length;
+}
+
 void add_layer(lowering *work, ir_layer layer) {
     if (!layer_has_matrix(&layer))
         tidy_axes(&layer);
+    if (layer_has_divisor_view(&layer))
+        shape_divisor(&layer);
     if (layer.side_op == SIDE_NONE)
         layer.side = (layer_view){.buffer = NO_BUFFER};
     const layer_buffer *output = &work->program->buffers[layer.output.buffer];
@@ -167,7 +186,7 @@ void add_copy(lowering *work, const layer_view *from, const layer_view *to) {
     order_by_strides(to->rank, to->strides, NO_AXIS, order);
     for (const int *axis = order; axis < order + to->rank; axis++)
         append_axis(&layer, (layer_axis){to->dims[*axis], to->dims[*axis], from->strides[*axis],
-                                         to->strides[*axis], 0});
+                                         to->strides[*axis], 0, 0});
     add_layer(work, layer);
 }
 

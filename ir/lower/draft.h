@@ -9,7 +9,8 @@ typedef struct {
     rt_tensor shape;
     int value; // the one that it makes so far, or RT_NO_VALUE
     int64_t input_dims[RT_MAX_RANK];
-    operand input, side;
+    operand input, side, divisor;
+    int64_t divisor_length;                  // of its rows, or 0 if the layer has no divisor's view
     int row_axis, column_axis, channel_axis; // any may be NO_AXIS
     // Its sums are whole steps of a model's own scale, too coarse for a bias or a channel's gain.
     bool has_coarse_sums;

@@ -79,7 +79,7 @@ static bool fuse_clamp(draft *next, double low, double high) {
 }
 
 static bool fuse_slope(draft *next, double slope) {
-    if (!is_linear(&next->layer))
+    if (!is_linear(&next->layer) || layer_normalizes(&next->layer))
         return false;
     next->layer.real.uniform_slope = slope;
     return true;
@@ -211,7 +211,7 @@ static bool fuse_exactly(lowering *work, draft *next, int input, const rt_node *
     const int axis = other->data ? varying_axis(other, &next->shape) : SEVERAL_AXES;
     if (axis == NO_AXIS)
         return fuse_scalar(next, node->attributes.function, rt_get_real(other, 0), reversed);
-    if (next->has_coarse_sums && axis != SEVERAL_AXES)
+    if (layer_normalizes(&next->layer) || (next->has_coarse_sums && axis != SEVERAL_AXES))
         return false;
     return (axis == next->channel_axis &&
             fuse_channels(work, next, node->attributes.function, other, reversed)) ||

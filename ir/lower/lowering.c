@@ -9,6 +9,7 @@
 #include "ir/lower/products.h"
 #include "ir/lower/recurrent.h"
 #include "ir/lower/rewrite.h"
+#include "ir/lower/rows.h"
 #include "ir/lower/shortcuts.h"
 #include "ir/lower/storage.h"
 #include "ir/lower/views.h"
@@ -41,6 +42,9 @@ static void lower_node(lowering *work) {
     case RT_OP_UNARY:
     case RT_OP_BINARY:
         lower_elementwise(work);
+        break;
+    case RT_OP_NORMALIZE:
+        lower_row_step(work);
         break;
     case RT_OP_QUANTIZE:
         lower_quantize(work);

@@ -6,8 +6,7 @@
 #include "ir/layers/verify.h"
 #include "ir/lower/lowering.h"
 #include "ir/partition/grids.h"
-#include "ir/partition/host_nodes.h"
-#include "ir/partition/segments.h"
+#include "ir/partition/rows.h"
 #include "ir/partition/support.h"
 #include "ir/partition/widen.h"
 #include "ir/restate/restate.h"
@@ -197,14 +196,23 @@ static int64_t rough_cycles(const layer_program *program, int multipliers) {
     return cycles;
 }
 
+bool partition_needs_row_unit(const ir_model *model, const partition_options *options) {
+    arena scratch = {0};
+    placing state = {.pool = &scratch, .model = model, .options = options};
+    copy_with_float_weights(&state);
+    place_nodes(&state);
+    const bool needs = rows_join_products(&state);
+    arena_release(&scratch);
+    return needs;
+}
+
 bool partition_model(arena *pool, diag *log, const ir_model *model,
                      const partition_options *options, partition *result) {
     if (!host_nodes_exist(log, model, options))
         return false;
     placing state = {.pool = pool, .model = model, .options = options};
     copy_with_float_weights(&state);
-    find_host_nodes(&state);
-    form_segments(&state);
+    place_nodes(&state);
 
     *result = (partition){.program = ARENA_NEW(pool, layer_program, 1),
                           .settles_ties = options->settles_ties,

@@ -26,3 +26,6 @@ typedef struct {
 // the host graph cannot then run. Fails only when `host_nodes` names no node of the model.
 bool partition_model(arena *pool, diag *log, const ir_model *model,
                      const partition_options *options, partition *result);
+
+// Whether the row unit that the options offer would save a round trip to the host.
+bool partition_needs_row_unit(const ir_model *model, const partition_options *options);

@@ -18,8 +18,14 @@ static int wanted_of_input(const lowering *work, const rt_node *node, int index)
                     *output = shape_of(work, node->outputs[0]);
     if (node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE || node->op == RT_OP_POOL)
         return 1;
-    if (node->op == RT_OP_MATMUL || is_recurrent(node->op))
+    if (is_recurrent(node->op))
         return input->rank - 1;
+    // The core can load a computed matrix either way round.
+    if (node->op == RT_OP_MATMUL)
+        return index == 1 && work->state->options->transposer != OFFER_NONE ? NO_AXIS
+                                                                            : input->rank - 1;
+    if (node->op == RT_OP_NORMALIZE && node->attributes.axis != NO_AXIS)
+        return input->rank ? (int)node->attributes.axis : NO_AXIS;
     const int wanted = work->values[node->outputs[0]].wanted_inner;
     if (wanted == NO_AXIS)
         return node->op == RT_OP_RESIZE && input->rank > 2 && input->dims[1] == output->dims[1]

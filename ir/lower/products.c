@@ -290,30 +290,43 @@ static const float *matrix_weights(lowering *work, const rt_tensor *matrix, bool
     return weights;
 }
 
-// The weight loader takes whole bus beats, so each row of a computed matrix must start on one.
+// The axis of a computed matrix that is to be consecutive: its outputs, unless its inputs are
+// already.
+static int consecutive_axis(lowering *work, const layout *place, const rt_tensor *shape) {
+    const int last = shape->rank - 1;
+    int order[RT_MAX_RANK];
+    layout_order(place, shape, NO_AXIS, order);
+    const bool by_columns = work->state->options->transposer != OFFER_NONE &&
+                            place->home == IN_BUFFER && order[last] == last - 1 &&
+                            shape->dims[last] > 1 && shape->dims[last - 1] > 1;
+    return by_columns ? last - 1 : last;
+}
+
+// The weight loader takes whole bus beats, so each run of a computed matrix must start on one.
 static operand aligned_matrix(lowering *work, int value) {
     const rt_tensor *shape = shape_of(work, value);
-    const int last = shape->rank - 1;
     layout place = layout_of(work, value);
+    const int inner = consecutive_axis(work, &place, shape);
     operand matrix = {place.source, place.offset, {0}};
     bool aligned = place.home == IN_BUFFER &&
                    layout_strides(&place, shape->rank, shape->dims, matrix.strides) &&
-                   matrix.strides[last] <= 1 && (matrix.strides[last] || shape->dims[last] == 1) &&
+                   matrix.strides[inner] <= 1 &&
+                   (matrix.strides[inner] || shape->dims[inner] == 1) &&
                    matrix.offset % MATRIX_ROW_ALIGNMENT == 0;
-    for (int axis = 0; axis < last; axis++)
-        aligned &= matrix.strides[axis] % MATRIX_ROW_ALIGNMENT == 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        aligned &= axis == inner || matrix.strides[axis] % MATRIX_ROW_ALIGNMENT == 0;
     if (!aligned) {
         rt_tensor padded = *shape;
         int order[RT_MAX_RANK];
-        padded.dims[last] = round_up(shape->dims[last], MATRIX_ROW_ALIGNMENT);
-        order_by_strides(shape->rank, (int64_t[RT_MAX_RANK]){0}, NO_AXIS, order);
+        padded.dims[inner] = round_up(shape->dims[inner], MATRIX_ROW_ALIGNMENT);
+        order_by_strides(shape->rank, (int64_t[RT_MAX_RANK]){0}, inner, order);
         layout copy = new_buffer(work, work->graph.values[value].name, &padded, order, &place);
-        layout_slice(&copy, &padded, last, 0, 1, shape->dims[last]);
+        layout_slice(&copy, &padded, inner, 0, 1, shape->dims[inner]);
         fill_fresh_buffer(work, &place, &copy);
         matrix = (operand){.buffer = copy.source};
         layout_strides(&copy, shape->rank, shape->dims, matrix.strides);
     }
-    matrix.strides[last] = 1;
+    matrix.strides[inner] = 1;
     return matrix;
 }
 
@@ -357,6 +370,11 @@ void lower_matmul(lowering *work) {
         const layer_buffer *buffers = work->program->buffers;
         next.has_coarse_sums = buffers[input.buffer].given_scale > 0 &&
                                buffers[next.layer.matrix.buffer].given_scale > 0;
+    }
+    next.layer.norm.divisor = (norm_divisor)node->attributes.index;
+    if (layer_normalizes(&next.layer)) {
+        next.divisor = input;
+        next.divisor_length = input_shape.dims[last];
     }
     draft_finish(work, &next);
 }

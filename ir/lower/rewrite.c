@@ -1,89 +1,12 @@
 #include "ir/lower/rewrite.h"
 
 #include "base/numbers.h"
+#include "ir/lower/rewrite_rows.h"
+#include "ir/partition/masks.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/geometry.h"
 
 #include <math.h>
-
-// A value that is an unbroken stretch of another along one axis.
-typedef struct {
-    int whole, axis;
-    int cut_in; // the segment that cuts it, plus one
-    int64_t start;
-} piece;
-
-typedef struct {
-    lowering *work;
-    arena *pool;
-    rt_graph *graph;
-    const value_uses *uses; // in the model's own graph
-    const rt_node *node;    // the one being rewritten
-    int segment;
-    piece *pieces; // by value of the model's own graph
-} rewriter;
-
-static rt_tensor tensor_of(const rewriter *re, int value) {
-    return re->graph->values[value].tensor;
-}
-
-static int new_value(rewriter *re, rt_tensor shape) {
-    shape.data = NULL;
-    const char *name =
-        arena_format(re->pool, "%s (step)", re->graph->values[re->node->outputs[0]].name);
-    return graph_add_value(re->pool, re->graph, name, shape);
-}
-
-static int new_constant(rewriter *re, rt_type type, rt_tensor shape) {
-    const int value = new_value(re, shape);
-    rt_tensor *tensor = &re->graph->values[value].tensor;
-    tensor->type = type;
-    tensor->data = arena_alloc(re->pool, (size_t)rt_bytes(tensor), 1);
-    return value;
-}
-
-static int integer_list(rewriter *re, const int64_t *values, int count) {
-    const int value = new_constant(re, RT_INT64, (rt_tensor){.rank = 1, .dims = {count}});
-    for (int i = 0; i < count; i++)
-        rt_set_integer(graph_tensor(re->graph, value), i, values[i]);
-    return value;
-}
-
-static double *doubles_of(const rewriter *re, int value) {
-    return tensor_of(re, value).data;
-}
-
-static void keep(rewriter *re, const rt_node *node) {
-    int count = re->graph->node_count;
-    *ARENA_PUSH(re->pool, re->work->segments, count) = re->segment;
-    graph_add_node(re->pool, re->graph, node);
-}
-
-// Adds a node like the one being rewritten, and returns its output.
-static int add(rewriter *re, rt_op op, rt_attributes attributes, int output, int count,
-               int *inputs) {
-    rt_node node = *re->node;
-    node.op = op;
-    node.attributes = attributes;
-    node.inputs = inputs;
-    node.input_count = count;
-    node.outputs = &output;
-    node.output_count = 1;
-    keep(re, &node);
-    return output;
-}
-
-static int binary(rewriter *re, rt_binary function, int output, int a, int b) {
-    return add(re, RT_OP_BINARY, (rt_attributes){.function = function}, output, 2, (int[]){a, b});
-}
-
-static int reshape(rewriter *re, int output, int input) {
-    return add(re, RT_OP_IDENTITY, (rt_attributes){0}, output, 1, &input);
-}
-
-static int like_output(rewriter *re) {
-    return new_value(re, tensor_of(re, re->node->outputs[0]));
-}
 
 static void rewrite_batch_norm(rewriter *re) {
     const int *inputs = re->node->inputs;
@@ -173,6 +96,8 @@ static void rewrite_matmul(rewriter *re) {
     shape.rank = (int)max64(left.rank, right.rank);
     shape.dims[shape.rank - 2] = left.dims[left.rank - 2];
     shape.dims[shape.rank - 1] = right.dims[right.rank - (attributes.transpose_b ? 2 : 1)];
+    if (re->undivided[node - re->work->state->graph.nodes])
+        attributes.index = DIVISOR_SUM;
     const int addend = node_input(node, 2);
     const int product = addend == RT_NO_VALUE ? node->outputs[0] : like_output(re);
     if (shape.rank == output.rank)
@@ -403,7 +328,11 @@ static void rewrite_node(rewriter *re) {
     const rt_node *node = re->node;
     const int first = re->graph->node_count;
     const bool averages = node->op == RT_OP_POOL && node->attributes.function == RT_REDUCE_MEAN;
-    if (node->op == RT_OP_BATCH_NORM)
+    if (adds_mask(re->work->state, node))
+        return;
+    if (needs_row_unit(re->graph, node))
+        rewrite_rows(re);
+    else if (node->op == RT_OP_BATCH_NORM)
         rewrite_batch_norm(re);
     else if (node->op == RT_OP_BINARY)
         rewrite_binary(re);
@@ -431,6 +360,7 @@ void rewrite_for_lowering(lowering *work) {
     const placing *state = work->state;
     rewriter re = {.work = work, .pool = work->pool, .graph = &work->graph, .uses = state->uses};
     re.pieces = ARENA_NEW(re.pool, piece, state->graph.value_count);
+    re.undivided = ARENA_NEW(re.pool, bool, state->graph.node_count);
     for (int value = 0; value < state->graph.value_count; value++) {
         rt_tensor tensor = state->graph.values[value].tensor;
         if (has_unknown_rows(&tensor))

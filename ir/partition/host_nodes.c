@@ -34,7 +34,7 @@ static bool is_pinned(const placing *state, const rt_node *node) {
 
 const char *chosen_host_reason(const placing *state, const rt_node *node) {
     if (node->origin_count == 0)
-        return "it cuts or joins the halves of a product in double width";
+        return "it prepares a mask, or cuts or joins the halves of a product in double width";
     if (is_pinned(state, node))
         return "it is pinned to the host";
     const node_repair *repairs = state->options->repairs;

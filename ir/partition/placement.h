@@ -30,7 +30,11 @@ typedef struct {
     bool has_fine_weights; // 16 bits, where the settings ask for 8
 } node_repair;
 
+// Whether the core has one of its optional units, or could be built with it.
+typedef enum { OFFER_NONE, OFFER_IF_WORTH, OFFER_BUILT } unit_offer;
+
 typedef struct {
+    unit_offer row_unit, transposer;
     int64_t index_limit;           // the longest axis of an ArgMax or ArgMin: core_index_limit
     const char *const *host_nodes; // ONNX nodes that the user pins to the host, by name
     int host_node_count;

@@ -18,6 +18,9 @@ typedef struct {
     const struct value_grid *grids; // by value
     // By value, where only the first dimension is unknown: the earliest value with the same rows.
     int *row_source;
+    const char *no_row_unit; // why Softmax and its like stay on the host, or NULL
+    int *masks;              // the values that ir/partition/masks.h has made
+    int mask_count;
     const char **host_reasons; // by node; NULL for the accelerator
     int *segments;             // by node; NO_SEGMENT for the host
     int segment_count;

@@ -1,6 +1,8 @@
 #include "ir/partition/precision.h"
 
+#include "ir/partition/editor.h"
 #include "ir/partition/given.h"
+#include "ir/partition/masks.h"
 #include "ir/partition/recurrence.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
@@ -18,10 +20,6 @@ static bool is_float(const rt_graph *graph, int value) {
 static bool is_product(const rt_node *node) {
     return node->op == RT_OP_CONV || node->op == RT_OP_CONV_TRANSPOSE || node->op == RT_OP_MATMUL ||
            is_recurrent(node->op);
-}
-
-static bool is_binary(const rt_node *node, rt_binary function) {
-    return node->op == RT_OP_BINARY && node->attributes.function == function;
 }
 
 static bool any_marked(const bool *marks, const int *values, int count) {
@@ -182,7 +180,9 @@ static void keep_masks(placing *state) {
         const rt_node *node = &graph->nodes[n];
         if (is_product(node) || reads_marked(learned, node))
             mark_floats(graph, learned, node->outputs, node->output_count);
-        if (is_product(node) ||
+        if (adds_mask(state, node))
+            exact[node->inputs[1]] = true;
+        if (is_product(node) || adds_mask(state, node) ||
             !(reads_marked(masked, node) ||
               brings_infinity(graph, node, makes_marked(before_extremes, node)) ||
               (makes_marked(before_softmax, node) && adds_outside_values(graph, node, learned))))
@@ -280,9 +280,36 @@ static void keep_quantizer_sources(placing *state) {
     }
 }
 
+// Probabilities near 0 and 1 would tie in 16 bits, and so lose their order.
+static void keep_rankings(placing *state) {
+    const rt_graph *graph = &state->graph;
+    bool *ranked = new_marks(state);
+    for (int n = graph->node_count - 1; n >= 0; n--) {
+        const rt_node *node = &graph->nodes[n];
+        const bool ranks = node->op == RT_OP_NMS || node->op == RT_OP_TOP_K ||
+                           node->op == RT_OP_ARG_REDUCE || body_needs_exact_values(node);
+        if (is_product(node) || (!ranks && !makes_marked(ranked, node)))
+            continue;
+        if (is_softmax(node))
+            send_to_host(state, n, "its results are ranked, and would tie if they were rounded");
+        else
+            mark_floats(graph, ranked, node->inputs, node->input_count);
+    }
+}
+
 void keep_wide_values_in_float(placing *state) {
     keep_quantizer_sources(state);
+    keep_rankings(state);
     keep_coordinates(state);
     keep_masks(state);
     keep_normalizations(state);
+    // Only a Softmax can apply a mask on the core.
+    for (int n = 0; n < state->graph.node_count; n++) {
+        const rt_node *node = &state->graph.nodes[n];
+        if (!adds_mask(state, node))
+            continue;
+        const int softmax = sole_reader(&state->uses[node->outputs[0]]);
+        send_to_host(state, n, state->host_reasons[softmax]);
+        send_to_host(state, softmax, state->host_reasons[n]);
+    }
 }

@@ -1,5 +1,6 @@
 #include "ir/partition/support.h"
 
+#include "ir/layers/norm.h"
 #include "ir/partition/recurrence.h"
 #include "runtime/kernels/dispatch.h"
 #include "runtime/kernels/geometry.h"
@@ -79,6 +80,11 @@ bool treats_rows_apart(const rt_graph *graph, const rt_node *node) {
                graph_is_constant(graph, node->inputs[1]) &&
                graph_tensor(graph, node->inputs[1])->rank <= 2 &&
                lines_up(graph, node_input(node, 2), output);
+    case RT_OP_SOFTMAX:
+    case RT_OP_NORMALIZE:
+        return (node->attributes.axis + input->rank) % input->rank > 0 &&
+               lines_up(graph, node_input(node, 1), output) &&
+               lines_up(graph, node_input(node, 2), output);
     case RT_OP_TRANSPOSE:
         return node->attributes.axes.count && node->attributes.axes.values[0] == 0;
     case RT_OP_REDUCE:
@@ -133,7 +139,7 @@ static const char *binary_refusal(const rt_graph *graph, const rt_node *node) {
     case RT_BINARY_DIV:
         if (by_constant && holds_zero(graph_tensor(graph, node->inputs[1])))
             return "it divides by zero";
-        return by_constant || of_scalar ? NULL : "its divisor is not a constant";
+        return NULL;
     case RT_BINARY_POW:
         return by_scalar || of_scalar ? NULL : "neither its base nor its exponent is one constant";
     case RT_BINARY_PRELU:
@@ -189,10 +195,42 @@ static const char *gather_refusal(const rt_graph *graph, const rt_node *node) {
     return NULL;
 }
 
+bool needs_row_unit(const rt_graph *graph, const rt_node *node) {
+    return node->op == RT_OP_SOFTMAX || node->op == RT_OP_NORMALIZE ||
+           (node->op == RT_OP_BINARY && node->attributes.function == RT_BINARY_DIV &&
+            !graph_is_constant(graph, node->inputs[1]) &&
+            !is_constant_scalar(graph, node->inputs[0]));
+}
+
+static bool is_dequantized(const placing *state, int value) {
+    const int producer = state->uses[value].producer;
+    return producer != NO_NODE && state->graph.nodes[producer].op == RT_OP_DEQUANTIZE;
+}
+
+static const char *row_refusal(const placing *state, const rt_node *node) {
+    const rt_graph *graph = &state->graph;
+    const rt_tensor *input = graph_tensor(graph, node->inputs[0]);
+    if (node->op == RT_OP_SOFTMAX && node->attributes.function == RT_SOFTMAX_HARD)
+        return "its function has jumps, which integers cannot follow";
+    if (is_dequantized(state, node->inputs[0]))
+        return "the model's own scales do not cover its inner steps";
+    if (node->op == RT_OP_BINARY)
+        return state->no_row_unit;
+    const int axis = (int)((node->attributes.axis + input->rank) % input->rank);
+    if (rt_elements_between(input, axis, node->op == RT_OP_SOFTMAX ? axis + 1 : input->rank) >
+        NORM_LONGEST_ROW)
+        return arena_format(state->pool, "its rows have more than %d elements", NORM_LONGEST_ROW);
+    for (int i = 1; i < node->input_count; i++)
+        if (node->inputs[i] != RT_NO_VALUE && !all_finite(graph_tensor(graph, node->inputs[i])))
+            return "one of its constants is infinite or NaN, which integers cannot hold";
+    return node->attributes.epsilon < 0 ? "its epsilon is negative" : state->no_row_unit;
+}
+
 bool accelerator_has_unit(rt_op op) {
-    static const rt_op computing[] = {
-        RT_OP_UNARY, RT_OP_BINARY, RT_OP_CONV,       RT_OP_CONV_TRANSPOSE, RT_OP_MATMUL,
-        RT_OP_POOL,  RT_OP_REDUCE, RT_OP_ARG_REDUCE, RT_OP_BATCH_NORM,     RT_OP_RESIZE};
+    static const rt_op computing[] = {RT_OP_UNARY,          RT_OP_BINARY,     RT_OP_CONV,
+                                      RT_OP_CONV_TRANSPOSE, RT_OP_MATMUL,     RT_OP_POOL,
+                                      RT_OP_REDUCE,         RT_OP_ARG_REDUCE, RT_OP_BATCH_NORM,
+                                      RT_OP_RESIZE,         RT_OP_SOFTMAX,    RT_OP_NORMALIZE};
     for (size_t i = 0; i < sizeof computing / sizeof *computing; i++)
         if (op == computing[i])
             return true;
@@ -258,6 +296,8 @@ const char *accelerator_refusal(const placing *state, const rt_node *node) {
         return reason;
     if (has_unbounded_constant(graph, node))
         return "one of its constants is infinite or NaN, which integers cannot hold";
+    if (needs_row_unit(graph, node))
+        return row_refusal(state, node);
     switch (node->op) {
     case RT_OP_UNARY:
         return unary_refusal(node);

@@ -5,6 +5,9 @@
 
 bool accelerator_has_unit(rt_op op);
 
+// Softmax, the normalizations, and division by a computed tensor.
+bool needs_row_unit(const rt_graph *graph, const rt_node *node);
+
 // NULL if it can run the node; else why not.
 const char *accelerator_refusal(const placing *state, const rt_node *node);
 

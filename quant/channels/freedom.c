@@ -10,6 +10,10 @@ bool layer_sets_channels(const ir_layer *layer) {
     return layer_has_weights(layer) || layer->real.gain || layer->real.bias || layer->real.slope;
 }
 
+bool layer_takes_own_root(const ir_layer *layer) {
+    return layer->norm.divisor == DIVISOR_ROOT && !layer_has_divisor_view(layer);
+}
+
 bool layer_is_bounded(const ir_layer *layer) {
     return (layer->real.low != 0 && isfinite(layer->real.low)) ||
            (layer->real.high != 0 && isfinite(layer->real.high));
@@ -48,9 +52,14 @@ static bool has_slope(const ir_layer *layer) {
     return layer->real.slope || layer->real.uniform_slope != 1;
 }
 
+bool scales_side_by_channel(const quantizer *q, const ir_layer *layer) {
+    return q->has_row_unit && layer->side_op == SIDE_ADD && layer_sets_channels(layer) &&
+           !has_slope(layer);
+}
+
 // An offset goes into the bias, so nothing but additions may come between the two.
 static bool absorbs_centres(const ir_layer *layer, const layer_view *view) {
-    if (layer->side_op == SIDE_MUL ||
+    if (layer->side_op == SIDE_MUL || layer_normalizes(layer) ||
         (!layer_sets_channels(layer) && view_channels(&layer->output) > MOST_SET_CHANNELS))
         return false;
     if (view == &layer->input)
@@ -63,7 +72,9 @@ static bool absorbs_centres(const ir_layer *layer, const layer_view *view) {
 
 static bool absorbs_boosts(const ir_layer *layer, const layer_view *view) {
     if (view != &layer->input)
-        return view != &layer->matrix;
+        return view != &layer->matrix && view != &layer->norm.over;
+    if (layer_normalizes(layer))
+        return layer_takes_own_root(layer) && view_channels(view) <= MOST_SET_CHANNELS;
     return !layer_has_matrix(layer) && !layer->real.given_weight_scales &&
            !(pads_with_a_number(layer) && layer->real.pad_value != 0);
 }
@@ -142,13 +153,15 @@ static bool bind_layer(const quantizer *q, int *const *powers, const ir_layer *l
         return false;
     const boost_row input = row_of(q, powers, &layer->input);
     boost_row output = row_of(q, powers, &layer->output);
+    if (layer_normalizes(layer))
+        return make_uniform(output);
     const bool sets_channels = layer_sets_channels(layer);
     bool changed = false;
     // A boosted channel would meet a bound early. At 8 bits that is worth the finer steps.
     if (layer->real.function || (layer_is_bounded(layer) && q->bits == 16) ||
         (!sets_channels && (layer_has_matrix(layer) || layer->real.uniform_bias != 0)))
         changed |= make_uniform(output);
-    if (layer->side_op != SIDE_NONE)
+    if (layer->side_op != SIDE_NONE && !scales_side_by_channel(q, layer))
         changed |= make_proportional(row_of(q, powers, &layer->side), output);
     if (layer->side_op == SIDE_MUL)
         changed |= make_uniform(input);

@@ -21,6 +21,12 @@ void bind_boosts(const quantizer *q, int *const *powers);
 
 bool layer_sets_channels(const ir_layer *layer);
 
+// Whether it is a LayerNorm or the like. No other layer that normalizes takes boosted channels.
+bool layer_takes_own_root(const ir_layer *layer);
+
+// Whether its second operand may have other boosts than its output.
+bool scales_side_by_channel(const quantizer *q, const ir_layer *layer);
+
 // Whether its clamp has a bound that a factor would move.
 bool layer_is_bounded(const ir_layer *layer);
 

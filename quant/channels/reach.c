@@ -1,6 +1,7 @@
 #include "quant/channels/reach.h"
 
 #include "base/numbers.h"
+#include "base/quantile.h"
 #include "ir/layers/evaluate/parallel.h"
 #include "ir/layers/views.h"
 #include "quant/channels/freedom.h"
@@ -8,6 +9,9 @@
 // An offset is worth having for a channel that lies this many times its reach from zero. The host's
 // tensors have no bias to take it from, and need this many samples to show it.
 enum { FAR_FROM_ZERO = 4, SAMPLES_FOR_A_CENTRE = 8 };
+
+// So many of a normalization's channels count as usual, and one this many times as large as huge.
+static const double USUAL_CHANNELS = 0.9, HUGE_CONTRAST = 8;
 
 typedef struct {
     const quantizer *q;
@@ -127,7 +131,7 @@ static spread *estimate_sums(const survey *all, const ir_layer *layer, int64_t c
 
 // Up to one factor on the radius.
 static spread estimate_result(const survey *all, const ir_layer *layer, int64_t c, spread sum) {
-    if (layer->real.function)
+    if (layer->real.function || layer_normalizes(layer))
         return (spread){0, 1};
     channel_real real = layer_channel(layer, c);
     spread result = {real.gain * sum.centre + real.bias, fabs(real.gain) * sum.radius};
@@ -235,12 +239,34 @@ static void limit_operand(const survey *all, const layer_view *view, const doubl
     }
 }
 
+// A normalization enlarges the rows in which no channel is huge, so the usual channels need their
+// digits however much a few others sway it. A mild contrast is not worth a slower sweep for the
+// mean.
+static void limit_normalized(const survey *all, const layer_view *view) {
+    const int64_t count = view_channels(view);
+    channel_reach *reaches = all->reaches[view->buffer];
+    double *seen = ARENA_NEW(all->pool, double, count), most = 0;
+    for (int64_t c = 0; c < count; c++)
+        most = fmax(most, seen[c] = reaches[slot_of(all, view, c)].seen);
+    const double usual = sorted_quantile(seen, count, USUAL_CHANNELS);
+    for (int64_t c = 0; c < count && usual > 0 && most >= HUGE_CONTRAST * usual; c++) {
+        channel_reach *reach = &reaches[slot_of(all, view, c)];
+        reach->allowed = fmin(reach->allowed, fmax(reach->seen, usual));
+    }
+}
+
 static void limit_operands(const survey *all, const ir_layer *layer) {
+    if (layer_takes_own_root(layer) && all->q->buffers[layer->input.buffer].period) {
+        limit_normalized(all, &layer->input);
+        return;
+    }
     int64_t count = distinct_channels(all, layer);
     int64_t inputs = layer_has_weights(layer) ? view_channels(&layer->input) : count;
     if (all->q->buffers[layer->input.buffer].period)
         limit_operand(all, &layer->input, input_weights(all, layer, inputs), inputs);
-    if (layer->side_op == SIDE_NONE)
+    // What the second operand gained, the 8-bit weights of its other readers would lose.
+    if (layer->side_op == SIDE_NONE ||
+        (scales_side_by_channel(all->q, layer) && all->q->request->options.weight_bits == 8))
         return;
     double *weights = ARENA_NEW(all->pool, double, count);
     for (int64_t c = 0; c < count; c++)

@@ -55,6 +55,21 @@ static void fit_table(layer_plan *plan) {
                      describe_layer(plan->q, plan->layer), table.error_at, 100 * table.error);
 }
 
+double side_boost(const layer_plan *plan, int64_t channel) {
+    return channel_in_view(&plan->output, channel).boost /
+           channel_in_view(&plan->side, channel).boost;
+}
+
+static void plan_side_channels(layer_plan *plan) {
+    interval boosts = NO_VALUES;
+    for (int64_t c = 0; c < view_channels(&plan->layer->output); c++)
+        boosts = interval_with(boosts, side_boost(plan, c));
+    if (boosts.high < 1.001 * boosts.low)
+        return;
+    plan->layer->fixed.scaling.side_by_channel = true;
+    plan->side_ratio *= plan->most_side_boost = boosts.high;
+}
+
 static void plan_result(layer_plan *plan) {
     ir_layer *layer = plan->layer;
     layer_scaling *scaling = &layer->fixed.scaling;
@@ -82,6 +97,8 @@ static void plan_result(layer_plan *plan) {
     const view_numbers *side = &plan->side;
     scaling->side_zero_point = side->zero_point;
     plan->side_ratio = layer->real.side_gain * side->scale / line.scale;
+    if (scales_side_by_channel(plan->q, layer))
+        plan_side_channels(plan);
     if (layer->side_op != SIDE_ADD)
         return;
     const interval own_integers = given_integers(&plan->q->program->buffers[layer->side.buffer]);
@@ -298,6 +315,9 @@ int choose_layer_shift(const layer_plan *plan) {
 // The boosts of a layer that treats its channels alike cancel, but their offsets may not.
 static bool channels_differ(const layer_plan *plan) {
     const ir_layer *layer = plan->layer;
+    for (int64_t c = 0; layer_normalizes(layer); c++)
+        if (c == view_channels(&layer->input) || channel_in_view(&plan->input, c).boost != 1)
+            return c < view_channels(&layer->input);
     if (layer_sets_channels(layer) || layer->side_op == SIDE_MUL)
         return layer_sets_channels(layer);
     const double first = start_channel(plan, 0).bias;

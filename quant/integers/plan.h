@@ -28,8 +28,9 @@ typedef struct {
     ir_layer *layer;
     view_numbers input, output, side;
     number_line line;
-    double side_ratio; // levels in one unit of the side
-    double reach;      // of the main term, in levels; beyond it the result is clamped anyway
+    double side_ratio;      // levels in one unit of the side
+    double most_side_boost; // under side_by_channel: that of the channel whose ratio this is
+    double reach;           // of the main term, in levels; beyond it the result is clamped anyway
     // For a layer without stored weights: the value of one unit of the sum, the integer weights'
     // total, and the total of their magnitudes.
     double unit, weight_sum, weight_magnitude;
@@ -42,6 +43,9 @@ typedef struct {
 layer_plan plan_layer(quantizer *q, int index);
 // Not for a layer under SIDE_MUL. False after an error.
 bool plan_channels(layer_plan *plan);
+
+// How much finer a channel's steps are in the output than in the second operand.
+double side_boost(const layer_plan *plan, int64_t channel);
 
 // The largest shift with which every multiplier fits, and the narrowed sum reaches far enough.
 // Negative if there is none.

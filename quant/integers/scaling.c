@@ -1,6 +1,7 @@
 #include "quant/integers/scaling.h"
 
 #include "quant/integers/exact.h"
+#include "quant/integers/norms.h"
 #include "quant/integers/rounding.h"
 
 // Sets all but the bias, and brings an adjustable ratio to exactly what the multiplier gives.
@@ -116,9 +117,24 @@ static bool fit_product(layer_plan *plan) {
     return true;
 }
 
+static void fit_side_channels(const layer_plan *plan) {
+    layer_fixed *fixed = &plan->layer->fixed;
+    const double unit = ldexp(plan->side_ratio / plan->most_side_boost, fixed->scaling.shift) /
+                        SIDE_BY_CHANNEL_FACTOR;
+    for (int64_t c = 0; c < fixed->channel_count; c++)
+        fixed->channels[c].negative_multiplier = (int32_t)lrint(
+            interval_clamp(interval_around_zero(MAX_MULTIPLIER), unit * side_boost(plan, c)));
+}
+
 bool assign_layer_numbers(quantizer *q, int index) {
     layer_plan plan = plan_layer(q, index);
+    if (layer_normalizes(plan.layer))
+        return fit_norm(&plan);
     if (plan.layer->side_op == SIDE_MUL)
         return fit_product(&plan);
-    return plan_channels(&plan) && fit_channels(&plan);
+    if (!plan_channels(&plan) || !fit_channels(&plan))
+        return false;
+    if (plan.layer->fixed.scaling.side_by_channel)
+        fit_side_channels(&plan);
+    return true;
 }

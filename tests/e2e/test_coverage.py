@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 def save_model(path="model.onnx", *extra_ops, name="conv", size=8):
     g = Graph()
     y = g.Conv(g.input(1, 4, size, size, name="x"), g.weights(8, 4, 3, 3), name=name)
-    y = g.Softmax(g.Flatten(g.Relu(y)))
+    y = g.Hardmax(g.Flatten(g.Relu(y)))
     for op in extra_ops:
         y = g.node(op, y, domain="com.example")
     onnx.save(g.model(y), path)
@@ -48,7 +48,7 @@ def test_table_and_strict():
     table = onnx2rtl("coverage", "model.onnx").stdout
     assert "4 nodes: 1 accelerator, 1 fused, 1 folded, 1 host." in table
     assert "10,368 MACs: 100% on the accelerator, in 1 segment, but the host" in table
-    assert "Softmax" in refusal("coverage", "model.onnx", "--strict")
+    assert "Hardmax" in refusal("coverage", "model.onnx", "--strict")
 
 
 def test_goes_on_past_unsupported_nodes():
@@ -74,7 +74,7 @@ def test_matrix_ranks_missing_operators():
     words = ["broken.onnx", "a.onnx", "b.onnx", "--shape", "x=1x4x8x8"]
     matrix = coverage_json(*words, status=1)
     assert [model["loaded"] for model in matrix["models"]] == [False, True, True]
-    assert [row["op"] for row in matrix["operators"][:3]] == ["Warp", "Rare", "Softmax"]
+    assert [row["op"] for row in matrix["operators"][:3]] == ["Warp", "Rare", "Hardmax"]
     markdown = onnx2rtl("coverage", *words, "--markdown", status=1).stdout
     assert "| Warp | 2 |  |  | 1U | 1U |" in markdown
     assert "no model has that input" in refusal("coverage", *words, "--shape", "y=1")

@@ -42,7 +42,7 @@ def test_the_slice_draws_every_family_of_operators():
     drawn = Counter(node.op_type for s in range(SLICE) for node in draw_graph(s)[0].graph.node)
     families = """Conv ConvTranspose Gemm MatMul MaxPool AveragePool ReduceSum Resize Upsample Split
         Slice Concat Pad Gather Reshape Transpose DepthToSpace SpaceToDepth Add Sub Mul Div Clip
-        PRelu BatchNormalization Sigmoid Softmax"""
+        PRelu BatchNormalization Sigmoid Softmax LogSoftmax LpNormalization InstanceNormalization"""
     assert [op for op in families.split() if not drawn[op]] == []
 
 

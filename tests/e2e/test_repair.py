@@ -158,7 +158,7 @@ def test_a_mask_is_exact_though_calibration_never_used_it(tmp_path, mask_type, f
 def test_host_work_is_counted_and_told(tmp_path):
     g = Graph()
     y = g.Conv(g.input(1, 2, 40, 40), g.weights(16, 2, 1, 1))
-    case = Case(tmp_path, g.model(g.Softmax(y, axis=1)))
+    case = Case(tmp_path, g.model(g.Hardmax(y, axis=1)))
     printed = [
         onnx2rtl(*words).stdout for words in (compile_words(case), ("coverage", case.model_path))
     ]

@@ -31,6 +31,8 @@ module output_lane_bench #(
         .sum_i        (sum[SUM_BITS-1:0]),
         .scaling_i    (scaling),
         .side_i       (side[BITS-1:0]),
+        .detour_i     (1'b0),
+        .detoured_i   (43'b0),
         .result_o     (result)
     );
 

@@ -1,6 +1,6 @@
 #include "tests/unit/random_layers.h"
 
-#include "ir/layers/requantize.h"
+#include "ir/layers/norm.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>
@@ -12,6 +12,7 @@ typedef struct {
     arena *pool;
     uint64_t random;
     layer_program program;
+    bool draws_rows; // its layers need the row unit, or load a matrix by columns
 } maker;
 
 static int64_t between(maker *make, int64_t low, int64_t high) {
@@ -137,6 +138,13 @@ static void draw_matrix(maker *make, ir_layer *layer, int64_t outputs) {
                                  .rank = 3,
                                  .dims = {images, inputs, outputs},
                                  .strides = {one_in(make, 2) ? inputs * pitch : 0, pitch, 1}};
+    if (make->draws_rows && outputs > 1 && !one_in(make, 3)) {
+        const int64_t column = round_up(inputs, MATRIX_ROW_ALIGNMENT);
+        make->program.buffers[layer->matrix.buffer].elements = images * outputs * column;
+        layer->matrix.strides[0] = one_in(make, 2) ? outputs * column : 0;
+        layer->matrix.strides[1] = 1;
+        layer->matrix.strides[2] = column;
+    }
     as_source(make, layer->matrix);
 }
 
@@ -207,6 +215,7 @@ static void draw_scaling(maker *make, ir_layer *layer, int sum_bits) {
     layer_scaling *scaling = &fixed->scaling;
     scaling->side_zero_point = (int32_t)signed_bits(make, bits);
     scaling->side_multiplier = (int32_t)signed_bits(make, (int)clamp64(product_bits - bits, 2, 25));
+    scaling->side_by_channel = make->draws_rows && !layer_normalizes(layer) && one_in(make, 2);
     scaling->offset = signed_bits(make, product_bits - 2);
     scaling->shift = (int32_t)clamp64(product_bits - result_bits + between(make, -1, 1), 0, 31);
     scaling->low = (int32_t)(one_in(make, 3) ? between(make, -top, 0) : -top - 1);
@@ -283,8 +292,72 @@ static void draw_layer(maker *make, ir_layer *layer, const layer_view *input) {
     draw_scaling(make, layer, draw_weights(make, layer, terms));
 }
 
-layer_program random_program(arena *pool, uint64_t seed, int activation_bits) {
-    maker make = {.pool = pool, .random = seed};
+// Values stay in range, as the quantizer keeps them. The other numbers are only near the right
+// ones.
+static void draw_norm_scaling(maker *make, ir_layer *layer, int sum_bits) {
+    const layer_norm *kind = &layer->norm;
+    layer_fixed *fixed = &layer->fixed;
+    draw_scaling(make, layer, sum_bits);
+    const int value_bits = (int)between(make, 12, 21);
+    for (channel_scaling *at = fixed->channels; at < fixed->channels + fixed->channel_count; at++) {
+        at->multiplier = at->negative_multiplier =
+            (int32_t)between(make, one_in(make, 8) ? -65536 : 1, 65536);
+        at->shift = (int32_t)max64(0, sum_bits - value_bits);
+    }
+    fixed->scaling.offset = fixed->scaling.ties = 0;
+    fixed->scaling.shift = NORM_VALUE_SHIFT;
+    fixed->scaling.side_multiplier = (int32_t)signed_bits(make, value_bits);
+    const int length_bits = (int)log2(
+        (double)view_channels(layer_has_divisor_view(layer) ? &kind->over : &layer->input));
+    const int root_bits = (layer_has_divisor_view(layer) ? 18 : value_bits - 4) + length_bits / 2;
+    const int divisor_bits = kind->divisor == DIVISOR_SUM ? 30 + length_bits / 2
+                             : kind->divisor              ? root_bits
+                                                          : 0;
+    const int64_t spread = kind->divisor && one_in(make, 4) ? 30 : 2;
+    fixed->norm = (norm_scaling){
+        .mean_of_input = kind->centre == CENTRE_MEAN && one_in(make, 2),
+        .mean_factor = (int32_t)signed_bits(make, MULTIPLIER_BITS),
+        .mean_shift = (int32_t)between(make, 17, 20) + length_bits,
+        .mean_start = signed_bits(make, 30),
+        .divisor_start = one_in(make, 2) ? 0 : between(make, 0, INT64_C(1) << between(make, 1, 40)),
+        .gain = (int32_t)between(make, -NORM_MOST_FACTOR, NORM_MOST_FACTOR),
+        .shift = (int32_t)(value_bits + 2 - divisor_bits + between(make, -spread, spread)),
+        .zero = (int32_t)signed_bits(make, one_in(make, 8) ? NORM_ZERO_BITS : 14)};
+}
+
+static void draw_row_layer(maker *make, ir_layer *layer, const layer_view *input) {
+    *layer = (ir_layer){.name = "rows",
+                        .input = *input,
+                        .kind = one_in(make, 3) ? LAYER_MATMUL : LAYER_SUM,
+                        .groups = 1};
+    layer->rows = layer->columns = (layer_window){1, 1, 1, 0};
+    int64_t dims[RANK];
+    for (int axis = 0; axis < RANK; axis++)
+        dims[axis] = input->dims[axis];
+    layer_norm *norm = &layer->norm;
+    if (layer->kind == LAYER_MATMUL) {
+        dims[CHANNEL] = size_up_to(make, 60);
+        *norm = one_in(make, 2) ? (layer_norm){.divisor = DIVISOR_SUM, .over = *input} : *norm;
+    } else if (one_in(make, 3)) {
+        const int64_t sizes[RANK] = {dims[BATCH], dims[ROW], dims[COLUMN],
+                                     size_up_to(make, one_in(make, 4) ? 700 : 20)};
+        norm->divisor = one_in(make, 2) ? DIVISOR_SUM : DIVISOR_ROOT;
+        norm->over = one_in(make, 3) ? *input : as_source(make, new_view(make, sizes, true));
+    } else {
+        norm->centre = (norm_centre)between(make, CENTRE_NONE, CENTRE_MEAN);
+        norm->divisor = !norm->centre || one_in(make, 2) ? DIVISOR_ROOT : DIVISOR_NONE;
+    }
+    layer->output = new_view(make, dims, false);
+    if (norm->centre == CENTRE_MAXIMUM && !norm->divisor && !one_in(make, 3)) {
+        layer->side_op = SIDE_ADD;
+        layer->side = as_source(make, new_view(make, dims, true));
+    }
+    const int sum_bits = draw_weights(make, layer, layer_depth(layer));
+    (layer_normalizes(layer) ? draw_norm_scaling : draw_scaling)(make, layer, sum_bits);
+}
+
+layer_program random_program(arena *pool, uint64_t seed, int activation_bits, bool with_rows) {
+    maker make = {.pool = pool, .random = seed, .draws_rows = with_rows};
     make.program = (layer_program){.activation_bits = activation_bits,
                                    .buffers = ARENA_NEW(pool, layer_buffer, MOST_BUFFERS),
                                    .layers = ARENA_NEW(pool, ir_layer, MOST_LAYERS),
@@ -303,7 +376,8 @@ layer_program random_program(arena *pool, uint64_t seed, int activation_bits) {
     layer_view view =
         shuffles ? make.program.layers->output : as_source(&make, new_view(&make, dims, true));
     for (int i = shuffles; i < segment->layer_count; i++) {
-        draw_layer(&make, &make.program.layers[i], &view);
+        (with_rows && !one_in(&make, 4) ? draw_row_layer
+                                        : draw_layer)(&make, &make.program.layers[i], &view);
         view = make.program.layers[i].output;
     }
     segment->outputs = ARENA_NEW(pool, layer_transfer, 1);

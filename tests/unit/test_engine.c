@@ -97,7 +97,8 @@ static void run_seed(const shim_calls *shim, const core_config *core, memory_tim
                      long seed) {
     arena pool = {0};
     diag log = {.stream = stderr};
-    const layer_program program = random_program(&pool, (uint64_t)seed, core->activation_bits);
+    const layer_program program = random_program(&pool, (uint64_t)seed, core->activation_bits,
+                                                 core->units & UNIT_ROWS && seed % 4 == 1);
     trial run = {core, program, .seed = seed};
     const machine on = machine_of(core, memory);
     assert_true(schedule_program(&pool, &log, &program, &on, &run.plan));

@@ -17,7 +17,9 @@ typedef struct {
 } ram_group;
 
 enum { ULTRA_WORDS = 4096, ULTRA_BITS = 72 };
-enum { RAM_GROUPS = 15, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
+enum { RAM_GROUPS = 18, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
+
+enum { ROW_TOTAL_BITS = 64, ROW_CENTRE_BITS = 25, ROW_FACTOR_BITS = 23 };
 
 static int has(const core_config *core, core_unit unit) {
     return (core->units & unit) != 0;
@@ -59,12 +61,16 @@ static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
     const ram_group all[RAM_GROUPS] = {
         activations,
         stream,
-        {core_word_weights(core) / beat, bus, core->weight_words, 0, RAM_PLAIN},
+        {core_word_weights(core) / beat, bus, core->weight_words,
+         has(core, UNIT_TRANSPOSE) * core->activation_bits, RAM_PLAIN},
         {1, core->requant_lanes * sum_bits(core), core->partial_words, 0,
          ultra_sums ? RAM_ULTRA : RAM_PLAIN},
         {divide_up(core->requant_lanes * format->facts[FORMAT_SCALING_BITS], bus), bus,
          core->scaling_words, 0, RAM_PLAIN},
         {has(core, UNIT_TABLE) * 2 * core->requant_lanes, 16, TABLE_WORDS, 0, RAM_PLAIN},
+        {has(core, UNIT_ROWS), ROW_TOTAL_BITS, format->facts[FORMAT_ROWS], 0, RAM_PLAIN},
+        {has(core, UNIT_ROWS), ROW_CENTRE_BITS, format->facts[FORMAT_ROWS], 0, RAM_PLAIN},
+        {has(core, UNIT_ROWS), ROW_FACTOR_BITS, format->facts[FORMAT_ROWS], 0, RAM_PLAIN},
         {queues, bus, format->facts[FORMAT_PREFETCH_BEATS], 0, RAM_QUEUE},
         {1, burst_record + read_tag, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
         {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
@@ -129,14 +135,14 @@ static void add_ram(const ram_group *ram, fpga_family family, resources *used) {
 static int count_dsps(const core_config *core, fpga_family family) {
     // A requantizer's two products have a factor of 25 bits, which takes two of an ECP5's blocks.
     int wide = family == FAMILY_ECP5 ? 2 : 1;
-    int lane = wide * (1 + has(core, UNIT_SIDE)) + has(core, UNIT_TABLE);
+    int lane = wide * (1 + has(core, UNIT_SIDE) + has(core, UNIT_ROWS)) + has(core, UNIT_TABLE);
     // An array of two products to a DSP has one more column, for the products of pairs of inputs.
     int columns = core->output_lanes / (core->paired ? 2 : 1) + core->dsp_products - 1;
     int pixel = columns * core->input_lanes / core->dsp_products;
     // Such an array also multiplies for the vector unit.
     if (core->dsp_products == 1)
         pixel += has(core, UNIT_VECTOR) * core->input_lanes;
-    return pixel * core->pixel_lanes + lane * core->requant_lanes;
+    return pixel * core->pixel_lanes + lane * core->requant_lanes + 2 * has(core, UNIT_ROWS);
 }
 
 // What each part of a 16-bit core takes of LUTs, or of flip-flops, apart from its RAMs.
@@ -147,9 +153,11 @@ typedef struct {
     double multiplier[3];     // by family: on xc7 alone does Yosys put the adders in the DSPs
     double unpairing;         // for each multiplier that shares a DSP
     double further_input, further_output; // for each such lane, in the pixel lanes after the first
-    double fast_dsp[3]; // by family: for each DSP of two products, in place of `multiplier`
-    double joined_bit;  // for each bit of two ports
-    double ecp5_factor; // on all but the multipliers
+    double fast_dsp[3];    // by family: for each DSP of two products, in place of `multiplier`
+    double joined_bit;     // for each bit of two ports
+    double rows, row_lane; // once, and for each requantizer lane
+    double transposed_bit; // for each bit of the bus
+    double ecp5_factor;    // on all but the multipliers
 } logic_costs;
 
 // Fits to Yosys 0.23. docs/boards.md gives their range and error.
@@ -167,6 +175,9 @@ static const logic_costs lut_costs = {
     .further_output = 70,
     .fast_dsp = {18, 18, 80},
     .joined_bit = 2,
+    .rows = 1200,
+    .row_lane = 170,
+    .transposed_bit = 5,
     .ecp5_factor = 1.53,
 };
 static const logic_costs flip_flop_costs = {
@@ -184,13 +195,16 @@ static const logic_costs flip_flop_costs = {
     .further_output = 96,
     .fast_dsp = {8, 18, 180},
     .joined_bit = 8,
+    .rows = 1300,
+    .row_lane = 150,
     .ecp5_factor = 1.23,
 };
 
 static double count_logic(const core_config *core, fpga_family family, const logic_costs *cost) {
     double width = core->activation_bits == 8 ? 2.0 / 3 : 1; // sums of 32 bits, not 48
     double requant_lane = cost->requant_lane + has(core, UNIT_SIDE) * cost->side +
-                          has(core, UNIT_TABLE) * cost->table;
+                          has(core, UNIT_TABLE) * cost->table +
+                          has(core, UNIT_ROWS) * cost->row_lane;
     double depthwise =
         has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
     double pixel_lane = core->input_lanes * has(core, UNIT_VECTOR) * cost->vector +
@@ -200,8 +214,10 @@ static double count_logic(const core_config *core, fpga_family family, const log
         core->input_lanes * cost->further_input + core->output_lanes * cost->further_output;
     double lanes = core->requant_lanes * requant_lane + core->pixel_lanes * pixel_lane +
                    (core->pixel_lanes - 1) * further;
-    double bus_bit = cost->bus_bit + (core->ports - 1) * cost->joined_bit;
-    double around_array = cost->control + core_beat_bits(core) * bus_bit + width * lanes;
+    double bus_bit = cost->bus_bit + (core->ports - 1) * cost->joined_bit +
+                     has(core, UNIT_TRANSPOSE) * cost->transposed_bit;
+    double around_array = cost->control + has(core, UNIT_ROWS) * cost->rows +
+                          core_beat_bits(core) * bus_bit + width * lanes;
     double multiplier = core->dsp_products == 2
                             ? width * cost->fast_dsp[family] / 2
                             : width * cost->multiplier[family] + core->paired * cost->unpairing;

@@ -38,6 +38,10 @@ unsigned units_needed(const layer_program *program) {
             units |= UNIT_SIDE;
         if (layer->real.function || layer->fixed.scaling.table)
             units |= UNIT_TABLE;
+        if (layer_normalizes(layer) || layer->fixed.scaling.side_by_channel)
+            units |= UNIT_ROWS;
+        if (matrix_is_transposed(layer))
+            units |= UNIT_TRANSPOSE;
         if (has_narrow_weights(layer, program->activation_bits))
             units |= UNIT_NARROW_WEIGHTS;
     }

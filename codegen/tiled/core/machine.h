@@ -42,6 +42,19 @@ static inline int descriptor_beats(const machine *on, format_fact bits) {
     return (on->format->facts[bits] - 1) / core_beat_bits(&on->core) + 1;
 }
 
+// How a load by columns names its place in the weight buffer; hw/rtl/tiled/o2r_weight_buffer.v
+// says why. Each beat has inputs for `parts` words, and a load takes one of those parts.
+typedef struct {
+    int64_t parts, output_stride, part_stride, end;
+} column_layout;
+
+static inline column_layout column_places(const core_config *core) {
+    const int64_t rows = core->input_lanes / core->dsp_products, beat = core_beat_elements(core);
+    const int64_t parts = 0 < rows && rows < beat ? beat / rows : 1;
+    const int64_t inputs = 2 * rows * core->weight_words, part = inputs * core->output_lanes;
+    return (column_layout){parts, inputs, part, parts * part};
+}
+
 // The longest axis that ArgMax and ArgMin can span on this core.
 static inline int64_t core_index_limit(const core_config *core) {
     int64_t representable = (int64_t)1 << (core->activation_bits == 8 ? 8 : 15);

@@ -83,7 +83,11 @@ core_config core_from_shape(const core_config *shape, int activation_bits, unsig
     core.paired = core.paired && core.dsp_products == 1 && core.activation_bits == 8 &&
                   core.output_lanes >= 2 * core.input_lanes;
     core.units |= units;
-    if (core.units & UNIT_INDEX)
+    if (core.activation_bits == 8 || core.descriptor_format < 2)
+        core.units &= ~(unsigned)(UNIT_ROWS | UNIT_TRANSPOSE);
+    if (column_places(&core).end > most_of(&core, TRANSFER_PLACE))
+        core.units &= ~(unsigned)UNIT_TRANSPOSE;
+    if (core.units & (UNIT_INDEX | UNIT_ROWS))
         core.units |= UNIT_EXTREMUM;
     if (core.units & UNIT_EXTREMUM)
         core.units |= UNIT_VECTOR;

@@ -29,6 +29,8 @@ void emit_interface_header(text *out) {
     UNIT(UNIT_SIDE);
     UNIT(UNIT_TABLE);
     UNIT(UNIT_NARROW_WEIGHTS);
+    UNIT(UNIT_ROWS);
+    UNIT(UNIT_TRANSPOSE);
 
 #define CODE(kind, name, value) define(out, #kind "_" #name, value);
 #include "hw/descriptors/codes.def"

@@ -1,5 +1,7 @@
 #include "codegen/tiled/encode/descriptors.h"
 
+#include "ir/layers/norm.h"
+
 #include <stddef.h>
 
 int descriptor_bytes(const machine *on, engine runner) {
@@ -31,6 +33,36 @@ static void encode_transfer(record out, const task *work) {
         field_set(out, TRANSFER_AFTER_COMPUTE, work->after[QUEUE_COMPUTE]);
 }
 
+// In a sweep, the requantizer's own SHIFT is fixed, and the field holds the rows'.
+static void encode_sweep(record out, const setup_work *setup) {
+    const ir_layer *layer = setup->map->layer;
+    const norm_scaling *norm = &layer->fixed.norm;
+    const int sweep = setup->map->sweep;
+    const bool centres = sweep == SWEEP_MAXIMUM || sweep == SWEEP_MEAN;
+    const bool divides = layer->norm.divisor != DIVISOR_NONE;
+    const int32_t factors[] = {[SWEEP_APPLY] = norm->gain,
+                               [SWEEP_MAXIMUM] = 1,
+                               [SWEEP_MEAN] = norm->mean_factor,
+                               [SWEEP_SUM] = NORM_SUM_FACTOR,
+                               [SWEEP_SQUARES] = 0};
+    const int64_t start = centres ? norm->mean_start : norm->divisor_start;
+    field_set(out, SETUP_SWEEP, sweep);
+    field_set(out, SETUP_SHIFT, divides ? 0 : norm->shift);
+    field_set(out, SETUP_ROW_CONTINUES, setup->continues);
+    field_set(out, SETUP_ROW_CENTRED, !centres && layer->norm.centre != CENTRE_NONE);
+    field_set(out, SETUP_ROW_SCALED, sweep == SWEEP_APPLY && divides);
+    field_set_signed(out, SETUP_ROW_FACTOR, factors[sweep]);
+    field_set_signed(out, SETUP_ROW_ZERO, norm->zero);
+    field_set_wrapped(out, SETUP_ROW_START_LOW, start);
+    field_set_signed(out, SETUP_ROW_START_HIGH,
+                     start >> out.format->fields[SETUP_ROW_START_LOW].bits);
+    field_set_signed(out, SETUP_ROW_GAIN, norm->gain);
+    field_set_signed(out, SETUP_ROW_SHIFT,
+                     sweep == SWEEP_MAXIMUM ? 0
+                     : centres              ? norm->mean_shift
+                                            : norm->shift);
+}
+
 // A setup's only edge is to the tiles before it, and the core always lets those drain.
 static void encode_setup(record out, const setup_work *setup) {
     static const int joins[] = {[SIDE_NONE] = JOIN_NONE,
@@ -55,7 +87,11 @@ static void encode_setup(record out, const setup_work *setup) {
     field_set_signed(out, SETUP_SIDE_ZERO_POINT, scaling->side_zero_point);
     field_set_signed(out, SETUP_SIDE_MULTIPLIER, scaling->side_multiplier);
     field_set_signed(out, SETUP_OFFSET, scaling->offset);
-    field_set(out, SETUP_SHIFT, scaling->shift);
+    if (map->sweep == SWEEP_NONE)
+        field_set(out, SETUP_SHIFT, scaling->shift);
+    else
+        encode_sweep(out, setup);
+    field_set(out, SETUP_SIDE_BY_CHANNEL, scaling->side_by_channel);
     field_set(out, SETUP_TIES, scaling->ties);
     field_set_signed(out, SETUP_LOW, scaling->low);
     field_set_signed(out, SETUP_HIGH, scaling->high);

@@ -5,7 +5,8 @@
 
 task *add_setup(task_graph *graph, const layer_mapping *map, const tiling *plan, int table_bank) {
     task *added = graph_add(graph, QUEUE_COMPUTE, TASK_SETUP);
-    added->setup = (setup_work){map, (int32_t)tap_stride(map, plan), table_bank, false};
+    added->setup = (setup_work){
+        .map = map, .tap_stride = (int32_t)tap_stride(map, plan), .table_bank = table_bank};
     added->cycles = SETUP_CYCLES;
     return added;
 }
@@ -121,4 +122,29 @@ void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, c
         added->read_cycles = (float)fetch_cycles(map->on);
         done += stretch.rows;
     }
+}
+
+// Each pixel has a row of its own in Y, so that X runs along its channels and meets padding after
+// them.
+static void fold_rows(tile_work *walk, const input_box *box, const tile_loops *loops) {
+    walk->loops[LOOP_BLOCKS].x_stride = (int32_t)loops->run;
+    walk->loops[LOOP_COLUMNS].y_stride = walk->loops[LOOP_COLUMNS].x_stride;
+    walk->loops[LOOP_COLUMNS].x_stride = 0;
+    walk->x_limit = (int32_t)box->span[CHANNELS].count;
+    walk->channels = (int32_t)loops->blocks * walk->block_lanes;
+}
+
+task *add_sweep(task_graph *graph, const row_sweep *sweep, const tiling *plan, const tile *part) {
+    const layer_mapping *map = &sweep->map;
+    const input_box box = tile_input(map, plan, part);
+    const tile_loops loops = sweep_loops(sweep, plan, part);
+    const row_stretch stretch = stretch_at(map, part, &box, 0);
+    task *added = graph_add(graph, QUEUE_COMPUTE, TASK_TILE);
+    added->tile = walk_of(map, part, &box, &loops, &stretch);
+    if (sweep->folds)
+        fold_rows(&added->tile, &box, &loops);
+    added->cycles = (float)(tile_cycles(map, &loops, part->count[ROWS] * part->count[COLUMNS]) +
+                            sweep_latency(map));
+    added->read_cycles = (float)fetch_cycles(map->on);
+    return added;
 }

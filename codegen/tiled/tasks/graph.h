@@ -45,7 +45,8 @@ typedef struct {
 typedef struct {
     const layer_mapping *map;
     int32_t tap_stride, table_bank;
-    bool resumes; // after another layer's turn
+    bool resumes;   // after another layer's turn, or another sweep
+    bool continues; // a sweep's rows, from where its last tile left them
 } setup_work;
 
 // Innermost first.

@@ -102,14 +102,30 @@ static region load_words(tile_walk *walk, space in, int target, int64_t words, i
     return held;
 }
 
+// One block's words, from a matrix in which each output's weights are consecutive.
+static void load_columns(tile_walk *walk, int64_t address, int64_t columns, region words) {
+    const layer_view *matrix = &walk->map->layer->matrix;
+    const column_layout places = column_places(walk->core);
+    const int64_t depth = walk->part.count[DEPTH], step = walk->map->step_lanes;
+    const copy_axis axes[3] = {
+        {1, 0, 0}, {columns, view_channel_stride(matrix), places.output_stride}, {depth, 1, 1}};
+    for (int64_t part = 0; part < min64(places.parts, words.size); part++) {
+        const int64_t place =
+            (words.place % walk->core->weight_words + part) * step + part * places.part_stride;
+        const strided_copy copy = copy_of_box(walk->graph->on->format, address, place, axes);
+        graph_add_transfer(walk->graph, QUEUE_WEIGHT, TARGET_WEIGHT_COLUMNS, &copy,
+                           home_of(walk, matrix), words);
+    }
+}
+
 static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     const layer_view *matrix = &walk->map->layer->matrix;
     const tile *part = &walk->part;
     ring *memory = &walk->state->rings[SPACE_WEIGHTS];
     const int64_t lanes = walk->core->output_lanes, word = lanes * walk->core->input_lanes;
     const int64_t row_stride = matrix->strides[matrix->rank - 2];
-    const int64_t address =
-        view_address(walk, matrix) + part->first[DEPTH] * row_stride + part->first[CHANNELS];
+    const int64_t address = view_address(walk, matrix) + part->first[DEPTH] * row_stride +
+                            part->first[CHANNELS] * view_channel_stride(matrix);
     const ring_key key = {{[KEY_ADDRESS] = address,
                            [KEY_ROWS] = part->count[DEPTH],
                            [KEY_COLUMNS] = part->count[CHANNELS],
@@ -121,6 +137,11 @@ static region load_matrix(tile_walk *walk, const tile_loops *loops) {
     for (int64_t block = 0; block < loops->blocks; block++) {
         const region words = {held.in, (int32_t)loops->steps, held.place + block * loops->steps};
         int64_t columns = block == loops->blocks - 1 ? loops->final_block_lanes : lanes;
+        if (matrix_is_transposed(walk->map->layer)) {
+            load_columns(walk, address + block * lanes * view_channel_stride(matrix), columns,
+                         words);
+            continue;
+        }
         // Rows that fill their words follow one another. Otherwise the last word may be short.
         const int64_t depth = part->count[DEPTH], step = walk->map->step_lanes;
         for (int64_t done = 0; done < depth;) {
@@ -226,11 +247,13 @@ static region load_activations(tile_walk *walk) {
     ring *memory = &walk->state->rings[SPACE_ACTIVATIONS];
     const int64_t address = view_address(walk, &walk->map->layer->input);
     const strided_copy whole = input_copy(walk->map, walk->plan, &box, address, 0);
-    const ring_key key = {{[KEY_ADDRESS] = whole.address,
-                           [KEY_ROWS] = box.span[ROWS].count,
-                           [KEY_COLUMNS] = box.span[COLUMNS].count,
-                           [KEY_CHANNELS] = box.span[CHANNELS].count,
-                           [KEY_LAYER] = walk->map->index}};
+    // A divisor's view may start where the input does, and yet hold other elements.
+    const ring_key key = {
+        {[KEY_ADDRESS] = whole.address,
+         [KEY_ROWS] = box.span[ROWS].count,
+         [KEY_COLUMNS] = box.span[COLUMNS].count,
+         [KEY_CHANNELS] = box.span[CHANNELS].count,
+         [KEY_LAYER] = walk->reads_divisor ? ~walk->map->index : walk->map->index}};
     region held = ring_find(memory, &key);
     if (held.size)
         return held;
@@ -349,7 +372,68 @@ tile_walk walk_begin(sequence *state, const layer_mapping *map, const tiling *pl
         .state = state, .map = map, .plan = plan, .core = map->core, .graph = &state->graph};
     for (int axis = ROWS; axis <= CHANNELS; axis++)
         tile_begin(map, plan, &walk.part, axis);
+    if (layer_normalizes(map->layer)) {
+        walk.sweeps = ARENA_NEW(state->graph.pool, row_sweep, MOST_SWEEPS);
+        walk.sweep_count = list_sweeps(map, walk.sweeps);
+    }
     return walk;
+}
+
+static task *set_up(tile_walk *walk) {
+    walk->setup = next_place(walk, SPACE_SETUP);
+    const int table_bank = (int)(walk->table.place % walk->state->rings[SPACE_TABLES].capacity);
+    task *setup = add_setup(walk->graph, walk->map, walk->plan, table_bank);
+    setup->written = walk->setup;
+    setup->setup.resumes = walk->started;
+    walk->started = true;
+    return setup;
+}
+
+static void sweep_part(tile_walk *walk, const row_sweep *sweep) {
+    task_graph *graph = walk->graph;
+    set_up(walk)->setup.continues = walk->part.first[CHANNELS] > 0;
+    const region scaling =
+        walk->map->shared_scaling
+            ? walk->shared_scaling
+            : load_scaling(walk, sweep_loops(sweep, walk->plan, &walk->part).scaling_words);
+    const region operands[] = {walk->setup, scaling, load_activations(walk)};
+    const int first_side = graph->counts[QUEUE_SIDE];
+    const stream side = walk->map->layer->side_op ? load_side(walk) : (stream){0};
+    task *work = add_sweep(graph, sweep, walk->plan, &walk->part);
+    for (int k = 0; k < COUNT_OF(operands); k++)
+        task_reads(work, operands[k]);
+    for (int i = first_side; i < graph->counts[QUEUE_SIDE]; i++)
+        graph->tasks[QUEUE_SIDE][i].transfer.needed_by = graph->counts[QUEUE_COMPUTE];
+    join_streams(work, 1, side, (stream){0});
+}
+
+// A sweep borrows the layer's walk, so its constants take their turns among the layer's.
+static void sweep_rows(tile_walk *walk, const row_sweep *sweep) {
+    const tiling plan = sweep_tiling(sweep, walk->map, walk->plan);
+    tile_walk own = *walk;
+    own.map = &sweep->map;
+    own.plan = &plan;
+    own.reads_divisor = !sweep->reads_input;
+    for (int axis = CHANNELS; axis < TILE_AXES; axis++)
+        tile_begin(own.map, &plan, &own.part, axis);
+    if (own.map->shared_scaling)
+        own.shared_scaling = load_scaling(&own, 1);
+    do
+        sweep_part(&own, sweep);
+    while (tile_advance(own.map, &plan, &own.part, CHANNELS));
+    walk->started = true;
+    walk->pieces = own.pieces;
+    walk->piece_count = own.piece_count;
+    walk->next_piece = own.next_piece;
+}
+
+// The sweeps' constants may have taken the place of the layer's.
+static void gather_rows(tile_walk *walk) {
+    for (int i = 0; i < walk->sweep_count; i++)
+        sweep_rows(walk, &walk->sweeps[i]);
+    if (walk->map->shared_scaling)
+        walk->shared_scaling = load_scaling(walk, 1);
+    set_up(walk);
 }
 
 // The constants of the whole layer are its first pieces. They are loaded again if need be.
@@ -360,18 +444,14 @@ static void take_turn(tile_walk *walk) {
     walk->next_piece = 0;
     if (map->layer->fixed.scaling.table)
         walk->table = load_words(walk, SPACE_TABLES, TARGET_TABLE, 1, TABLE_BEATS, TABLE_BEATS);
-    if (map->shared_scaling)
+    if (map->shared_scaling && !walk->sweep_count)
         walk->shared_scaling = load_scaling(walk, 1);
     if (walk->started)
         walk->next_piece = resumed_piece;
     else
         walk->first_piece = walk->layer_pieces = walk->next_piece;
-    walk->setup = next_place(walk, SPACE_SETUP);
-    const int table_bank = (int)(walk->table.place % walk->state->rings[SPACE_TABLES].capacity);
-    task *setup = add_setup(walk->graph, map, walk->plan, table_bank);
-    setup->written = walk->setup;
-    setup->setup.resumes = walk->started;
-    walk->started = true;
+    if (!walk->sweep_count)
+        set_up(walk);
 }
 
 void walk_take_step(tile_walk *walk, int64_t step) {
@@ -384,6 +464,8 @@ void walk_take_step(tile_walk *walk, int64_t step) {
 void walk_on(tile_walk *walk) {
     if (!walk->started || walk->graph->layer != walk->map->index)
         take_turn(walk);
+    if (walk->sweep_count && walk->part.first[CHANNELS] == 0)
+        gather_rows(walk);
     for (int axis = KERNEL_ROWS; axis < TILE_AXES; axis++)
         tile_begin(walk->map, walk->plan, &walk->part, axis);
     do

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/tiled/tasks/ring.h"
+#include "codegen/tiled/tiling/sweeps.h"
 
 // Constants that have a place in the core image, and are packed once its size is known.
 typedef struct {
@@ -37,6 +38,9 @@ typedef struct {
     tile part;                           // the next one
     int64_t item, step;
     bool started, finished;
+    row_sweep *sweeps; // if the layer normalizes
+    int sweep_count;
+    bool reads_divisor; // this is the walk of a sweep, over another view than the layer's input
     // Every pixel tile takes the same constants in the same order, so the first one places them.
     int *pieces; // the layer's, by their numbers in the sequence
     int piece_count, first_piece, next_piece;

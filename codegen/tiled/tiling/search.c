@@ -4,6 +4,7 @@
 #include "codegen/tiled/tiling/cost.h"
 #include "codegen/tiled/tiling/kernels.h"
 #include "codegen/tiled/tiling/selection.h"
+#include "codegen/tiled/tiling/sweeps.h"
 
 #include <math.h>
 
@@ -51,7 +52,9 @@ static size_list sizes_along(const layer_mapping *map, int axis) {
         add_even_cuts(&list, cuts_groups ? map->group_outputs : total, map->block_lanes,
                       map->block_lanes * field_range(format, TILE_LAST_BLOCK), 1.34);
     } else if (axis == DEPTH) {
-        add_even_cuts(&list, total, map->core->input_lanes, buffer, 2);
+        // A load by columns starts on a beat.
+        const int beat = matrix_is_transposed(map->layer) ? core_beat_elements(map->core) : 1;
+        add_even_cuts(&list, total, max64(map->core->input_lanes, beat), buffer, 2);
     } else if (axis == ROWS || axis == COLUMNS) {
         add_even_cuts(&list, total, 1,
                       field_range(format, axis == ROWS ? TILE_LAST_ROW : TILE_LAST_COLUMN), 1.34);
@@ -102,6 +105,9 @@ static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts
     if (facts->loops.weight_words > core->weight_words ||
         facts->loops.scaling_words > core->scaling_words / 2 ||
         facts->pixels * plan->size[CHANNELS] >= field_range(map->on->format, TRANSFER_RUN))
+        return false;
+    if (layer_normalizes(map->layer) &&
+        (plan->loads_gaps || facts->pixels > map->on->format->facts[FORMAT_ROWS]))
         return false;
     // A group's results wait in the output queue until its last block, while those before it leave.
     if (core->pixel_lanes > 1 && facts->pixels > 1 &&
@@ -210,7 +216,9 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
                    scaling_words * (double)scaling_word_beats(map->on) * beat_cycles(map->on) +
                    (side_cycles + fetch_cycles(map->on) * chunks * (double)stretches) *
                        pixel_tiles * channel_tiles;
-    compute += exposed_cycles(&inputs) + exposed_cycles(&weights);
+    const sweep_costs sweeps = costs_of_sweeps(map, plan);
+    compute += exposed_cycles(&inputs) + exposed_cycles(&weights) + sweeps.engine * pixel_tiles;
+    reads += sweeps.reads * pixel_tiles;
     // The first loads and the last tile have nothing of this layer to overlap with.
     const double alone =
         fmax(compute + first_input_cycles + weights.each_cycles / 4, reads + engine);
@@ -266,7 +274,7 @@ static bool try_tiling(const layer_mapping *map, tiling plan, layer_options *fou
     bool one_pixel_tile =
         map->batch == 1 && !is_cut(map, &plan, ROWS) && !is_cut(map, &plan, COLUMNS);
     plan.channels_outer = true;
-    if (is_cut(map, &plan, CHANNELS) && !one_pixel_tile)
+    if (is_cut(map, &plan, CHANNELS) && !one_pixel_tile && !layer_normalizes(map->layer))
         keep_if_good(found, &(costed_tiling){plan, costs_of(map, &plan, &facts, false)});
     return true;
 }

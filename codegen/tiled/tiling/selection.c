@@ -26,7 +26,8 @@ typedef struct {
 } cell_plan;
 
 static bool is_plain_copy(const ir_layer *layer) {
-    bool plain = layer_has_sum_weight(layer) && layer_taps(layer) == 1 &&
+    bool plain = layer_has_sum_weight(layer) && !layer_normalizes(layer) &&
+                 !layer->fixed.scaling.side_by_channel && layer_taps(layer) == 1 &&
                  !layer_reads_padding(layer) && layer->rows.stride == 1 &&
                  layer->columns.stride == 1;
     return plain && layer->output.rank + 2 <= VIEW_MAX_RANK;

@@ -58,6 +58,7 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
         .stretches = 1,
         .step_lanes =
             on->core.input_lanes / (layer->kind == LAYER_MATMUL ? on->core.dsp_products : 1),
+        .sweep = layer_normalizes(layer) ? SWEEP_APPLY : SWEEP_NONE,
         .merged_groups = 1,
         .group_outputs = 1,
         .order = {ROWS, COLUMNS, CHANNELS},
@@ -74,7 +75,8 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
     for (int64_t row = 1; layer_has_filter(layer) && row < map.extent[ROWS]; row++)
         map.stretches += !filter_row_continues(
             &layer->filter[row], layer->filter[row].start - layer->filter[row - 1].start);
-    map.in_pixel_order = uses_weights(&map) || layer_reads_padding(layer);
+    map.in_pixel_order =
+        uses_weights(&map) || layer_reads_padding(layer) || layer_normalizes(layer);
     // Before quantization the count is not known, and weights are what usually raises it.
     map.shared_scaling =
         !pairs_products(&map) &&

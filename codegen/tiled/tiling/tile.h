@@ -30,6 +30,7 @@ typedef struct {
     bool spread;           // the input is the same in all channels
     bool shared_scaling;
     bool narrow_weights;
+    int sweep; // a SWEEP of hw/descriptors/codes.def
 } layer_mapping;
 
 // How the taps that one depthwise step reads lie in the window. They need banks of their own, so

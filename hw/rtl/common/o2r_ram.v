@@ -5,17 +5,20 @@
 module o2r_ram #(
     parameter integer WIDTH = 16,
     parameter integer DEPTH = 512,
-    parameter integer ULTRA = 0     // in UltraRAM
+    parameter integer ULTRA = 0,    // in UltraRAM
+    parameter integer LANES = 1     // parts of a word that are written apart
 ) (
     input  wire                     clk_i,
-    input  wire                     write_i,
+    input  wire [        LANES-1:0] write_i,
     input  wire [$clog2(DEPTH)-1:0] write_address_i,
     input  wire [        WIDTH-1:0] write_data_i,
     input  wire                     read_i,
     input  wire [$clog2(DEPTH)-1:0] read_address_i,
     output reg  [        WIDTH-1:0] read_data_o
 );
-    `O2R_REQUIRE(WIDTH > 0, WIDTH_must_be_positive)
+    localparam integer LANE_BITS = WIDTH / LANES;
+
+    `O2R_REQUIRE(WIDTH > 0 && WIDTH % LANES == 0, WIDTH_must_be_a_positive_multiple_of_LANES)
     `O2R_REQUIRE(`O2R_WITHIN(ULTRA, 0, 1), ULTRA_must_be_0_or_1)
     // With such a depth, no address is out of bounds.
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(DEPTH) && DEPTH >= 2, DEPTH_must_be_a_power_of_two_from_2)
@@ -29,9 +32,11 @@ module o2r_ram #(
         end
     endgenerate
 
+    integer lane;
     always @(posedge clk_i) begin
         if (read_i) read_data_o <= store.words[read_address_i];
-        if (write_i) store.words[write_address_i] <= write_data_i;
+        for (lane = 0; lane < LANES; lane = lane + 1)
+            if (write_i[lane]) store.words[write_address_i][lane*LANE_BITS+:LANE_BITS] <= write_data_i[lane*LANE_BITS+:LANE_BITS];
     end
 
 `ifndef SYNTHESIS

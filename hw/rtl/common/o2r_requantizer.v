@@ -30,6 +30,7 @@ module o2r_requantizer #(
     input wire multiply_i,
     input wire maximum_i,
     input wire minimum_i,
+    input wire side_by_channel_i,  // negative_multiplier_i holds the upper bits of the side's multiplier instead
     input wire signed [         RESULT_BITS-1:0] side_zero_point_i,
     input wire signed [SIDE_MULTIPLIER_BITS-1:0] side_multiplier_i,
     input wire signed [         OFFSET_BITS-1:0] offset_i,
@@ -37,6 +38,11 @@ module o2r_requantizer #(
     input wire [1:0] ties_i,  // 1 sends an exact tie to the even result, and 2 to the odd
     input wire signed [         RESULT_BITS-1:0] low_i,
     input wire signed [         RESULT_BITS-1:0] high_i,
+
+    // Stage 7 may take a detour, of any length. offset_i counts at its end, and shift_i a clock later.
+    output wire [                24:0] joined_o,    // from bit 16
+    input  wire                        detour_i,
+    input  wire [MULTIPLIER_BITS+24:0] detoured_i,
 
     output reg [RESULT_BITS-1:0] result_o,
     output reg                   below_o,   // it was raised to low_i
@@ -57,7 +63,7 @@ module o2r_requantizer #(
 
     reg [SUM_BITS-1:0] biased_q1;
     reg [SUM_SHIFT_BITS-1:0] shift_q1;
-    reg [MULTIPLIER_BITS-1:0] positive_q1, negative_q1, multiplier_q2, multiplier_q3;
+    reg [MULTIPLIER_BITS-1:0] positive_q1, negative_q1, negative_q2, negative_q3, multiplier_q2, multiplier_q3;
     reg signed [SIDE_BITS-1:0] side_q3;
     wire signed [PRODUCT_BITS-1:0] product_q5;
     wire signed [OTHER_BITS-1:0] other_q5;
@@ -72,6 +78,9 @@ module o2r_requantizer #(
     wire saturated, unused_saturated;
     wire signed [RESULT_BITS-1:0] shifted = {unsettled[RESULT_BITS-1:1], tie_q10 && !saturated ? ties_i[1] : unsettled[0]};
 
+    assign joined_o = joined_q7[16+:25];
+    wire [JOINED_BITS-1:0] joined = detour_i ? `O2R_SIGN_EXTEND(detoured_i, PRODUCT_BITS, JOINED_BITS) : joined_q7;
+
     wire other_wins = ($signed(`O2R_SIGN_EXTEND(other_q5, OTHER_BITS, JOINED_BITS)) >
                        $signed(`O2R_SIGN_EXTEND(product_q5, PRODUCT_BITS, JOINED_BITS))) == maximum_i;
 
@@ -82,9 +91,12 @@ module o2r_requantizer #(
             positive_q1 <= multiplier_i;
             negative_q1 <= negative_multiplier_i;
         end
-        if (valid_i[1]) multiplier_q2 <= biased_q1[SUM_BITS-1] ? negative_q1 : positive_q1;
+        if (valid_i[1]) begin
+            multiplier_q2 <= biased_q1[SUM_BITS-1] && !side_by_channel_i ? negative_q1 : positive_q1;
+            negative_q2   <= negative_q1;
+        end
         if (valid_i[2]) begin
-            multiplier_q3 <= multiplier_q2;
+            {multiplier_q3, negative_q3} <= {multiplier_q2, negative_q2};
             side_q3 <= `O2R_SIGN_EXTEND(side_i, ACTIVATION_BITS, SIDE_BITS) -
                        `O2R_SIGN_EXTEND(side_zero_point_i, RESULT_BITS, SIDE_BITS);
         end
@@ -97,7 +109,7 @@ module o2r_requantizer #(
             joined_q7 <= `O2R_SIGN_EXTEND(product_q6, PRODUCT_BITS, JOINED_BITS) +
                          `O2R_SIGN_EXTEND(other_q6, OTHER_BITS, JOINED_BITS);
         if (valid_i[7])
-            offset_q8 <= `O2R_SIGN_EXTEND(joined_q7, JOINED_BITS, TOTAL_BITS) +
+            offset_q8 <= `O2R_SIGN_EXTEND(joined, JOINED_BITS, TOTAL_BITS) +
                          `O2R_SIGN_EXTEND(offset_i, OFFSET_BITS, TOTAL_BITS);
         dropped_q <= ~({DROPPED_BITS{1'b1}} << shift_i);
         if (valid_i[8]) tie_q9 <= |ties_i && ((offset_q8[DROPPED_BITS-1:0] ^ {DROPPED_BITS{ties_i[1]}}) & dropped_q) == 0;
@@ -133,7 +145,7 @@ module o2r_requantizer #(
     o2r_product #(SIDE_MULTIPLIER_BITS, SIDE_BITS, NARROW_DSPS) scale_side (
         .clk_i    (clk_i),
         .enable_i (valid_i[4:3]),
-        .wide_i   (side_multiplier_i),
+        .wide_i   (side_by_channel_i ? {negative_q3, {(SIDE_MULTIPLIER_BITS - MULTIPLIER_BITS) {1'b0}}} : side_multiplier_i),
         .other_i  (side_q3),
         .product_o(other_q5)
     );

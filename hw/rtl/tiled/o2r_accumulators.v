@@ -36,6 +36,7 @@ module o2r_accumulators #(
     output wire                                   word_valid_o,
     output wire                                   tile_ends_o,
     output wire [            `O2R_LANES_BITS-1:0] word_lanes_o,
+    output wire [        `O2R_ROW_FACTS_BITS-1:0] row_facts_o,
     output wire [                  FILL_BITS-1:0] place_o,
     output wire                                   settles_o,       // no later word has an earlier place
     output wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_o,
@@ -113,6 +114,11 @@ module o2r_accumulators #(
         .clk_i (clk_i),
         .data_i({add_q, keep_q, settles, pixel_ends ? left_q : WORD_LANES, place_q, scaling_word_q}),
         .data_o({add_2, keep_2, settles_o, word_lanes_o, place_o, scaling_word_o})
+    );
+    o2r_delay #(`O2R_ROW_FACTS_BITS, 2) row_facts (
+        .clk_i (clk_i),
+        .data_i({pixel_q, pixel_ends && last_block_q, last_word && last_block_q}),
+        .data_o(row_facts_o)
     );
     o2r_delay #(PARTIAL_BITS + 1, 4) write_back (
         .clk_i (clk_i),

@@ -96,7 +96,8 @@ module o2r_engine #(
         .DSP_PRODUCTS   (DSP_PRODUCTS),
         .REQUANT_LANES  (REQUANT_LANES),
         .STREAM_ELEMENTS(STREAM_ELEMENTS),
-        .HAS_SIDE       (has(`O2R_UNIT_SIDE))
+        .HAS_SIDE       (has(`O2R_UNIT_SIDE)),
+        .HAS_ROWS       (has(`O2R_UNIT_ROWS))
     ) walker (
         .clk_i               (clk_i),
         .clear_i             (clear_i),
@@ -187,6 +188,7 @@ module o2r_engine #(
 
     wire [INPUT_LANES*OUTPUT_LANES*ACTIVATION_BITS-1:0] weights;
     wire narrow_weights = arrival_target_i == `O2R_TARGET_NARROW_WEIGHTS;
+    wire weight_column = arrival_target_i == `O2R_TARGET_WEIGHT_COLUMNS;
 
     o2r_weight_buffer #(
         .WIDTH       (ACTIVATION_BITS),
@@ -196,10 +198,13 @@ module o2r_engine #(
         .DSP_PRODUCTS(DSP_PRODUCTS),
         .BUS_BITS    (BUS_BITS),
         .WORDS       (WEIGHT_WORDS),
-        .HAS_NARROW  (has(`O2R_UNIT_NARROW_WEIGHTS))
+        .HAS_NARROW  (has(`O2R_UNIT_NARROW_WEIGHTS)),
+        .TRANSPOSES  (has(`O2R_UNIT_TRANSPOSE))
     ) weight_buffer (
         .clk_i         (clk_i),
-        .write_i       (weight_arrival_i && (arrival_target_i == `O2R_TARGET_WEIGHTS || narrow_weights)),
+        .write_i       (weight_arrival_i && (arrival_target_i == `O2R_TARGET_WEIGHTS || narrow_weights || weight_column)),
+        .write_column_i(weight_column),
+        .write_mask_i  (arrival_mask_i),
         .write_narrow_i(narrow_weights),
         .write_place_i (arrival_place_i),
         .write_data_i  (arrival_data_i),
@@ -253,6 +258,7 @@ module o2r_engine #(
     wire word_valid, word_settles, tile_ends;
     wire [FILL_BITS-1:0] word_place;
     wire [`O2R_LANES_BITS-1:0] word_lanes;
+    wire [`O2R_ROW_FACTS_BITS-1:0] row_facts;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] word_scaling;
     wire [REQUANT_LANES*SUM_BITS-1:0] totals;
 
@@ -286,6 +292,7 @@ module o2r_engine #(
         .word_valid_o  (word_valid),
         .tile_ends_o   (tile_ends),
         .word_lanes_o  (word_lanes),
+        .row_facts_o   (row_facts),
         .place_o       (word_place),
         .settles_o     (word_settles),
         .scaling_word_o(word_scaling),
@@ -301,7 +308,9 @@ module o2r_engine #(
         .SCALING_WORDS  (SCALING_WORDS),
         .STREAM_ELEMENTS(STREAM_ELEMENTS),
         .HAS_SIDE       (has(`O2R_UNIT_SIDE)),
-        .HAS_TABLE      (has(`O2R_UNIT_TABLE))
+        .HAS_TABLE      (has(`O2R_UNIT_TABLE)),
+        .HAS_ROWS       (has(`O2R_UNIT_ROWS)),
+        .PIXEL_LANES    (PIXEL_LANES)
     ) output_stage (
         .clk_i          (clk_i),
         .clear_i        (clear_i),
@@ -312,7 +321,9 @@ module o2r_engine #(
         .write_mask_i   (arrival_mask_i),
         .write_data_i   (arrival_data_i),
         .setup_i        (setup),
+        .setup_taken_i  (setup_taken),
         .word_valid_i   (word_valid),
+        .row_facts_i    (row_facts),
         .tile_ends_i    (tile_ends),
         .word_lanes_i   (word_lanes),
         .place_i        (word_place),

@@ -7,6 +7,7 @@ module o2r_output_lane #(
     parameter integer SUM_BITS        = 48,
     parameter integer NARROW_DSPS     = 0,
     parameter integer HAS_SIDE        = 1,
+    parameter integer HAS_ROWS        = 1,
     parameter integer HAS_TABLE       = 1
 ) (
     input wire clk_i,
@@ -20,6 +21,11 @@ module o2r_output_lane #(
     input wire [                SUM_BITS-1:0] sum_i,
     input wire [`O2R_FORMAT_SCALING_BITS-1:0] scaling_i,
     input wire [         ACTIVATION_BITS-1:0] side_i,     // two clocks after the sum
+
+    // To the row unit and back.
+    output wire [  `O2R_ROW_VALUE_BITS-1:0] joined_o,
+    input  wire                             detour_i,
+    input  wire [`O2R_ROW_PRODUCT_BITS-1:0] detoured_i,
 
     output wire [ACTIVATION_BITS-1:0] result_o,
     output wire                       below_o,   // it met LOW or HIGH; these always take eleven clocks
@@ -60,6 +66,7 @@ module o2r_output_lane #(
         .multiply_i           (op == `O2R_JOIN_MUL),
         .maximum_i            (op == `O2R_JOIN_MAX),
         .minimum_i            (op == `O2R_JOIN_MIN),
+        .side_by_channel_i    (HAS_ROWS != 0 && setup_i[`O2R_SETUP_SIDE_BY_CHANNEL]),
         .side_zero_point_i    (setup_i[`O2R_SETUP_SIDE_ZERO_POINT]),
         .side_multiplier_i    (setup_i[`O2R_SETUP_SIDE_MULTIPLIER]),
         .offset_i             (setup_i[`O2R_SETUP_OFFSET]),
@@ -67,6 +74,9 @@ module o2r_output_lane #(
         .ties_i               (setup_i[`O2R_SETUP_TIES]),
         .low_i                (setup_i[`O2R_SETUP_LOW]),
         .high_i               (setup_i[`O2R_SETUP_HIGH]),
+        .joined_o             (joined_o),
+        .detour_i             (detour_i),
+        .detoured_i           (detoured_i),
         .result_o             (clamped),
         .below_o              (below_o),
         .above_o              (above_o)

@@ -1,5 +1,5 @@
 // Turns sums into activations, REQUANT_LANES a clock: per-channel scaling, the second operand,
-// clamping and the table. It holds the RAMs that those read.
+// the row unit, clamping and the table. It holds the RAMs that those read.
 `include "o2r_widths.vh"
 
 module o2r_output_stage #(
@@ -11,7 +11,9 @@ module o2r_output_stage #(
     parameter integer SCALING_WORDS   = 128,
     parameter integer STREAM_ELEMENTS = 1024,
     parameter integer HAS_SIDE        = 1,
-    parameter integer HAS_TABLE       = 1
+    parameter integer HAS_TABLE       = 1,
+    parameter integer HAS_ROWS        = 1,
+    parameter integer PIXEL_LANES     = 1
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -24,9 +26,11 @@ module o2r_output_stage #(
     input wire [                BUS_BITS-1:0] write_data_i,
 
     input wire [   `O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
+    input wire                                   setup_taken_i,
     input wire                                   word_valid_i,
     input wire                                   tile_ends_i,
     input wire [            `O2R_LANES_BITS-1:0] word_lanes_i,
+    input wire [        `O2R_ROW_FACTS_BITS-1:0] row_facts_i,
     input wire [      $clog2(STREAM_ELEMENTS):0] place_i,
     input wire                                   settles_i,
     input wire [      $clog2(STREAM_ELEMENTS):0] side_lead_i,
@@ -47,8 +51,9 @@ module o2r_output_stage #(
 );
     localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
     localparam integer PLACE_BITS = $clog2(STREAM_ELEMENTS);
-    localparam integer SUM_STAGE = 2, CLAMPED_STAGE = SUM_STAGE + 11;
+    localparam integer SUM_STAGE = 2, JOINED_STAGE = `O2R_JOINED_STAGE, CLAMPED_STAGE = SUM_STAGE + 11;
     localparam integer LATENCY = CLAMPED_STAGE + (HAS_TABLE != 0 ? 5 : 0);
+    localparam integer TAG_BITS = `O2R_LANES_BITS + PLACE_BITS + 2;
     localparam integer SCALING_BITS = REQUANT_LANES * `O2R_FORMAT_SCALING_BITS;
     localparam integer SLICES = (SCALING_BITS + BUS_BITS - 1) / BUS_BITS;
     localparam integer SLICE_BITS = $clog2(SLICES);
@@ -56,29 +61,54 @@ module o2r_output_stage #(
     localparam [`O2R_PLACE_BITS-1:0] SLICE_MASK = (1 << SLICE_BITS) - 1;
 
     `O2R_REQUIRE(`O2R_WITHIN(REQUANT_LANES, 2, BEAT_LANES), REQUANT_LANES_must_be_from_2_to_the_elements_of_a_beat)
+    `O2R_REQUIRE(HAS_ROWS == 0 || ACTIVATION_BITS == 16, the_row_unit_needs_ACTIVATION_BITS_of_16)
+    `O2R_REQUIRE(`O2R_SETUP_SHIFT_AT == `O2R_SETUP_OFFSET_AT + `O2R_SETUP_OFFSET_BITS, SHIFT_must_follow_OFFSET)
     `O2R_REQUIRE(BUS_BITS >= 32, BUS_BITS_must_hold_two_knots)
     `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_SCALING_WORD_BITS && SLICE_BITS + WORD_BITS <= `O2R_PLACE_BITS,
                  SCALING_WORDS_must_be_within_reach_of_SCALING_WORD_and_PLACE)
 
     wire [`O2R_PLACE_BITS-1:0] write_beat = write_place_i >> $clog2(BEAT_LANES);
-    wire [LATENCY:0] valid, ending;
-    wire [`O2R_LANES_BITS-1:0] clamped_lanes;
 
-    o2r_valid_delay #(LATENCY) word_valid (
+    // The row unit may hold a word back at JOINED_STAGE, so each of these has a part before and one after.
+    wire [JOINED_STAGE:0] early_valid, early_ending;
+    wire [LATENCY:JOINED_STAGE] late_valid, ending;
+    wire [LATENCY:0] valid = {late_valid, early_valid[JOINED_STAGE-1:0]};
+    wire [TAG_BITS-1:0] early_tag, late_tag;
+    wire [`O2R_LANES_BITS-1:0] clamped_lanes;
+    wire goes_on, ends_tile;
+
+    o2r_valid_delay #(JOINED_STAGE) word_valid (
         .clk_i  (clk_i),
         .clear_i(clear_i),
         .valid_i(word_valid_i),
-        .valid_o(valid)
+        .valid_o(early_valid)
     );
-    o2r_valid_delay #(LATENCY) tile_end (
+    o2r_valid_delay #(JOINED_STAGE) tile_end (
         .clk_i  (clk_i),
         .clear_i(clear_i),
         .valid_i(tile_ends_i),
+        .valid_o(early_ending)
+    );
+    o2r_delay #(TAG_BITS, JOINED_STAGE) tag_to_join (
+        .clk_i (clk_i),
+        .data_i({settles_i, place_i, word_lanes_i}),
+        .data_o(early_tag)
+    );
+    o2r_valid_delay #(LATENCY - JOINED_STAGE) joined_valid (
+        .clk_i  (clk_i),
+        .clear_i(clear_i),
+        .valid_i(goes_on),
+        .valid_o(late_valid)
+    );
+    o2r_valid_delay #(LATENCY - JOINED_STAGE) joined_tile_end (
+        .clk_i  (clk_i),
+        .clear_i(clear_i),
+        .valid_i(ends_tile),
         .valid_o(ending)
     );
-    o2r_delay #(`O2R_LANES_BITS, CLAMPED_STAGE) lanes_to_clamp (
+    o2r_delay #(`O2R_LANES_BITS, CLAMPED_STAGE - JOINED_STAGE) lanes_to_clamp (
         .clk_i (clk_i),
-        .data_i(word_lanes_i),
+        .data_i(late_tag[0+:`O2R_LANES_BITS]),
         .data_o(clamped_lanes)
     );
     o2r_delay #(`O2R_LANES_BITS, LATENCY - CLAMPED_STAGE) lanes_to_result (
@@ -86,9 +116,9 @@ module o2r_output_stage #(
         .data_i(clamped_lanes),
         .data_o(result_count_o)
     );
-    o2r_delay #(PLACE_BITS + 2, LATENCY) place_to_result (
+    o2r_delay #(PLACE_BITS + 2, LATENCY - JOINED_STAGE) place_to_result (
         .clk_i (clk_i),
-        .data_i({settles_i, place_i}),
+        .data_i(late_tag[TAG_BITS-1:`O2R_LANES_BITS]),
         .data_o({settles_o, place_o})
     );
     assign result_valid_o = valid[LATENCY];
@@ -103,6 +133,11 @@ module o2r_output_stage #(
     wire [       BUS_BITS-1:0] side;
 
     always @(posedge clk_i) if (valid[1]) scaling_q <= scaling[SCALING_BITS-1:0];
+
+    wire [REQUANT_LANES*`O2R_ROW_VALUE_BITS-1:0] joined;
+    wire [REQUANT_LANES*`O2R_ROW_PRODUCT_BITS-1:0] detoured;
+    wire [`O2R_FORMAT_COMPUTE_BITS-1:0] lane_setup;
+    wire detour;
 
     genvar n;
     generate
@@ -155,23 +190,65 @@ module o2r_output_stage #(
             assign {side, side_used_o} = 0;
         end
 
+        if (HAS_ROWS != 0) begin : with_rows
+            localparam integer AFTER_SHIFT = `O2R_SETUP_SHIFT_AT + `O2R_SETUP_SHIFT_BITS;
+
+            assign lane_setup[`O2R_SETUP_OFFSET_AT-1:0] = setup_i[`O2R_SETUP_OFFSET_AT-1:0];
+            assign lane_setup[`O2R_FORMAT_COMPUTE_BITS-1:AFTER_SHIFT] = setup_i[`O2R_FORMAT_COMPUTE_BITS-1:AFTER_SHIFT];
+
+            o2r_row_unit #(
+                .LANES      (REQUANT_LANES),
+                .PIXEL_LANES(PIXEL_LANES),
+                .NARROW_DSPS(NARROW_DSPS),
+                .TAG_BITS   (TAG_BITS)
+            ) rows (
+                .clk_i        (clk_i),
+                .clear_i      (clear_i),
+                .setup_taken_i(setup_taken_i),
+                .setup_i      (setup_i),
+                .valid_i      (early_valid),
+                .ending_i     (early_ending),
+                .lanes_i      (word_lanes_i),
+                .facts_i      (row_facts_i),
+                .masks_i      (side[REQUANT_LANES*16-1:0]),
+                .values_i     (joined),
+                .tag_i        (early_tag),
+                .detour_o     (detour),
+                .valid_o      (goes_on),
+                .ending_o     (ends_tile),
+                .tag_o        (late_tag),
+                .products_o   (detoured),
+                .offset_o     (lane_setup[`O2R_SETUP_OFFSET]),
+                .shift_o      (lane_setup[`O2R_SETUP_SHIFT])
+            );
+        end else begin : without_rows
+            assign {goes_on, ends_tile, late_tag} = {early_valid[JOINED_STAGE], early_ending[JOINED_STAGE], early_tag};
+            assign {lane_setup, detour} = {setup_i, 1'b0};
+            assign detoured = 0;
+            wire unused_rows = &{setup_taken_i, row_facts_i, joined, early_ending};
+        end
+
         for (n = 0; n < REQUANT_LANES; n = n + 1) begin : lane
             o2r_output_lane #(
                 .ACTIVATION_BITS(ACTIVATION_BITS),
                 .SUM_BITS       (SUM_BITS),
                 .NARROW_DSPS    (NARROW_DSPS),
                 .HAS_SIDE       (HAS_SIDE),
+                .HAS_ROWS       (HAS_ROWS),
                 .HAS_TABLE      (HAS_TABLE)
             ) arithmetic (
                 .clk_i        (clk_i),
                 .write_table_i(write_table_i),
                 .write_pair_i (write_beat[9:0]),
                 .write_knots_i(write_data_i[31:0]),
-                .setup_i      (setup_i),
+                .setup_i      (lane_setup),
                 .valid_i      (valid[LATENCY-1:SUM_STAGE]),
                 .sum_i        (totals_i[n*SUM_BITS+:SUM_BITS]),
                 .scaling_i    (scaling_q[n*`O2R_FORMAT_SCALING_BITS+:`O2R_FORMAT_SCALING_BITS]),
                 .side_i       (side[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
+                .joined_o     (joined[n*`O2R_ROW_VALUE_BITS+:`O2R_ROW_VALUE_BITS]),
+                .detour_i     (detour),
+                .detoured_i   (detoured[n*`O2R_ROW_PRODUCT_BITS+:`O2R_ROW_PRODUCT_BITS]),
                 .result_o     (result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
                 .below_o      (below[n]),
                 .above_o      (above[n])

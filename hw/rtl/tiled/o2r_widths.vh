@@ -18,6 +18,15 @@
 `define O2R_PIXEL_BITS 3  // a pixel lane's number
 `define O2R_OUTSTANDING 16  // bursts in each direction, as o2r_burst_port allows
 
+// In the output stage, where the requantizer's products have been joined and the row unit takes them.
+`define O2R_JOINED_STAGE 9
+`define O2R_ROW_VALUE_BITS 25
+`define O2R_ROW_FACTOR_BITS `O2R_SETUP_ROW_FACTOR_BITS
+`define O2R_ROW_PRODUCT_BITS (`O2R_ROW_VALUE_BITS + `O2R_ROW_FACTOR_BITS)
+`define O2R_ROW_TOTAL_BITS 64
+// A word's pixel lane, and whether it ends its pixel's channels, and those of its whole group.
+`define O2R_ROW_FACTS_BITS (`O2R_PIXEL_BITS + 2)
+
 // The elements of a burst, which no descriptor states: up to 64 beats of 32.
 `define O2R_BURST_COUNT_BITS 12
 

@@ -14,7 +14,8 @@ module o2r_window_walker #(
     parameter integer DSP_PRODUCTS    = 1,
     parameter integer REQUANT_LANES   = 8,
     parameter integer STREAM_ELEMENTS = 1024,
-    parameter integer HAS_SIDE        = 1
+    parameter integer HAS_SIDE        = 1,
+    parameter integer HAS_ROWS        = 1
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -92,6 +93,9 @@ module o2r_window_walker #(
     reg [`O2R_LANES_BITS-1:0] busy_words_q, pixel_words_q;
     reg [`O2R_PIXEL_BITS-1:0] busy_pixels_q;
     reg [FILL_BITS-1:0] side_claimed_q;
+    // A sweep that gathers has no results. It counts places for its second operand, and then gives them back.
+    reg gathering_q;
+    reg [FILL_BITS-1:0] place_at_setup_q;
     wire [LOOPS-1:0] ends;  // each loop is on its last pass
     wire [PIXEL_LANES*XY_BITS-1:0] origin_x, origin_y;
     wire [FILL_BITS-1:0] spread;
@@ -116,7 +120,7 @@ module o2r_window_walker #(
     wire nearly_drained = PIXEL_LANES == 1 || busy_pixels_q == 0 ? busy_words_q <= 1 :
                                                                    busy_pixels_q == 1 && pixel_words_q == 0;
     wire requantizer_free = window_ends ? last_word == 0 && last_pixel_o == 0 : nearly_drained;
-    wire has_room = place_o + spread - results_sent_i <= FILL_LIMIT[FILL_BITS-1:0];
+    wire has_room = gathering_q || place_o + spread - results_sent_i <= FILL_LIMIT[FILL_BITS-1:0];
     wire side_ready = !needs_side || side_unclaimed >= TWO_WINDOWS[FILL_BITS-1:0] + spread ||
         !window_ends && side_unclaimed >= lanes + spread;
 
@@ -203,6 +207,11 @@ module o2r_window_walker #(
         side_ready_q <= side_ready;
         if (window_ends && gives_output) place_o <= place_o + travel;
         if (window_ends && needs_side) side_claimed_q <= side_claimed_q + travel;
+        if (setup_taken_o) begin
+            gathering_q <= HAS_ROWS != 0 && descriptor_i[`O2R_SETUP_SWEEP] > `O2R_SWEEP_APPLY;
+            if (gathering_q) place_o <= place_at_setup_q;
+            else place_at_setup_q <= place_o;
+        end
         side_lead_o <= side_claimed_q - place_o;
 
         if (step_o) activity_o <= `O2R_ACTIVITY_COMPUTE;
@@ -212,7 +221,7 @@ module o2r_window_walker #(
         else activity_o <= exhausted_i ? `O2R_ACTIVITY_STORE_WAIT : `O2R_ACTIVITY_CONTROL;
 
         if (clear_i) begin
-            {running_q, setup_taken_o, busy_pixels_q, busy_words_q, place_o, side_claimed_q} <= 0;
+            {running_q, setup_taken_o, busy_pixels_q, busy_words_q, place_o, side_claimed_q, gathering_q} <= 0;
             activity_o <= `O2R_ACTIVITY_CONTROL;
         end
     end

@@ -1,6 +1,7 @@
 #include "ir/layers/evaluate/real.h"
 
 #include "base/numbers.h"
+#include "ir/layers/evaluate/rows.h"
 #include "ir/layers/evaluate/sums.h"
 #include "ir/layers/pointwise.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     float *output;
     const float *side; // or NULL
     const channel_real *channels;
+    const real_row *rows; // or NULL
     pthread_mutex_t *lock;
     layer_extent *extent;
 } destination;
@@ -43,16 +45,18 @@ static void finish_position(const destination *to, const sum_block *block, int64
     int64_t side_stride = to->side ? view_channel_stride(&layer->side) : 0;
     int64_t side_start = block->positions[p].side + block->first_channel * side_stride;
     interval limits = {layer->real.low, layer->real.high};
+    const real_row *row = to->rows ? &to->rows[block->positions[p].index] : NULL;
     layer_extent seen = *extent;
     for (int64_t c = 0; c < block->channel_count; c++) {
-        double y = channels[c].gain * sums[c] + channels[c].bias;
+        const double side = to->side ? to->side[side_start + c * side_stride] : 0;
+        const double sum = row ? normalize_real(sums[c], side, row) : sums[c];
+        double y = channels[c].gain * sum + channels[c].bias;
         if (!(fabs(y) <= seen.peak))
             seen.peak = isnan(y) ? INFINITY : fabs(y);
         if (channels[c].slope != 1)
             y *= y < 0 ? channels[c].slope : 1;
-        if (to->side)
-            y = join_side(layer->side_op, y,
-                          layer->real.side_gain * to->side[side_start + c * side_stride]);
+        if (to->side && !row)
+            y = join_side(layer->side_op, y, layer->real.side_gain * side);
         y = interval_clamp(limits, y);
         seen.clamped = interval_with(seen.clamped, y);
         values[c] = (float)y;
@@ -98,6 +102,7 @@ layer_extent evaluate_real_layer(const ir_layer *layer, float *const *buffers) {
         .output = buffers[layer->output.buffer],
         .side = layer->side_op == SIDE_NONE ? NULL : buffers[layer->side.buffer],
         .channels = channels,
+        .rows = layer_normalizes(layer) ? measure_real_rows(&pool, layer, buffers) : NULL,
         .lock = &lock,
         .extent = &extent,
     };

@@ -107,6 +107,7 @@ static void locate(const ir_layer *layer, int64_t first, int64_t count, layer_po
             batch++;
         }
         positions[i] = at;
+        positions[i].index = first + i;
         positions[i].output += pixel_offset(&layer->output, at.row, at.column);
         if (has_side)
             positions[i].side += pixel_offset(&layer->side, at.row, at.column);

@@ -6,6 +6,7 @@
 
 // An output position. Offsets are those of channel 0; `input` is that of row 0 and column 0.
 typedef struct {
+    int64_t index; // among all the layer's positions
     int64_t row, column;
     int64_t input, output, side, matrix;
 } layer_position;

@@ -15,9 +15,9 @@ def network(folder, *flags, seed=0, outputs=4, **options):
     image = g.input(*SHAPE, name="image")
     stem = g.Relu(g.Conv(image, g.weights(8, 3, 3, 3), pads=[1] * 4, name="stem"))
     block = g.Add(g.Conv(stem, g.weights(8, 8, 3, 3), pads=[1] * 4, name="block"), stem)
-    scores = g.Conv(g.Softmax(block, axis=1), g.weights(outputs, 8, 3, 3), name="head")
+    scores = g.Conv(g.Softmax(block, axis=1, name="odds"), g.weights(outputs, 8, 3, 3), name="head")
     case = Case(folder, g.model(scores), {"image": SAMPLES[0]}, {"image": SAMPLES})
-    case.compile("--name", "net", *flags, **{"target": TINY} | options)
+    case.compile("--name", "net", "--host", "odds", *flags, **{"target": TINY} | options)
     return case
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from random_graphs import elementwise, hazards, movement, windows
+from random_graphs import elementwise, hazards, movement, rows, windows
 from random_graphs.shrink import extract
 from random_graphs.sketch import Sketch
 
@@ -43,6 +43,11 @@ FREQUENCIES = {
     elementwise.partial_function: 1.5,
     elementwise.spelled_out_function: 2,
     elementwise.host_operator: 4,
+    rows.softmax: 2,
+    rows.attention: 2,
+    rows.normalization: 3,
+    rows.written_out_normalization: 2,
+    rows.division: 1.5,
 }
 HAZARDS = (hazards.raw_features, hazards.raw_targets, hazards.wide_range, hazards.mask)
 HAZARD_SHARE = 0.25

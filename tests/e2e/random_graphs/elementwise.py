@@ -108,7 +108,7 @@ def function(g):
     g.node(op, x, **g.some(**({"approximate": "tanh"} if op == "Gelu" else attributes)))
 
 
-def _positive(g, x):
+def positive(g, x):
     """A tensor well inside the domain of logarithms and roots."""
     if g.values[x].min() > peak(g.values[x]) / 20:
         return x
@@ -118,11 +118,11 @@ def _positive(g, x):
 def partial_function(g):
     x, op = g.pick(), g.choose("Log", "Sqrt", "Reciprocal", "Pow", "Pow")
     if op != "Pow":
-        g.node(op, _positive(g, x))
+        g.node(op, positive(g, x))
     elif g.chance(0.5):
         g.Pow(x, g.choose(2.0, 3.0))
     else:
-        g.Pow(_positive(g, x), g.choose(0.5, -1.0, g.real(-1, 2)))
+        g.Pow(positive(g, x), g.choose(0.5, -1.0, g.real(-1, 2)))
 
 
 def spelled_out_function(g):
@@ -147,7 +147,7 @@ def host_operator(g):
     )
     axis, name = g.spell_axis(g.between(0, g.rank(x) - 1), g.rank(x)), f"host_{op}_{len(g.nodes)}"
     if op == "Div":
-        g.Div(x, _positive(g, g.new_input(g.shape(x))), name=name)
+        g.Div(x, positive(g, g.new_input(g.shape(x))), name=name)
     elif op == "CumSum":
         require(g.opset >= 11)
         g.CumSum(x, axis, name=name)

@@ -11,6 +11,7 @@ from harness import PIXELS, TINY, WIDE, Case, assert_identical, sqnr
 from random_graphs.draw import PINNED, draw_graph
 from random_graphs.hazards import MASK
 from random_graphs.reference import FLOAT32, Precision, Reference
+from random_graphs.rows import ROWS
 from random_graphs.shrink import describe, shrink
 
 STAGES = ("float", "compile", "placement", "integer", "accuracy", "rtl")
@@ -43,7 +44,7 @@ class Fault:
     message: str
 
 
-def _check_placement(case):
+def _check_placement(case, precision):
     """Beside a node that must be on the host, light work may join it to save a round trip.
 
     An input that is added on the way to a Softmax counts as a mask, and stays on the host too.
@@ -51,10 +52,11 @@ def _check_placement(case):
     nodes = case.report()["nodes"]
     listed = sorted(node["name"] for node in nodes)
     assert listed == sorted(node.name for node in case.model.graph.node), f"the report has {listed}"
-    mixed = any(name.startswith("host_") for name in listed)
+    may_stay = ("host_", ROWS) if precision == "int8" else ("host_",)
+    mixed = any(name.startswith(may_stay) for name in listed)
     repaired = {repair["node"] for repair in case.report()["repairs"]}
     for node in nodes:
-        if node["placement"] == "host" and not node["name"].startswith("host_"):
+        if node["placement"] == "host" and not node["name"].startswith(may_stay):
             excused = mixed and re.search("round trip|only moves data|a mask", node["reason"])
             assert excused or node["name"] in repaired, (
                 f"{node['op']} is on the host: {node['reason']}"
@@ -117,7 +119,7 @@ def judge(folder, model, inputs, setup):
     checks = {
         "float": lambda: _check_values(reference, case.run_float(), FLOAT32),
         "compile": lambda: case.compile(*flags, *pins, target=setup.target),
-        "placement": lambda: _check_placement(case),
+        "placement": lambda: _check_placement(case, setup.precision),
         "integer": check_integer,
         "accuracy": lambda: setup.precision != "int16" or _check_accuracy(case, reference, integer),
         "rtl": lambda: assert_identical(case.simulate("--stall-seed", setup.stall_seed), integer),

@@ -1,0 +1,11 @@
+// Brings all the masks in front of each Softmax into one form, which the core can select by:
+// Softmax(scores + mask), where each row of the mask peaks at 0 and MASK_FLOOR drops a score. The
+// host makes that mask from the model's own, unless it is a constant.
+#pragma once
+
+#include "ir/partition/placing.h"
+
+void restate_masks(placing *state);
+
+// Whether the node is the sum in that form.
+bool adds_mask(const placing *state, const rt_node *node);
