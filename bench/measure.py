@@ -16,6 +16,7 @@ ROOT = BENCH.parent
 ENVIRONMENTS = {
     "torch": ["torch==2.9.1", "torchvision==0.24.1", "onnx"],
     "nngen": ["nngen==1.3.4"],
+    "da4ml": ["da4ml==0.6.0", "onnx"],
 }
 # The optimisation that `onnx2rtl sim` builds its own cores with.
 VERILATOR_FLAGS = [

@@ -28,8 +28,10 @@ typedef struct {
     bool (*plan)(arena *pool, diag *log, const target *where, const layer_program *program,
                  core_config *core, hardware_plan *plan);
 
+    // Of a core that has a shape of its own. A streaming core's is in its plan.
     core_estimate (*estimate)(const target *where, const core_config *core);
 
     // Writes the Verilog into `folder`. codegen/boards/ports.h gives its top module and file list.
-    bool (*emit)(arena *pool, diag *log, const core_config *core, const char *folder);
+    bool (*emit)(arena *pool, diag *log, const core_config *core, const hardware_plan *plan,
+                 const char *folder);
 } backend;

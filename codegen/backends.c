@@ -3,11 +3,13 @@
 #include "base/files.h"
 #include "codegen/boards/integration.h"
 #include "codegen/boards/ports.h"
+#include "codegen/stream/backend.h"
 #include "codegen/tiled/backend.h"
 
 #include <string.h>
 
-static const backend *const backends[ARCHITECTURE_COUNT] = {[ARCHITECTURE_TILED] = &tiled_backend};
+static const backend *const backends[ARCHITECTURE_COUNT] = {
+    [ARCHITECTURE_TILED] = &tiled_backend, [ARCHITECTURE_STREAM] = &stream_backend};
 
 const backend *backend_of(const target *where) {
     return backends[where->architecture];
@@ -59,8 +61,11 @@ static bool write_integration(arena *pool, diag *log, const target *where, const
                               int64_t dram_bytes, const char *folder) {
     text clock = {.pool = pool}, script = clock, tree = clock;
     print_clock_constraint(&clock, where);
-    if (where->family == FAMILY_ECP5)
-        return text_write_in(log, folder, "clock.lpf", &clock);
+    if (!family_is_xilinx(where->family))
+        return text_write_in(log, folder, where->family == FAMILY_ECP5 ? "clock.lpf" : "clock.pcf",
+                             &clock);
+    if (where->architecture == ARCHITECTURE_STREAM)
+        return text_write_in(log, folder, "clock.xdc", &clock);
     print_vivado_script(&script, where, core);
     if (!text_write_in(log, folder, "clock.xdc", &clock) ||
         !text_write_in(log, folder, "vivado.tcl", &script))
@@ -72,13 +77,13 @@ static bool write_integration(arena *pool, diag *log, const target *where, const
 }
 
 bool emit_hardware(arena *pool, diag *log, const target *where, const core_config *core,
-                   int64_t dram_bytes, const char *package_folder) {
+                   const hardware_plan *plan, int64_t dram_bytes, const char *package_folder) {
     const char *rtl = path_join(pool, package_folder, "rtl"), *earlier = where->package_folder;
     text fixed = {.pool = pool};
     target_print_for_package(&fixed, where, core);
     return text_write_in(log, package_folder, TARGET_FILE, &fixed) &&
            (earlier ? copy_rtl(pool, log, path_join(pool, earlier, "rtl"), rtl)
-                    : backend_of(where)->emit(pool, log, core, rtl)) &&
+                    : backend_of(where)->emit(pool, log, core, plan, rtl)) &&
            write_integration(pool, log, where, core, dram_bytes,
                              path_join(pool, package_folder, "integration"));
 }

@@ -98,9 +98,25 @@ static json_t *core_json(const core_config *core) {
     return object;
 }
 
+static void put_streams(json_t *report, arena *pool, const stream_interface *streams) {
+    json_t *stages = json_array();
+    for (const stage_summary *stage = streams->stages;
+         stage < streams->stages + streams->stage_count; stage++)
+        json_array_append_new(
+            stages, json_pack("{so ss sI sI so}", "name", json_name(pool, stage->name), "folding",
+                              stage->folding, "steps", (json_int_t)stage->steps, "buffered_bits",
+                              (json_int_t)stage->buffered_bits, "estimated_resources",
+                              resources_json(&stage->area, false)));
+    put_integer(report, "work_bytes", 0);
+    put_integer(report, "estimated_latency_cycles", streams->latency);
+    put_integer(report, "estimated_interval_cycles", streams->interval);
+    put(report, "stages", stages);
+}
+
 static void put_hardware(json_t *report, const compiled_model *job) {
-    const core_estimate size = estimate_core(&job->where, &job->core);
+    const core_estimate size = estimate_planned_core(&job->where, &job->core, &job->plan);
     put(report, "target", json_name(job->pool, job->where.name));
+    put(report, "architecture", json_string(architecture_names[job->where.architecture]));
     put(report, "clock_mhz", json_real(job->where.clock_mhz));
     put(report, "precision", json_sprintf("int%d", job->core.activation_bits));
     put_integer(report, "multipliers", size.multipliers);
@@ -113,6 +129,8 @@ static void put_hardware(json_t *report, const compiled_model *job) {
     put(report, "estimated_resources", resources_json(&size.used, false));
     put(report, "device_resources", resources_json(&job->where.device, true));
     put(report, "core", core_json(&job->core));
+    if (job->plan.streams)
+        put_streams(report, job->pool, job->plan.streams);
 }
 
 static void put_accuracy(json_t *report, const compiled_model *job) {

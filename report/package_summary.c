@@ -18,7 +18,8 @@ static void add_placement(table *lines, const compiled_model *job) {
         text_print(&host, " and %d more", kinds - NAMED_OPERATORS);
     if (kinds)
         table_row(lines, "host", arena_format(pool, "%s (the report says why)", host.bytes));
-    table_row(lines, kinds ? "" : "host", placement_host_text(pool, &job->parts));
+    if (kinds || !job->plan.streams)
+        table_row(lines, kinds ? "" : "host", placement_host_text(pool, &job->parts));
     table_row(lines, "work", placement_macs_text(pool, &summary));
 }
 
@@ -64,6 +65,33 @@ static void add_states(table *lines, const compiled_model *job) {
                                report_kept_constants(&job->parts, &job->plan)));
 }
 
+static void add_ports(table *lines, const char *heading, const stream_wire *wires, int count) {
+    for (int i = 0; i < count; i++) {
+        table_cell(lines, "%s", i ? "" : heading);
+        table_cell(lines, "%s: %s of %lld x %d bits", wires[i].signal,
+                   counted(lines->pool, wires[i].beats, "beat"), (long long)wires[i].lanes,
+                   wires[i].bits);
+    }
+}
+
+static void add_streaming_hardware(table *lines, const compiled_model *job) {
+    arena *pool = job->pool;
+    const stream_interface *streams = job->plan.streams;
+    const double *used = streams->area.amount, clock_mhz = job->where.clock_mhz;
+    table_cell(lines, "core");
+    table_cell(lines, "%s: streaming; an estimated %s LUTs, %g DSPs, %g block RAMs",
+               job->where.name, count_text(pool, (int64_t)used[RESOURCE_LUTS]), used[RESOURCE_DSPS],
+               used[RESOURCE_BLOCK_RAMS]);
+    table_cell(lines, "speed");
+    table_cell(lines,
+               "interval %s, latency %s: %s samples a second, each in %s, at an assumed %g MHz",
+               count_text(pool, streams->interval), count_text(pool, streams->latency),
+               count_text(pool, (int64_t)(1e6 * clock_mhz / (double)streams->interval)),
+               duration_text(pool, (double)streams->latency / clock_mhz), clock_mhz);
+    add_ports(lines, "in", streams->inputs, streams->input_count);
+    add_ports(lines, "out", streams->outputs, streams->output_count);
+}
+
 static const char *accuracy_text(const compiled_model *job) {
     const error_analysis *analysis = job->analysis;
     if (job->parts.program->segment_count == 0)
@@ -89,7 +117,7 @@ static const char *accuracy_text(const compiled_model *job) {
 void report_print_summary(text *out, const compiled_model *job, const char *folder) {
     table lines = table_start(job->pool, "ll");
     add_placement(&lines, job);
-    add_hardware(&lines, job);
+    (job->plan.streams ? add_streaming_hardware : add_hardware)(&lines, job);
     add_states(&lines, job);
     table_row(&lines, "accuracy", accuracy_text(job));
     const char *weakness =

@@ -42,9 +42,12 @@ static double ratio(double part, double whole) {
     return whole > 0 ? part / whole : 0;
 }
 
+// A streaming core works on several samples at once.
 static double utilization(const sim_summary *summary, const work_done *work) {
-    return ratio((double)work->macs,
-                 (double)work->counts.cycles * summary->contents->core.multipliers);
+    const double cycles = summary->contents->streams
+                              ? (double)summary->timing.interval * (double)summary->sample_count
+                              : (double)work->counts.cycles;
+    return ratio((double)work->macs, cycles * summary->contents->core.multipliers);
 }
 
 static double milliseconds(const sim_summary *summary, uint64_t cycles) {
@@ -126,7 +129,43 @@ static void print_segments(text *out, const sim_summary *summary) {
     text_print(out, "\n");
 }
 
+static void print_streaming(text *out, const sim_summary *summary) {
+    arena *pool = out->pool;
+    const package *contents = summary->contents;
+    const stream_timing *timing = &summary->timing;
+    const double clock_mhz = contents->where.clock_mhz;
+    table grid = table_start(pool, "rlrrr");
+    table_row(&grid, "", "layer", "beats", "bits a beat", "cycles added");
+    for (int i = 0; i < contents->program->layer_count; i++) {
+        const stream_wire *wire = &contents->streams->layers[i];
+        table_row(&grid, arena_format(pool, "%d", i),
+                  short_name(pool, contents->program->layers[i].name),
+                  count_text(pool, wire->beats),
+                  arena_format(pool, "%" PRId64 " x %d", wire->lanes, wire->bits),
+                  count_text(pool, each(summary, summary->totals.layers[i].counts.cycles)));
+    }
+    table_print(out, &grid, STYLE_PLAIN);
+    text_print(out,
+               "\nlatency      %s from an idle core: %s at an assumed %g MHz; at most %s with "
+               "samples back to back\n",
+               counted(pool, timing->latency, "cycle"),
+               duration_text(pool, (double)timing->latency / clock_mhz), clock_mhz,
+               count_text(pool, timing->loaded_latency));
+    text_print(out, "interval     %s: %s samples a second\n",
+               counted(pool, timing->interval, "cycle"),
+               count_text(pool, (int64_t)(1e6 * clock_mhz / (double)timing->interval)));
+    text_print(out, "simulation   %.1f s for %s%s\n", summary->seconds,
+               counted(pool, summary->sample_count, "sample"),
+               summary->stall_seed >= 0 ? " under random stalls; the two figures above are without"
+                                        : "");
+    text_print(out, "Every layer and output matches the integer model, bit for bit.\n");
+}
+
 void sim_report_print(text *out, const sim_summary *summary) {
+    if (summary->contents->streams) {
+        print_streaming(out, summary);
+        return;
+    }
     arena *pool = out->pool;
     const layer_program *program = summary->contents->program;
     const simulation_totals *totals = &summary->totals;
@@ -224,6 +263,13 @@ const char *sim_report_json(arena *pool, const sim_summary *summary) {
                                   "read_latency", where->memory.read_latency, "write_latency",
                                   where->memory.write_latency, "idle_one_in",
                                   where->memory.idle_one_in));
+    if (summary->contents->streams)
+        json_object_update_new(
+            report, json_pack("{s:I, s:I, s:I, s:{s:i, s:i, s:i, s:i}}", "latency_cycles",
+                              (json_int_t)summary->timing.latency, "loaded_latency_cycles",
+                              (json_int_t)summary->timing.loaded_latency, "interval_cycles",
+                              (json_int_t)summary->timing.interval, "memory", "ports", 0,
+                              "read_latency", 0, "write_latency", 0, "idle_one_in", 0));
     json_object_set_new(report, "clipping", clipping_json(&totals->clipping));
     return json_text(pool, report);
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "sim/simulation.h"
+#include "sim/stream/traffic.h"
 
 typedef struct {
     const package *contents;
@@ -13,6 +14,7 @@ typedef struct {
     double seconds;                                // on the wall, with the builds left out
     size_t host_bytes_declared, host_bytes_needed; // by the driver, and by the samples
     bool host_nodes_differ;                        // as in simulation_result, for any sample
+    stream_timing timing;                          // of a streaming core
 } sim_summary;
 
 void sim_report_print(text *out, const sim_summary *summary);

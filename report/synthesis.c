@@ -67,11 +67,11 @@ bool synthesis_report_check(diag *log, const measured_core *core) {
     const synthesis_result *result = &core->measured;
     resource_kind excess = first_excess(core);
     if (excess != RESOURCE_COUNT)
-        return diag_error(log,
-                          "the core takes %g %s, and the device has %g; choose a smaller shape, "
-                          "or give the target a budget",
-                          result->used.amount[excess], resource_label(excess),
-                          where->device.amount[excess]);
+        return diag_error(
+            log, "the core takes %g %s, and the device has %g; %s, or give the target a budget",
+            result->used.amount[excess], resource_label(excess), where->device.amount[excess],
+            where->architecture == ARCHITECTURE_STREAM ? "compile with a longer --interval"
+                                                       : "choose a smaller shape");
     if (result->clock_mhz > 0 && result->clock_mhz < where->clock_mhz)
         diag_warning(log, "the core misses the target's clock; try another --seed, or lower "
                           "clock_mhz");

@@ -7,8 +7,13 @@
 static void add_row(table *grid, const target *where, const core_config *core) {
     table_cell(grid, "%s", where->name);
     table_cell(grid, "%s", family_names[where->family]);
-    table_cell(grid, "%dx%dx%d", core->pixel_lanes, core->input_lanes, core->output_lanes);
-    table_cell(grid, "%d x %d bits", core->ports, core->bus_bits);
+    if (where->architecture == ARCHITECTURE_STREAM) {
+        table_cell(grid, "stream");
+        table_cell(grid, "-");
+    } else {
+        table_cell(grid, "%dx%dx%d", core->pixel_lanes, core->input_lanes, core->output_lanes);
+        table_cell(grid, "%d x %d bits", core->ports, core->bus_bits);
+    }
     table_cell(grid, "%g MHz", where->clock_mhz);
     table_cell(grid, "%s",
                where->contiguous_bytes ? bytes_text(grid->pool, where->contiguous_bytes) : "-");
@@ -50,6 +55,8 @@ void targets_print_file(text *out, const target_entry *entry) {
     const core_config *core = &entry->core;
     const core_estimate size = estimate_core(where, core);
     target_print(out, where, core);
+    if (where->architecture == ARCHITECTURE_STREAM)
+        return;
     text_line(out, "# %d multipliers, %lld bits of RAM", size.multipliers,
               (long long)size.onchip_bits);
     for (int kind = 0; kind < RESOURCE_COUNT; kind++)

@@ -40,6 +40,10 @@ ORDER = [
     ["codegen/tiled/tasks"],
     ["codegen/tiled/encode", "codegen/tiled/emit"],
     ["codegen/tiled"],
+    ["codegen/stream/model"],
+    ["codegen/stream/plan"],
+    ["codegen/stream/emit"],
+    ["codegen/stream"],
     ["codegen/backends"],
     ["sim/ship"],
     ["sim"],
@@ -54,6 +58,7 @@ ORDER = [
 # Sub-folders that are part of another entry. Their modules must still form no circle.
 PART_OF = {
     "codegen/package/driver": "codegen/package",
+    "codegen/package/stream": "codegen/package",
     "compiler/repair": "compiler",
     "compiler/settings": "compiler",
     "compiler/stages": "compiler",
@@ -65,6 +70,7 @@ PART_OF = {
     "frontend/tables": "frontend",
     "quant/channels": "quant",
     "quant/integers": "quant",
+    "sim/stream": "sim",
 }
 
 # What the order would allow, but must not happen: (top folder, top folder) and the reason.

@@ -8,6 +8,7 @@ example=${1:-fashion_cnn}
     fail "there is no example '$example'. Choose from: $(dirname examples/*/run.py | cut -d/ -f2 | xargs)"
 
 install_packages build
+[[ $example != fashion_stream ]] || install_packages ice40
 install_python numpy pillow
 configure build
 build build onnx2rtl

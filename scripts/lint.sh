@@ -9,7 +9,7 @@ each_file() {
 }
 
 lint_format() {
-    each_file '\.(c|h|cpp)$' clang-format --dry-run --Werror
+    each_file '\.(c|h|cpp|hpp)$' clang-format --dry-run --Werror
 }
 
 # The examples include the headers of packages.
@@ -28,11 +28,13 @@ lint_tidy() {
 # The RTL as users get it: with the parameters of each target, at each precision.
 lint_verilog() {
     configure build && build build onnx2rtl || return
-    local target precision package=build/lint/package
+    local target example precision package=build/lint/package
     mkdir -p build/lint
     for target in hw/targets/*.yaml tests/e2e/targets/*.yaml; do
+        example=fashion_cnn
+        grep -q '^architecture: stream' "$target" && example=fashion_stream
         for precision in int16 int8; do
-            build/onnx2rtl compile examples/fashion_cnn/model.onnx -o $package --target "$target" \
+            build/onnx2rtl compile examples/$example/model.onnx -o $package --target "$target" \
                 --precision $precision >build/lint/log 2>&1 || { cat build/lint/log && return 1; }
             (cd $package/rtl && verilator --lint-only -Wall -f files.f) ||
                 { echo "in $target at $precision" && return 1; }

@@ -29,6 +29,10 @@ static void add_verilator(arena *pool, build_recipe *recipe, const rtl_source *s
     tool_call_add(pool, call, "-CFLAGS", "-fPIC -fvisibility=hidden -fno-stack-protector -w",
                   "-LDFLAGS", "-shared", NULL);
     tool_call_add(pool, call, "-CFLAGS", "-DVL_VERILATED_INCLUDE='\"printing.h\"'", NULL);
+    // A streaming core's loops over lanes are long, and take minutes to compile if unrolled.
+    if (source->bench)
+        tool_call_add(pool, call, "--unroll-count", "65536", "--unroll-stmts", "300", "bench.v",
+                      NULL);
     if (source->trace)
         tool_call_add(pool, call, "--trace-fst", NULL);
     for (const char *const *parameter = source->parameters; parameter && *parameter; parameter++)
@@ -39,14 +43,16 @@ static void add_verilator(arena *pool, build_recipe *recipe, const rtl_source *s
 
 // Verilator's makefile refuses a folder with a space in its path. Every path that we give it is
 // relative, so it need not know where it is.
-static void add_make(arena *pool, build_recipe *recipe, int job_count) {
+static void add_make(arena *pool, build_recipe *recipe, const rtl_source *source) {
+    const int job_count = source->job_count;
     tool_call *call = ARENA_PUSH(pool, recipe->calls, recipe->call_count);
-    tool_call_add(pool, call, "make", "-s", "-f", "Vcore.mk", "CURDIR=.", "OPT_FAST=-O2",
-                  "OPT_SLOW=-O0", "OPT_GLOBAL=-O1", NULL);
+    tool_call_add(pool, call, "make", "-s", "-f", "Vcore.mk", "CURDIR=.",
+                  source->bench ? "OPT_FAST=-O1" : "OPT_FAST=-O2", "OPT_SLOW=-O0", "OPT_GLOBAL=-O1",
+                  NULL);
     call->last_word = arena_format(pool, "-j%d", job_count > 1 ? job_count : 1);
 }
 
-const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {
+static void *build_and_load(arena *pool, diag *log, const rtl_source *source) {
     process version = {.arguments = (const char *[]){"verilator", "--version", NULL},
                        .install_hint = install_hint};
     if (!process_check(pool, log, &version))
@@ -60,10 +66,23 @@ const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {
     if (!recipe_add_folder(pool, log, &recipe, "rtl/", source->folder,
                            (const char *[]){".v", ".vh", ".sv", ".svh", ".f", NULL}))
         return NULL;
-    recipe_add_embedded(pool, &recipe, "shim.cpp", "sim/ship/shim.cpp");
+    recipe_add_embedded(pool, &recipe, "shim.cpp",
+                        source->bench ? "sim/ship/stream_shim.cpp" : "sim/ship/shim.cpp");
+    recipe_add_embedded(pool, &recipe, "simulation.hpp", "sim/ship/simulation.hpp");
+    if (source->bench)
+        *ARENA_PUSH(pool, recipe.files, recipe.file_count) =
+            (build_file){"bench.v", {source->bench, strlen(source->bench)}};
     recipe_add_embedded(pool, &recipe, "pins.h", "sim/ship/pins.h");
     recipe_add_embedded(pool, &recipe, "printing.h", "sim/ship/printing.h");
     add_verilator(pool, &recipe, source);
-    add_make(pool, &recipe, source->job_count);
+    add_make(pool, &recipe, source);
     return cache_load(pool, log, &recipe, "onnx2rtl_shim");
+}
+
+const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source) {
+    return build_and_load(pool, log, source);
+}
+
+const stream_shim_calls *verilate_bench(arena *pool, diag *log, const rtl_source *source) {
+    return build_and_load(pool, log, source);
 }

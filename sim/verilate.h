@@ -12,7 +12,10 @@ typedef struct {
     const char *const *parameters; // for the top, such as "BUS_BITS=64", ended by NULL; or NULL
     bool trace;                    // a separate, slower build
     int job_count;                 // compilers to run at once; 0 means 1
+    // For a streaming core: a module called `top` that holds it, in place of one in the folder.
+    const char *bench;
 } rtl_source;
 
 // NULL on failure.
 const shim_calls *verilate(arena *pool, diag *log, const rtl_source *source);
+const stream_shim_calls *verilate_bench(arena *pool, diag *log, const rtl_source *source);

@@ -19,6 +19,8 @@ void print_clock_constraint(text *out, const target *where) {
     text_line(out, "# For the core alone. In a larger design, constrain the source of aclk.");
     if (where->family == FAMILY_ECP5)
         text_line(out, "FREQUENCY PORT \"aclk\" %g MHZ;", where->clock_mhz);
+    else if (where->family == FAMILY_ICE40)
+        text_line(out, "set_frequency aclk %g", where->clock_mhz);
     else
         text_line(out, "create_clock -name aclk -period %.3f [get_ports aclk]",
                   1000 / where->clock_mhz);

@@ -7,7 +7,7 @@
 // IEEE 1685-2009, the edition that Vivado reads. It lies beside the Verilog files.
 void print_ipxact(text *out, const core_config *core, name_list verilog_files);
 
-void print_clock_constraint(text *out, const target *where); // XDC, or LPF on ECP5
+void print_clock_constraint(text *out, const target *where); // XDC, LPF or PCF
 void print_vivado_script(text *out, const target *where,
                          const core_config *core); // for a Xilinx family
 void print_device_tree(text *out, const target *where, const core_config *core,

@@ -1,12 +1,15 @@
-// Measures an emitted core with Yosys and, on ECP5, nextpnr.
+// Measures an emitted core with Yosys and, on Lattice's devices, nextpnr.
 #pragma once
 
+#include "codegen/boards/ports.h"
 #include "codegen/target/target.h"
 
 typedef struct {
-    const char *yosys, *nextpnr; // programs
-    bool routes;                 // on ECP5; a core that does not fit its device is never routed
+    const char *yosys, *nextpnr; // programs; the second may be NULL for the family's usual one
+    bool routes;                 // if it can; a core that does not fit its device is never routed
     int seed;
+    const core_port *ports; // of the top module, the clock first
+    int port_count;
 } synthesis_options;
 
 typedef struct {

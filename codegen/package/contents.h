@@ -27,6 +27,7 @@ typedef struct {
     const interval *port_ranges; // for writing, or NULL: of the inputs, then the outputs
     custom_code custom;
     target where;
+    const stream_interface *streams; // of a streaming core; else NULL
 
     // Set by package_read alone.
     package_core core;

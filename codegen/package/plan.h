@@ -2,6 +2,7 @@
 // the core image means is the back end's own affair.
 #pragma once
 
+#include "codegen/package/streams.h"
 #include "hw/registers.h"
 
 #include <stdbool.h>
@@ -38,4 +39,8 @@ typedef struct {
     planned_layer *layers;
     planned_segment *segments; // NULL if nothing stays on chip
     int64_t estimated_cycles;  // each segment once; with state, for a run after the first
+
+    // Of a streaming core, which has no image and no work area of its own; else NULL.
+    const stream_interface *streams;
+    const struct stream_design *design;
 } hardware_plan;

@@ -2,6 +2,7 @@
 
 #include "codegen/package/checksums.h"
 #include "codegen/package/manifest.h"
+#include "codegen/package/stream/description.h"
 #include "ir/layers/file.h"
 #include "ir/layers/transfer.h"
 
@@ -86,10 +87,20 @@ static bool read_layers(const reader *in) {
                                damaged(in, PACKAGE_LAYERS, "does not match the image"));
 }
 
+static bool read_streams(const reader *in) {
+    package *result = in->result;
+    if (result->where.architecture != ARCHITECTURE_STREAM)
+        return true;
+    result->streams = streams_read(in->pool, in->log, result->folder);
+    return result->streams && (streams_fit_program(result->streams, result->program) ||
+                               damaged(in, PACKAGE_STREAMS, "does not match the layers"));
+}
+
 bool package_read(arena *pool, diag *log, const char *folder, package *result) {
     *result = (package){.folder = folder};
     reader in = {.pool = pool, .log = log, .result = result};
-    if (manifest_read(pool, log, result, &in.checksums) && read_image(&in) && read_layers(&in))
+    if (manifest_read(pool, log, result, &in.checksums) && read_image(&in) && read_layers(&in) &&
+        read_streams(&in))
         return true;
     package_close(result);
     return false;

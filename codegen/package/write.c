@@ -6,6 +6,8 @@
 #include "codegen/package/image.h"
 #include "codegen/package/manifest.h"
 #include "codegen/package/names.h"
+#include "codegen/package/stream/description.h"
+#include "codegen/package/stream/header.h"
 #include "ir/graph/writer.h"
 #include "ir/layers/file.h"
 
@@ -13,7 +15,7 @@
 #include <inttypes.h>
 
 int64_t package_device_bytes(const hardware_plan *plan) {
-    return rt_device_bytes(plan->image_bytes, plan->work_bytes);
+    return plan->streams ? 0 : rt_device_bytes(plan->image_bytes, plan->work_bytes);
 }
 
 static bool write_layers(staged_folder *out, const package *contents, const char **checksum) {
@@ -45,12 +47,15 @@ static bool write_driver(staged_folder *out, arena *scratch, const package *cont
                         image_file.bytes, image_file.length) &&
            staged_write(out, arena_format(scratch, "driver/%s.test", contents->name),
                         answer_file.bytes, answer_file.length) &&
-           driver_write(out, contents, &image, image_file.length, answer_file.length);
+           (contents->streams
+                ? streams_write(out, contents) && stream_header_write(out, contents)
+                : driver_write(out, contents, &image, image_file.length, answer_file.length));
 }
 
 bool package_write(staged_folder *out, const package *given, const package_parts *parts) {
     assert(package_name_is_valid(given->name));
     package contents = *given;
+    contents.streams = parts->plan->streams;
     if (!custom_code_check(out->pool, out->log, &contents.custom))
         return false;
     arena scratch = {0};

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-const char *const family_names[] = {"xc7", "xcup", "ecp5", NULL};
+const char *const family_names[] = {"xc7", "xcup", "ecp5", "ice40", NULL};
 
 const char *resource_key(resource_kind kind) {
     static const char *const keys[] = {"luts", "flip_flops", "dsps", "block_rams", "urams"};

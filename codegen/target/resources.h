@@ -4,9 +4,14 @@
 #include <stdbool.h>
 
 // Stored by name.
-typedef enum { FAMILY_XC7, FAMILY_XCUP, FAMILY_ECP5, FAMILY_COUNT } fpga_family;
+typedef enum { FAMILY_XC7, FAMILY_XCUP, FAMILY_ECP5, FAMILY_ICE40, FAMILY_COUNT } fpga_family;
 
-// Block RAMs are the family's whole blocks: RAMB36 (a RAMB18 is half of one), or DP16KD on ECP5.
+static inline bool family_is_xilinx(fpga_family family) {
+    return family == FAMILY_XC7 || family == FAMILY_XCUP;
+}
+
+// Block RAMs are the family's whole blocks: RAMB36 (a RAMB18 is half of one), DP16KD on ECP5, or
+// SB_RAM40_4K on iCE40.
 typedef enum {
     RESOURCE_LUTS,
     RESOURCE_FLIP_FLOPS,

@@ -23,7 +23,7 @@ typedef struct {
 } target_file;
 
 const char *const processor_names[] = {"none", "zynq7", "zynqmp", NULL};
-static const char *const architecture_names[] = {"tiled", NULL};
+const char *const architecture_names[] = {"tiled", "stream", NULL};
 
 #define TIMING(key, limit)                                                                         \
     { #key, YAML_INT, offsetof(memory_timing, key), .least = 1, .most = (limit) }
@@ -268,6 +268,8 @@ bool target_load_package(arena *pool, diag *log, const char *package_folder, tar
         !read_target(pool, log, path, source, oldest, result))
         return false;
     result->package_folder = package_folder;
+    if (result->architecture == ARCHITECTURE_STREAM)
+        return true;
     for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
         if (!core_value(&result->shape, i) && !core_parameters[i].may_be_zero)
             return diag_error(log, "%s: '%s' is missing; compile the model again", path,
@@ -280,7 +282,8 @@ bool target_load_package(arena *pool, diag *log, const char *package_folder, tar
 void target_warn_of_built_core(diag *log, const target *where) {
     enum { NON_SECURE = 2 };
     bool zynq7 = where->processor == PROCESSOR_ZYNQ7 || strncmp(where->part, "xc7z", 4) == 0;
-    if (zynq7 && where->shape.axi_protection & NON_SECURE)
+    if (zynq7 && where->architecture == ARCHITECTURE_TILED &&
+        where->shape.axi_protection & NON_SECURE)
         diag_warning(log,
                      "the core of %s marks its accesses as non-secure (AxPROT[1] is set). A "
                      "Zynq-7000's memory is secure after reset, so on a board every run is likely "
@@ -313,6 +316,11 @@ void target_print(text *out, const target *where, const core_config *core) {
     print_quoted(out, "part", where->part);
     print_quoted(out, "board", where->board);
     text_line(out, "clock_mhz: %.15g", where->clock_mhz);
+    if (where->architecture == ARCHITECTURE_STREAM) {
+        print_resources(out, "device", &where->device);
+        print_resources(out, "budget", &where->budget);
+        return;
+    }
     text_line(out, "register_address: 0x%llx", (long long)where->register_address);
     text_line(out, "contiguous_bytes: %lld", (long long)where->contiguous_bytes);
     text_line(
@@ -329,5 +337,6 @@ void target_print(text *out, const target *where, const core_config *core) {
 
 void target_print_for_package(text *out, const target *where, const core_config *core) {
     target_print(out, where, core);
-    text_line(out, "descriptor_format: %d", core->descriptor_format);
+    if (where->architecture == ARCHITECTURE_TILED)
+        text_line(out, "descriptor_format: %d", core->descriptor_format);
 }

@@ -13,7 +13,7 @@
 #define DEFAULT_TARGET "pynq-z2"
 #define TARGET_FILE "target.yaml" // in a package
 
-enum { REGISTER_WINDOW_BYTES = 0x10000 };
+enum { REGISTER_WINDOW_BYTES = 0x10000, MOST_INTERVAL = 1 << 24 };
 
 // The processing system that the integration files connect the core to. Stored by name.
 typedef enum {
@@ -26,7 +26,9 @@ typedef enum {
 extern const char *const processor_names[]; // ended by NULL
 
 // Which back end builds the core. Stored by name.
-typedef enum { ARCHITECTURE_TILED, ARCHITECTURE_COUNT } target_architecture;
+typedef enum { ARCHITECTURE_TILED, ARCHITECTURE_STREAM, ARCHITECTURE_COUNT } target_architecture;
+
+extern const char *const architecture_names[]; // ended by NULL
 
 typedef struct {
     const char *source;         // the file or the built-in name, for messages
@@ -34,6 +36,7 @@ typedef struct {
     const char *name;
     const char *description;
     target_architecture architecture;
+    int64_t interval; // the most clocks a sample that a streaming core may take; 0 for its fastest
     fpga_family family;
     target_processor processor;
     const char *part;  // the vendor's name for the device, or ""

@@ -10,6 +10,10 @@
 
 static bool core_before_model(diag *log, const target *where, int activation_bits,
                               core_config *core) {
+    if (where->family == FAMILY_ICE40)
+        return diag_error(log,
+                          "%s: the tiled core does not fit an iCE40; use --architecture stream",
+                          where->source);
     return largest_core(log, where, activation_bits, 0, core);
 }
 
@@ -51,9 +55,15 @@ static core_estimate estimate(const target *where, const core_config *core) {
                            core_onchip_bits(core)};
 }
 
+static bool emit(arena *pool, diag *log, const core_config *core, const hardware_plan *planned,
+                 const char *folder) {
+    (void)planned;
+    return emit_rtl(pool, log, core, folder);
+}
+
 const backend tiled_backend = {.target_core = core_before_model,
                                .limits = limits,
                                .accepts = accepts,
                                .plan = plan,
                                .estimate = estimate,
-                               .emit = emit_rtl};
+                               .emit = emit};

@@ -123,6 +123,11 @@ static exit_status apply_target_flags(const invocation *call, settings *result) 
     }
     if (flag_given(call, "host"))
         result->host_nodes = flag_values(call, "host");
+    int architecture = (int)result->architecture;
+    if (!flag_choice(call, "architecture", architecture_names, &architecture))
+        return STATUS_USAGE;
+    result->architecture = (target_architecture)architecture;
+    result->has_architecture |= flag_given(call, "architecture");
     return flag_precision(call, "precision", &result->quantize.activation_bits) ? STATUS_OK
                                                                                 : STATUS_USAGE;
 }
@@ -135,6 +140,7 @@ static exit_status apply_compile_flags(const invocation *call, settings *result)
     int method = (int)result->quantize.rule.method;
     bool ok = flag_choice(call, "calib-method", calibration_method_names, &method) &&
               flag_precision(call, "weights", &result->quantize.weight_bits) &&
+              flag_integer(call, "interval", 1, MOST_INTERVAL, &result->interval) &&
               flag_real(call, "min-sqnr", &result->goal_db);
     result->has_goal |= flag_given(call, "min-sqnr");
     result->quantize.rule.method = (calibration_method)method;

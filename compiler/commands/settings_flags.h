@@ -22,6 +22,8 @@
     {.name = "target", .value = "T",                                                               \
      .help = "a name from 'onnx2rtl targets', or a YAML file (default " DEFAULT_TARGET ")"},       \
     {.name = "core", .value = "DIR", .help = "fit the model to the core of an earlier package"},   \
+    {.name = "architecture", .value = "tiled|stream",                                              \
+     .help = "the kind of core (default: the target's, which is usually tiled)"},                  \
     {.name = "precision", .value = "int16|int8", .help = "of activations (default int16)"},        \
     {.name = "host", .value = "NODE", .repeats = true, .help = "run this node on the host"}
 #define COMPILE_FLAGS                                                                              \
@@ -29,6 +31,8 @@
      .help = "calibration samples: arrays, images or a folder of them"},                           \
     {.name = "calib-method", .value = "METHOD", .help = "minmax, percentile or mse"},              \
     {.name = "weights", .value = "int16|int8", .help = "of weights (default: as --precision)"},    \
+    {.name = "interval", .value = "N",                                                             \
+     .help = "a streaming core's most clocks a sample (default: the fewest that fit)"},            \
     {.name = "min-sqnr", .value = "DB",                                                            \
      .help = "repair until the calibration samples reach this, or exit 1"},                        \
     {.name = "name", .value = "NAME",                                                              \

@@ -31,12 +31,12 @@ static double figure_to_mend(const compilation *job) {
     return count >= DEEP_STACK && grade_db >= POOR_16_BIT_DB / 2 ? headline_db : grade_db;
 }
 
-// What the user has chosen, such as int8, is taken as meant.
+// What the user has chosen, such as int8 or a core with no host, is taken as meant.
 static bool wants_repair(const compilation *job) {
     if (job->settings.has_goal)
         return job->analysis->grade_db < job->settings.goal_db;
-    return figure_to_mend(job) < POOR_16_BIT_DB && !program_is_narrow(job->parts.program) &&
-           !job->outlier;
+    return job->where.architecture == ARCHITECTURE_TILED && figure_to_mend(job) < POOR_16_BIT_DB &&
+           !program_is_narrow(job->parts.program) && !job->outlier;
 }
 
 static void print_names(text *out, name_list names) {

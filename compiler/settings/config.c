@@ -254,7 +254,7 @@ bool settings_read(arena *pool, diag *log, const char *path, settings *result) {
                  .log = log,
                  .path = path,
                  .folder = strchr(path, '/') ? path_folder(pool, path) : "",
-                 .file = {.min_sqnr = NAN, .precision = -1, .weights = -1}};
+                 .file = {.min_sqnr = NAN, .architecture = -1, .precision = -1, .weights = -1}};
     const config_file *file = &in.file;
     bool ok = yaml_read_file(pool, log, path, config_fields, &in.file);
     if (file->version > CONFIG_VERSION)
@@ -268,6 +268,9 @@ bool settings_read(arena *pool, diag *log, const char *path, settings *result) {
                          .name = file->name,
                          .target = resolve_target(&in, file->target),
                          .core = resolve(&in, file->core),
+                         .has_architecture = file->architecture >= 0,
+                         .architecture = (target_architecture)file->architecture,
+                         .interval = file->interval,
                          .import = {.inputs = file->inputs.items,
                                     .input_count = file->inputs.count,
                                     .outputs = file->outputs.items,

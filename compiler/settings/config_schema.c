@@ -1,6 +1,7 @@
 // Every key of a config file. A key that has been released keeps its name and its meaning.
 #include "compiler/settings/config_schema.h"
 
+#include "codegen/target/target.h"
 #include "compiler/settings/values.h"
 
 #include <limits.h>
@@ -79,6 +80,8 @@ const yaml_field config_fields[] = {
     {"name", YAML_TEXT, AT(config_file, name)},
     {"target", YAML_TEXT, AT(config_file, target)},
     {"core", YAML_TEXT, AT(config_file, core)},
+    {"architecture", CHOICE(architecture_names), AT(config_file, architecture)},
+    {"interval", YAML_INT64, AT(config_file, interval), .least = 1, .most = MOST_INTERVAL},
     {"precision", CHOICE(precision_names), AT(config_file, precision)},
     {"weights", CHOICE(precision_names), AT(config_file, weights)},
     {"shapes", YAML_MAP, AT(config_file, shapes), ITEMS(entry, config_entry), .key_optional = true},

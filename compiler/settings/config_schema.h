@@ -47,6 +47,8 @@ typedef struct {
     const char *name, *target, *core;
     int precision, weights; // indices into precision_names, or -1
     yaml_list shapes, constants, states, samples;
+    int architecture; // an index into architecture_names, or -1
+    int64_t interval;
     yaml_list inputs, outputs, host; // of const char *
     calibration_rule rule;
     double min_sqnr; // or NaN

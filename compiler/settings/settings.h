@@ -20,6 +20,9 @@ typedef struct {
     const char *config_path; // or NULL
     const char *name;
     const char *target, *core; // at most one
+    bool has_architecture;     // in place of the target's
+    target_architecture architecture;
+    int64_t interval; // of a streaming core, or 0
     frontend_options import;
     custom_code custom; // of the operators in `import`
     name_list host_nodes;

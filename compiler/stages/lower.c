@@ -2,11 +2,31 @@
 #include "codegen/backends.h"
 #include "compiler/stages/compilation.h"
 
+static bool choose_architecture(compilation *job) {
+    const settings *chosen = &job->settings;
+    target *where = &job->where;
+    if (chosen->has_architecture && chosen->core && chosen->architecture != where->architecture)
+        return diag_error(
+            job->log,
+            "the core of %s is not of the architecture '%s'; use --target in place of --core",
+            chosen->core, architecture_names[chosen->architecture]);
+    where->architecture = chosen->has_architecture ? chosen->architecture : where->architecture;
+    where->interval = chosen->interval;
+    if (where->architecture == ARCHITECTURE_STREAM && chosen->import.state_count)
+        return diag_error(job->log,
+                          "a streaming core keeps nothing from one sample to the next, so it "
+                          "cannot have --state; use the tiled core (--architecture tiled)");
+    return !where->interval || where->architecture == ARCHITECTURE_STREAM ||
+           diag_error(job->log, "only a streaming core has an interval; add --architecture stream");
+}
+
 bool stage_target(compilation *job) {
     settings *chosen = &job->settings;
     const char *name = chosen->target ? chosen->target : DEFAULT_TARGET;
     if (chosen->core ? !target_load_package(job->pool, job->log, chosen->core, &job->where)
                      : !target_load(job->pool, job->log, name, &job->where))
+        return false;
+    if (!choose_architecture(job))
         return false;
     int *bits = &chosen->quantize.activation_bits;
     if (!*bits)
@@ -58,6 +78,35 @@ bool stage_partition(compilation *job) {
     return partition_model(job->pool, job->log, job->model, &options, &job->parts);
 }
 
+// Names the host's nodes that part a streaming core in two, or that leave it nothing to do.
+static bool check_one_segment(const compilation *job) {
+    enum { NAMED_NODES = 5 };
+    const rt_graph *host = job->parts.host;
+    const int segments = job->parts.program->segment_count;
+    if (segments == 1)
+        return true;
+    text nodes = {.pool = job->pool};
+    int passed = segments == 0, named = 0, last = -1;
+    for (const rt_node *node = host->nodes; node < host->nodes + host->node_count; node++) {
+        passed += node->op == RT_OP_SEGMENT;
+        if (passed == 0 || passed == segments || node->origin_count == 0 ||
+            node->origins[0] == last)
+            continue;
+        last = node->origins[0];
+        if (job->parts.placements[last].kind >= PLACEMENT_HOST && named++ < NAMED_NODES)
+            text_print(&nodes, "\n  %s: %s", model_describe_origin(job->pool, job->model, last),
+                       job->parts.placements[last].reason);
+    }
+    return diag_error(
+        job->log, "%s; use the tiled core (--architecture tiled)%s",
+        segments
+            ? "a streaming core has no processor, so it cannot run host nodes between its layers"
+            : "a streaming core could run none of this model's nodes",
+        text_string(&nodes));
+}
+
 bool stage_accept(compilation *job) {
+    if (job->where.architecture == ARCHITECTURE_STREAM && !check_one_segment(job))
+        return false;
     return backend_of(&job->where)->accepts(job->log, &job->where, &job->core, job->parts.program);
 }

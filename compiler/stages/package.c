@@ -30,6 +30,8 @@ bool stage_schedule(compilation *job) {
         return false;
     count_rows_seen(job);
     partition *parts = &job->parts;
+    if (job->plan.streams)
+        return true;
     parts->on_host = measure_host_work(parts->host, parts->program, job->core.activation_bits);
     parts->host_dominates = host_work_dominates(&parts->on_host, job->plan.estimated_cycles);
     if (job->where.package_folder)
@@ -58,7 +60,7 @@ bool compilation_write(compilation *job, staged_folder *out) {
                            .known_inputs = samples.read(samples.state, 0),
                            .functions = job->functions};
     return parts.known_inputs && package_write(out, &contents, &parts) &&
-           emit_hardware(job->pool, job->log, &job->where, &job->core,
+           emit_hardware(job->pool, job->log, &job->where, &job->core, &job->plan,
                          package_device_bytes(&job->plan), out->path) &&
            settings_write(out, &job->settings, job->model);
 }

@@ -37,6 +37,7 @@ typedef struct {
     int32_t given_zero_point, given_low, given_high;
     int given_bits;
     rt_whole given_rounding;
+    bool is_two_valued; // an input that is only ever the least or the greatest; not stored
 
     double scale;
     int32_t zero_point;

@@ -11,7 +11,7 @@ enum { MOST_NODES_DEEP = 64 };
 static bool exit_of_input(const lowering *work, const rt_node *node, int input, int64_t *at,
                           layout *place) {
     const rt_tensor *shape = shape_of(work, node->outputs[0]);
-    if (node->op == RT_OP_CONCAT) {
+    if (node->op == RT_OP_CONCAT && !work->state->options->on_streaming_core) {
         const int64_t count = shape_of(work, node->inputs[input])->dims[node->attributes.axis];
         *at += count;
         return layout_slice(place, shape, (int)node->attributes.axis, *at - count, 1, count);

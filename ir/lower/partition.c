@@ -5,6 +5,7 @@
 #include "ir/graph/state.h"
 #include "ir/layers/verify.h"
 #include "ir/lower/lowering.h"
+#include "ir/partition/ends.h"
 #include "ir/partition/grids.h"
 #include "ir/partition/rows.h"
 #include "ir/partition/support.h"
@@ -93,6 +94,36 @@ static bool converts_for_a_layer(const node_placement *placements, const rt_node
     if ((node->op != RT_OP_QUANTIZE && node->op != RT_OP_DEQUANTIZE) || node->origin_count != 1)
         return false;
     return placements[node->origins[0]].kind == PLACEMENT_ACCELERATOR;
+}
+
+static bool has_one_threshold(const rt_graph *graph, const port_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->nodes[i]->op == RT_OP_THRESHOLD &&
+            rt_elements(graph_tensor(graph, chain->nodes[i]->inputs[1])) == 1)
+            return true;
+    return false;
+}
+
+// Yields, by node, whether it is part of one of a streaming core's ports.
+static const bool *fold_into_ports(const placing *state, const segment_ports *ports,
+                                   layer_program *program) {
+    bool *folded = ARENA_NEW(state->pool, bool, state->graph.node_count);
+    if (!state->options->on_streaming_core || state->segment_count != 1)
+        return folded;
+    const layer_segment *segment = program->segments;
+    for (int i = 0; i < segment->input_count + segment->output_count; i++) {
+        const bool is_input = i < segment->input_count;
+        const layer_transfer *transfer =
+            is_input ? &segment->inputs[i] : &segment->outputs[i - segment->input_count];
+        const int value = (is_input ? ports->inputs : ports->outputs)[transfer->port];
+        const port_chain chain =
+            find_port_chain(state->pool, &state->graph, state->uses, value, is_input);
+        for (int n = 0; chain.port != RT_NO_VALUE && n < chain.count; n++)
+            folded[chain.nodes[n] - state->graph.nodes] = true;
+        program->buffers[transfer->device.buffer].is_two_valued |=
+            is_input && has_one_threshold(&state->graph, &chain);
+    }
+    return folded;
 }
 
 static rt_node segment_node(const placing *state, int index, const segment_ports *ports) {
@@ -222,9 +253,14 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     result->program->layers = ARENA_NEW(pool, ir_layer, 0);
     result->program->buffers = ARENA_NEW(pool, layer_buffer, 0);
     const segment_ports *ports = lower_segments(&state, result->program, result->placements);
+    const bool *in_ports = fold_into_ports(&state, ports, result->program);
     for (int n = 0; n < state.graph.node_count; n++) {
         const rt_node *node = &state.graph.nodes[n];
-        if (state.host_reasons[n] && !converts_for_a_layer(result->placements, node))
+        if (state.host_reasons[n] && in_ports[n])
+            place_origins(result->placements, node,
+                          (node_placement){PLACEMENT_FOLDED, "it is part of a port's number format",
+                                           .segment = NO_SEGMENT});
+        else if (state.host_reasons[n] && !converts_for_a_layer(result->placements, node))
             place_on_host(result->placements, node, state.host_reasons[n]);
     }
     result->host = host_graph(&state, ports);
@@ -234,6 +270,7 @@ bool partition_model(arena *pool, diag *log, const ir_model *model,
     note_what_may_move(model, result);
     result->on_host = measure_host_work(result->host, result->program, options->activation_bits);
     result->host_dominates =
+        !options->on_streaming_core &&
         host_work_dominates(&result->on_host, rough_cycles(result->program, options->multipliers));
     const char *problem = program_verify(pool, result->program);
     return !problem || diag_error(log, "%s could not be lowered: %s", model->path, problem);

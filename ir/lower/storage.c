@@ -181,7 +181,8 @@ layout destination_of(lowering *work, int value, const int *order) {
         outer = work->graph.nodes[work->values[outer].joined_by].outputs[0];
     if (depth > 0 && depth < MOST_NESTED) {
         const rt_node *concat = &work->graph.nodes[plan->joined_by];
-        if (only_reader(work, value) || parts_keep_their_scales(work, concat, order))
+        if (only_reader(work, value) || (!work->state->options->on_streaming_core &&
+                                         parts_keep_their_scales(work, concat, order)))
             return part_of_concat(work, concat, plan->joined_at,
                                   shape->dims[concat->attributes.axis], order);
     }

@@ -1,5 +1,6 @@
 #include "ir/partition/host_nodes.h"
 
+#include "ir/partition/ends.h"
 #include "ir/partition/given.h"
 #include "ir/partition/precision.h"
 #include "ir/partition/support.h"
@@ -130,6 +131,8 @@ void find_host_nodes(placing *state) {
         state->host_reasons[n] = chosen ? chosen : refusal;
     }
     keep_wide_values_in_float(state);
+    if (state->options->on_streaming_core)
+        leave_scaling_to_ports(state);
     const given_numbers *ends = find_dequantized(state);
     for (int n = 0; n < graph->node_count; n++)
         if (!state->host_reasons[n])

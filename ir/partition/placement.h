@@ -42,7 +42,8 @@ typedef struct {
     bool settles_ties;                // it can round an exact tie to even
     bool runs_loops, keeps_state;     // the core has recurrent layers; it has memory that lasts
     bool runs_gates;                  // LAYER_GATE
-    const node_repair *repairs;       // one for each origin, or NULL
+    bool on_streaming_core; // it has no driver to finish its work, and no memory that layers share
+    const node_repair *repairs; // one for each origin, or NULL
 } partition_options;
 
 // "folded", "fused", "accelerator", "host" or "unsupported".

@@ -6,8 +6,9 @@
 #include "ir/restate/restater.h"
 
 // Each sees what those before it have made.
-static restating_pass *const passes[] = {restate_window, restate_integer_node, restate_thresholds,
-                                         restate_factors, restate_shared_source};
+static restating_pass *const passes[] = {restate_softmax,      restate_window,
+                                         restate_integer_node, restate_thresholds,
+                                         restate_factors,      restate_shared_source};
 
 static bool has_known_shapes(const rt_graph *graph, const int *values, int count) {
     for (int i = 0; i < count; i++)

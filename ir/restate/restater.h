@@ -20,8 +20,8 @@ typedef struct {
 
 // Yields false, and adds nothing, if the node is to stay as it is.
 typedef bool restating_pass(restater *re);
-restating_pass restate_window, restate_integer_node, restate_thresholds, restate_factors,
-    restate_shared_source;
+restating_pass restate_softmax, restate_window, restate_integer_node, restate_thresholds,
+    restate_factors, restate_shared_source;
 
 rt_tensor value_tensor(const restater *re, int value);
 value_grid grid_of(restater *re, int value);

@@ -128,6 +128,12 @@ const char *bytes_text(arena *pool, int64_t bytes) {
     return arena_format(pool, "%.1f MiB", (double)bytes / 0x1p20);
 }
 
+const char *duration_text(arena *pool, double microseconds) {
+    return microseconds < 0.9995  ? arena_format(pool, "%.3g ns", 1e3 * microseconds)
+           : microseconds < 999.5 ? arena_format(pool, "%.3g us", microseconds)
+                                  : arena_format(pool, "%.2f ms", microseconds / 1e3);
+}
+
 const char *counted(arena *pool, int64_t count, const char *noun) {
     return arena_format(pool, "%s %s%s", count_text(pool, count), noun, count == 1 ? "" : "s");
 }

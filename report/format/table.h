@@ -26,4 +26,5 @@ void print_lines(text *out, const char *lines); // each as `printable` gives it
 
 const char *count_text(arena *pool, int64_t count);                // "1,234,567"
 const char *bytes_text(arena *pool, int64_t bytes);                // "1.2 MiB"
+const char *duration_text(arena *pool, double microseconds);       // "80 ns"
 const char *counted(arena *pool, int64_t count, const char *noun); // "1 node", "2 nodes"

@@ -60,3 +60,12 @@ typedef struct {
     void (*cycle)(void *core, core_pins *pins);
     void (*destroy)(void *core);
 } shim_calls;
+
+// A streaming core is simulated within a bench that has all its inputs in one port, `drive`, and
+// all that is watched in another.
+typedef struct {
+    void *(*create)(int power_up_seed, const char *trace_path, uint64_t period_ps);
+    // `watch` is as the clock edge sampled it. Yields NULL, or what a failed assertion has said.
+    const char *(*cycle)(void *core, const uint8_t *drive, uint8_t *watch);
+    void (*destroy)(void *core);
+} stream_shim_calls;

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from builder import Graph
 from harness import PIXELS, TINY, WIDE, Case, assert_close, onnx2rtl, sqnr
 

@@ -124,10 +124,17 @@ def test_a_bad_parameter_stops_elaboration(rtl, reader, top, parameter, good, ba
     assert rule in complaints(bad)
 
 
+TILED_TARGETS = [
+    path
+    for path in sorted(ROOT.glob("hw/targets/*.yaml"))
+    if "architecture: stream" not in path.read_text()
+]
+
+
 @pytest.mark.parametrize("precision", ["int16", "int8"])
 @pytest.mark.parametrize(
     "target",
-    [*sorted(ROOT.glob("hw/targets/*.yaml")), TINY, WIDE, PIXELS],
+    [*TILED_TARGETS, TINY, WIDE, PIXELS],
     ids=lambda path: path.stem,
 )
 def test_strict_front_ends_find_nothing(tmp_path, target, precision):

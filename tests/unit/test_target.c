@@ -59,6 +59,8 @@ static void builtins_fit_their_devices_at_both_precisions(void **state) {
     assert_true(count >= 5);
     for (int i = 0; i < count; i++) {
         assert_true(target_load(&f->pool, &f->log, names[i], &f->where));
+        if (f->where.architecture != ARCHITECTURE_TILED)
+            continue;
         for (int kind = 0; kind < RESOURCE_COUNT; kind++)
             f->where.device.amount[kind] *= kind == RESOURCE_LUTS ? 0.7 : 0.95;
         for (int bits = 8; bits <= 16; bits += 8) {

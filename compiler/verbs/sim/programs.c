@@ -10,6 +10,13 @@ static void ignore_line(void *state, const char *line) {
     (void)line;
 }
 
+static bool has_driver(diag *log, const package *contents) {
+    return !contents->streams || diag_error(log,
+                                            "%s is a streaming core, which has no driver to run a "
+                                            "program on; give samples with --input and -o",
+                                            contents->folder);
+}
+
 bool compiler_sim_self_test(const compiler_context *context, const package *contents,
                             const sim_conditions *conditions) {
     arena *pool = context->pool;
@@ -17,7 +24,7 @@ bool compiler_sim_self_test(const compiler_context *context, const package *cont
     const char *path = arena_format(pool, "%s/driver/%s.test", contents->folder, contents->name);
     file_bytes answer;
     sim_builds builds;
-    if (!file_read(pool, log, path, ANSWER_LIMIT_BYTES, &answer) ||
+    if (!has_driver(log, contents) || !file_read(pool, log, path, ANSWER_LIMIT_BYTES, &answer) ||
         !sim_build(context, contents, conditions, 1, &builds))
         return false;
     const o2r_driver *driver = builds.driver.calls;
@@ -41,6 +48,8 @@ bool compiler_sim_self_test(const compiler_context *context, const package *cont
 bool compiler_sim_app(const compiler_context *context, const package *contents,
                       const sim_app_request *request) {
     arena *pool = context->pool;
+    if (!has_driver(context->log, contents))
+        return false;
     name_list words = {0};
     *ARENA_PUSH(pool, words.names, words.count) = request->path;
     for (int i = 0; i < request->arguments.count; i++)

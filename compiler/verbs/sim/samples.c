@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "compiler/verbs/range_watch.h"
 #include "compiler/verbs/sim/setup.h"
+#include "compiler/verbs/sim/streams.h"
 #include "compiler/verbs/support.h"
 #include "ir/graph/state.h"
 
@@ -194,6 +195,8 @@ static bool finish(campaign *all, sim_result *result) {
 
 bool compiler_sim(const compiler_context *context, const package *contents,
                   const sim_request *request, sim_result *result) {
+    if (contents->streams)
+        return sim_streaming_core(context, contents, request, result);
     const sim_conditions *conditions = &request->conditions;
     campaign all = {.context = context,
                     .request = request,

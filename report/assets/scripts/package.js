@@ -31,14 +31,24 @@ function roundTop(value) {
   return 4 * unit * Math.ceil(value / 4 / unit);
 }
 
+function streamingCards(report) {
+  const { estimated_latency_cycles: latency, estimated_interval_cycles: interval, clock_mhz: clock } = report;
+  return [
+    card("Latency", counted(latency, "cycle"), `${Number((latency / clock).toPrecision(3))} \u00b5s at ${clock} MHz`),
+    card("Interval", counted(interval, "cycle"), `${whole(Math.floor((1e6 * clock) / interval))} samples a second`),
+  ];
+}
+
 function packageCards(report) {
   const { core, sqnr_db: sqnr } = report;
   const unmeasured = report.calibrated ? "the model's own scales" : "calibrated on noise";
+  const accuracy = sqnr === null ? card("Signal to noise", "unknown", unmeasured)
+    : card("Signal to noise", sqnr >= 200 ? "exact" : `${decibels(sqnr)} dB`, "on calibration samples");
+  if (report.stages) return [...streamingCards(report), accuracy];
   return [
     card("Estimated time", `${Number(report.estimated_milliseconds.toPrecision(3))} ms`,
       `${whole(report.estimated_cycles)} cycles at ${report.clock_mhz} MHz`),
-    sqnr === null ? card("Signal to noise", "unknown", unmeasured)
-      : card("Signal to noise", sqnr >= 200 ? "exact" : `${decibels(sqnr)} dB`, "on calibration samples"),
+    accuracy,
     card("Core", [core.pixel_lanes, core.input_lanes, core.output_lanes].join("\u00d7"), `${report.precision} multipliers`),
     card("Contiguous memory", byteText(report.dram_bytes), `${byteText(report.image_bytes)} program and weights`),
   ];
@@ -61,6 +71,24 @@ function cyclesSection(report, layers) {
       numberColumn("Utilization", busy, percent),
       nameColumn("Tiling", (layer) => layer.tiling),
     ], layers));
+}
+
+function stagesSection(report) {
+  const stages = report.stages.map((stage, index) => ({ ...stage, index }));
+  const used = (key) => (stage) => stage.estimated_resources[key];
+  const busy = (steps) => meter(whole(steps), steps / report.estimated_interval_cycles);
+  return section("Stages",
+    "All stages work at once, so the one with the most steps sets the interval. A stage's area includes the buffers before it.",
+    table([
+      numberColumn("#", (stage) => stage.index),
+      nameColumn("Stage", (stage) => stage.name),
+      nameColumn("Folding", (stage) => stage.folding),
+      numberColumn("Steps", (stage) => stage.steps, busy),
+      numberColumn("Buffered bits", (stage) => stage.buffered_bits, blankIfZero),
+      numberColumn("LUTs", used("luts")),
+      numberColumn("DSPs", used("dsps"), blankIfZero),
+      numberColumn("Block RAMs", used("block_rams"), (blocks) => (blocks ? String(blocks) : "")),
+    ], stages));
 }
 
 function errorSection(layers) {
@@ -140,7 +168,9 @@ function coreSection(report) {
       numberColumn("Share", (key) => (available(key) ? used(key) / available(key) : null), (share) => meter(percent(share), share)),
     ], Object.keys(report.estimated_resources)),
     html("p", { style: "margin:10px 0 0" },
-      `${whole(report.onchip_bits)} bits of RAM. Optional units: ${units.join(", ") || "none"}. Parameters: ${parameters.join(", ")}.`));
+      `${whole(report.onchip_bits)} bits of RAM. `,
+      report.stages ? "streams.json says how the ports' values are packed and scaled."
+        : `Optional units: ${units.join(", ") || "none"}. Parameters: ${parameters.join(", ")}.`));
 }
 
 function portsSection(report) {
@@ -160,10 +190,10 @@ function portsSection(report) {
 function packageSections(report) {
   const layers = report.layers.map((layer, index) => ({ ...layer, index }));
   const byLayer = () => [
-    cyclesSection(report, layers),
+    report.stages ? stagesSection(report) : cyclesSection(report, layers),
     report.sqnr_db !== null && errorSection(layers),
     scalesSection(report),
-    memorySection(report),
+    !report.stages && memorySection(report),
   ];
   return [...(layers.length ? byLayer() : []), coreSection(report)];
 }

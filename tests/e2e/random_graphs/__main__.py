@@ -1,6 +1,7 @@
 """Takes seeded random graphs through every stage. Each failure is shrunk, and its files kept."""
 
 import argparse
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -11,6 +12,7 @@ from harness import ROOT
 from random_graphs.cores import draw_core
 from random_graphs.draw import draw_graph
 from random_graphs.judge import PRECISIONS, STAGES, Setup, explain, judge
+from random_graphs.streams import judge_stream
 
 
 def seed_range(text):
@@ -28,6 +30,7 @@ def parse_arguments():
     parser.add_argument("--precision", choices=PRECISIONS, help="likewise")
     parser.add_argument("--last-stage", choices=STAGES, help="stop after this stage")
     parser.add_argument("--no-shrink", action="store_true", help="print only the first message")
+    parser.add_argument("--stream", action="store_true", help="on streaming cores, unshrunk")
     parser.add_argument("--keep", type=Path, default=ROOT / "build/random_graphs", metavar="DIR")
     return parser.parse_args()
 
@@ -41,11 +44,28 @@ def on_random_core(setup, number, folder):
     return replace(setup, target=target, precision="int8" if number % 3 == 2 else wide)
 
 
+def on_streaming_cores(seeds, keep):
+    verdicts = Counter()
+    for seed in seeds:
+        folder = keep / f"stream_{seed}"
+        verdict = judge_stream(folder, seed)
+        if verdict in ("passed", "refused"):
+            shutil.rmtree(folder)
+        else:
+            print(f"seed {seed}: {verdict}\nfiles: {folder}\n", flush=True)
+            verdict = "failed"
+        verdicts[verdict] += 1
+    print(", ".join(f"{verdicts[kind]} {kind}" for kind in ("passed", "refused", "failed")))
+    return 1 if verdicts["failed"] else 0
+
+
 def main():
     options = parse_arguments()
     fixed = {name: getattr(options, name) for name in ("target", "precision", "last_stage")}
     fixed = {name: value for name, value in fixed.items() if value}
     seeds, failures = [seed for span in options.seeds for seed in span], Counter()
+    if options.stream:
+        return on_streaming_cores(seeds, options.keep)
     for seed in seeds:
         setup = Setup.draw(seed)
         if options.new_core_every:
