@@ -1,8 +1,8 @@
 #include "ir/partition/rows.h"
 
+#include "ir/partition/gains.h"
 #include "ir/partition/host_nodes.h"
 #include "ir/partition/masks.h"
-#include "ir/partition/norm_weights.h"
 #include "ir/partition/segments.h"
 #include "ir/partition/support.h"
 #include "ir/partition/written_out.h"
@@ -61,7 +61,7 @@ void place_nodes(placing *state) {
         with.no_row_unit = NULL;
         restate_written_out(&with);
         restate_masks(&with);
-        fold_norm_weights(&with);
+        fold_gains(&with);
         place(&with);
         const row_work work = measure_row_work(&with);
         if (work.elements > 0 &&

@@ -22,7 +22,7 @@ def heads(g, x, order):
 
 
 def attention(g, x, mask=lambda scores: scores, guard=lambda shares: shares):
-    scores = g.Mul(g.MatMul(heads(g, x, [0, 2, 1, 3]), heads(g, x, [0, 2, 3, 1])), 0.4)
+    scores = g.MatMul(g.Mul(heads(g, x, [0, 2, 1, 3]), 0.8), g.Div(heads(g, x, [0, 2, 3, 1]), 2.0))
     return g.MatMul(guard(g.Softmax(mask(scores), axis=-1)), heads(g, x, [0, 2, 1, 3]))
 
 

@@ -1,6 +1,9 @@
-#include "ir/partition/norm_weights.h"
+#include "ir/partition/gains.h"
 
 #include "ir/partition/editor.h"
+#include "runtime/kernels/dispatch.h"
+
+#include <math.h>
 
 // The input of a product, as gain * normalized + bias along its last axis.
 typedef struct {
@@ -118,6 +121,51 @@ static bool fold_into_product(editor *edit, void *context) {
                                   folded, addend));
 }
 
-void fold_norm_weights(placing *state) {
+// The value without the constant factor that it has been given, behind any number of views.
+static int without_factor(editor *edit, int value, double *factor) {
+    const rt_node *node = edit_producer(edit, value);
+    if (!node || sole_reader(&edit->state->uses[value]) == NO_NODE)
+        return value;
+    if (rt_op_keeps_order(node->op) || node->op == RT_OP_TRANSPOSE) {
+        const int input = without_factor(edit, node->inputs[0], factor);
+        return input == node->inputs[0] ? value : edit_again(edit, node, 0, input);
+    }
+    const rt_tensor shape = edit_tensor(edit, value);
+    for (int at = 0; at < (is_binary(node, RT_BINARY_MUL) ? 2 : is_binary(node, RT_BINARY_DIV)); at++) {
+        const rt_tensor input = edit_tensor(edit, node->inputs[at]);
+        double constant = 0;
+        if (!edit_scalar(edit, node->inputs[1 - at], &constant) || !isnormal(constant) || !rt_same_shape(&input, &shape))
+            continue;
+        *factor *= is_binary(node, RT_BINARY_MUL) ? constant : 1 / constant;
+        edit_replaces(edit, node);
+        return node->inputs[at];
+    }
+    return value;
+}
+
+// Exporters scale attention's queries and keys after their transposes, where no layer can take that in.
+static bool move_factors(editor *edit, void *context) {
+    (void)context;
+    const rt_node *node = edit->node;
+    if (node->op != RT_OP_MATMUL || node->input_count != 2 || edit_tensor(edit, node->inputs[1]).data ||
+        edit_tensor(edit, node->inputs[0]).type != RT_FLOAT32)
+        return false;
+    double factor = 1;
+    const int origins = edit->origin_count;
+    int inputs[2];
+    for (int i = 0; i < 2; i++)
+        inputs[i] = without_factor(edit, node->inputs[i], &factor);
+    if (edit->origin_count == origins)
+        return false;
+    rt_node product = *node;
+    product.inputs = inputs;
+    const int value = edit_again(edit, &product, 0, inputs[0]);
+    edit->origins += origins;
+    edit->origin_count -= origins;
+    return edit_finish(edit, edit_binary(edit, RT_BINARY_MUL, value, edit_number(edit, factor)));
+}
+
+void fold_gains(placing *state) {
+    edit_graph(state, move_factors, NULL);
     edit_graph(state, fold_into_product, ARENA_NEW(state->pool, int, state->graph.value_count));
 }
