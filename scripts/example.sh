@@ -10,6 +10,9 @@ example=${1:-fashion_cnn}
 install_packages build
 [[ $example != fashion_stream ]] || install_packages ice40
 install_python numpy pillow
+if [[ -f examples/$example/requirements.txt ]]; then
+    install_python --requirement "examples/$example/requirements.txt"
+fi
 configure build
 build build onnx2rtl
 PYTHONPATH=examples python -m "$example.run" "build/examples/$example" "${@:2}"
