@@ -80,9 +80,9 @@ typedef enum { DIVISOR_NONE, DIVISOR_SUM, DIVISOR_ROOT } norm_divisor;
 
 // Work across the channels of each position, its row. The row's sums lose their maximum or their
 // mean, and are then divided by `epsilon` plus a sum, or by the root of `epsilon` plus a sum of
-// squares. That comes before the gain and the bias, which are the same in all channels.
+// squares. That comes before the gain, which is the same in all channels.
 //
-// Such a layer has no window and no slope. A second operand is a mask, which is added to the sums
+// Such a layer has no window, bias or slope. A second operand is a mask, which is added to the sums
 // first, and drops those where it is MASK_FLOOR. A MATMUL can only be divided by its input's sum.
 typedef struct {
     norm_centre centre;

@@ -131,10 +131,12 @@ static int without_factor(editor *edit, int value, double *factor) {
         return input == node->inputs[0] ? value : edit_again(edit, node, 0, input);
     }
     const rt_tensor shape = edit_tensor(edit, value);
-    for (int at = 0; at < (is_binary(node, RT_BINARY_MUL) ? 2 : is_binary(node, RT_BINARY_DIV)); at++) {
+    for (int at = 0; at < (is_binary(node, RT_BINARY_MUL) ? 2 : is_binary(node, RT_BINARY_DIV));
+         at++) {
         const rt_tensor input = edit_tensor(edit, node->inputs[at]);
         double constant = 0;
-        if (!edit_scalar(edit, node->inputs[1 - at], &constant) || !isnormal(constant) || !rt_same_shape(&input, &shape))
+        if (!edit_scalar(edit, node->inputs[1 - at], &constant) || !isnormal(constant) ||
+            !rt_same_shape(&input, &shape))
             continue;
         *factor *= is_binary(node, RT_BINARY_MUL) ? constant : 1 / constant;
         edit_replaces(edit, node);
@@ -143,11 +145,13 @@ static int without_factor(editor *edit, int value, double *factor) {
     return value;
 }
 
-// Exporters scale attention's queries and keys after their transposes, where no layer can take that in.
+// Exporters scale attention's queries and keys after their transposes, where no layer can take that
+// in.
 static bool move_factors(editor *edit, void *context) {
     (void)context;
     const rt_node *node = edit->node;
-    if (node->op != RT_OP_MATMUL || node->input_count != 2 || edit_tensor(edit, node->inputs[1]).data ||
+    if (node->op != RT_OP_MATMUL || node->input_count != 2 ||
+        edit_tensor(edit, node->inputs[1]).data ||
         edit_tensor(edit, node->inputs[0]).type != RT_FLOAT32)
         return false;
     double factor = 1;

@@ -100,16 +100,13 @@ bool fit_norm(layer_plan *plan) {
     const bool divides = layer->norm.divisor != DIVISOR_NONE;
     const double gain = layer->real.uniform_gain * unit / plan->line.scale /
                         (divides ? fit_divisor(plan, unit) : 1);
-    const double zero = 2 * (plan->line.zero + layer->real.uniform_bias / plan->line.scale) + 1;
-    if (!isfinite(gain + zero))
+    if (!isfinite(gain))
         return refuse_layer(plan, "one of its constants is NaN or infinite");
+    // A gain too large for any shift saturates all results but 0, as the true one would.
     const int most_shift = (1 << (NORM_SHIFT_BITS - 1)) - 1;
     const binary_fraction found = as_fraction(gain, divides ? most_shift : NORM_MOST_SHIFT);
-    if (found.shift < (divides ? -most_shift : 0) || fabs(zero) >= ldexp(0.99, NORM_ZERO_BITS - 1))
-        return refuse_layer(plan,
-                            "the range of its result is too small beside those of its operands");
     norm->gain = found.factor;
-    norm->shift = found.shift;
-    norm->zero = (int32_t)lrint(zero);
+    norm->shift = (int32_t)max64(found.shift, divides ? -most_shift : 0);
+    norm->zero = (int32_t)lrint(2 * plan->line.zero + 1);
     return true;
 }

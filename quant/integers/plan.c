@@ -35,6 +35,10 @@ static void fit_table(layer_plan *plan) {
     };
     if (isfinite(facts->extent.peak) && plan->layer->side_op != SIDE_MUL)
         request.least_scale = fmax(request.least_scale, ldexp(facts->extent.peak, -30));
+    // The row unit's zero reaches only a few times the table's width beyond it.
+    if (layer_normalizes(plan->layer))
+        request.least_scale =
+            fmax(request.least_scale, ldexp(interval_magnitude(facts->table_domain), -17));
     if (maps_given_integers(plan->q->program, plan->layer)) {
         request.grid_spacing = fabs(plan->layer->real.uniform_gain) * plan->input.scale;
         request.grid_origin = plan->layer->real.uniform_bias;
