@@ -9,6 +9,7 @@
 #include "quant/pools.h"
 #include "quant/scales.h"
 #include "quant/shared_tables.h"
+#include "quant/shares.h"
 #include "quant/widths.h"
 
 #include <stdlib.h>
@@ -192,6 +193,7 @@ static bool calibrate(quantizer *q, quantize_result *result) {
     if (result->unreached_count > 0)
         return true;
     share_tables(q);
+    allow_for_whole_shares(q);
     if (q->origin == SCALES_FROM_SAMPLES)
         equalize(q);
     result->port_ranges = q->port_ranges;

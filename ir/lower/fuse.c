@@ -58,7 +58,7 @@ static bool scale_all(draft *next, double gain) {
 
 static bool takes_bias(const draft *next) {
     const ir_layer *layer = &next->layer;
-    return !next->has_coarse_sums && !is_sloped(layer) &&
+    return !next->has_coarse_sums && !is_sloped(layer) && !layer_normalizes(layer) &&
            (layer->side_op == SIDE_NONE || layer->side_op == SIDE_ADD);
 }
 

@@ -52,6 +52,20 @@ def test_flat_samples_do_not_limit_how_sharp_a_row_may_be(tmp_path):
     Case(tmp_path, g.model(y), inputs=inputs, calibration=calibration).check(target=WIDE)
 
 
+def test_probabilities_have_room_for_more_certainty_than_the_samples_had(tmp_path):
+    g = Graph()
+    flat = np.repeat(np.float32([[-9], [9]]), 10, axis=1)
+    inputs = {"x": 4 * noise(2, 10)}
+    Case(tmp_path, g.model(g.Softmax(g.input(2, 10, name="x"))), inputs, {"x": flat}).check()
+
+
+@pytest.mark.parametrize("op", ["Softmax", "LogSoftmax"])
+def test_softmax_of_one_element(tmp_path, op):
+    g = Graph()
+    x = g.input(5, 1)
+    Case(tmp_path, g.model(g.Add(g.node(op, x), x))).check()
+
+
 def causal(value):
     return np.triu(np.full((12, 12), value, np.float32), 1)
 

@@ -1,0 +1,34 @@
+#include "quant/shares.h"
+
+// Shares that were all below this need their digits more than the room.
+static const double FLAT_SHARE = 1.0 / 64;
+
+static void allow_for(quantizer *q, int index, interval reach) {
+    const ir_layer *layer = &q->program->layers[index];
+    const interval bounds = {layer->real.low, layer->real.high};
+    // The usual headroom doubles this again.
+    for (int end = 0; end < 2; end++) {
+        const double value = interval_clamp(bounds, layer->real.uniform_gain * (end ? reach.high : reach.low) / 2);
+        interval *seen = layer->real.function ? &q->layers[index].extent.clamped : &q->buffers[layer->output.buffer].seen;
+        *seen = interval_with(*seen, value);
+    }
+}
+
+void allow_for_whole_shares(quantizer *q) {
+    const layer_program *program = q->program;
+    const ir_layer **exponentials = ARENA_NEW(q->scratch, const ir_layer *, program->buffer_count);
+    for (int i = 0; i < program->layer_count; i++) {
+        const ir_layer *layer = &program->layers[i];
+        if (layer->norm.centre == CENTRE_MAXIMUM)
+            exponentials[layer->output.buffer] = layer;
+        const ir_layer *source = exponentials[layer->input.buffer];
+        if (!source || layer->norm.divisor != DIVISOR_SUM || layer->norm.over.buffer != layer->input.buffer)
+            continue;
+        const bool is_masked = source->side_op != SIDE_NONE && !program->buffers[source->side.buffer].constant;
+        if (layer_has_matrix(layer) && is_masked)
+            allow_for(q, i, q->buffers[layer->matrix.buffer].seen);
+        else if (!layer_has_matrix(layer) &&
+                 (is_masked || q->layers[i].extent.peak >= FLAT_SHARE * fabs(layer->real.uniform_gain)))
+            allow_for(q, i, (interval){0, 1});
+    }
+}
