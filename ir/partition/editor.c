@@ -35,7 +35,10 @@ void edit_graph(placing *state, edit_pass *pass, void *context) {
     }
     if (!changed)
         return;
+    // A quantized weight's scales are still wanted, though no node reads them.
     graph_remove_dead_code(&graph);
+    for (int value = 0; value < old->value_count; value++)
+        graph.values[value] = old->values[value];
     state->dequantizers = extended(state->pool, state->dequantizers, old->value_count,
                                    graph.value_count, sizeof(rt_node *));
     state->graph = graph;

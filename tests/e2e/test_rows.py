@@ -226,6 +226,13 @@ def test_attention_takes_no_pass_to_transpose_or_to_divide(tmp_path):
     assert sorted(kinds) == ["conv"] * 3 + ["matmul"] * 2 + ["sum"] * 2
 
 
+def test_quantized_weights_beside_a_written_out_norm(tmp_path):
+    g = Graph()
+    weights = g.DequantizeLinear(np.int8(30 * noise(16, 8)), np.float32(0.01))
+    y = g.MatMul(written_layer_norm(g, g.input(4, 16), [1]), weights)
+    Case(tmp_path, g.model(y)).check(simulate=False)
+
+
 def used_target(folder):
     path = folder / "used.yaml"
     path.write_text(TINY.read_text().replace("units: all", "units: used"))
