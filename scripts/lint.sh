@@ -16,7 +16,7 @@ lint_format() {
 lint_tidy() {
     configure build && build build onnx2rtl || return
     local name includes=()
-    for name in first second; do
+    for name in first second model; do
         build/onnx2rtl compile examples/fashion_cnn/model.onnx --name $name -o build/lint/$name \
             &>/dev/null || return
         includes+=("--extra-arg=-I$PWD/build/lint/$name/driver")

@@ -8,7 +8,6 @@ enum {
     ABORT_PATIENCE_US = 10000,
     // The default time-out is this, plus a microsecond for each estimated cycle.
     BASE_TIMEOUT_US = 1000000,
-    LAYERS_IN_A_WORD = 16, // of CLIP_LIMITS
 };
 
 static uint32_t get(const rt_device *device, uint32_t offset) {
@@ -115,26 +114,29 @@ static void set_address(const rt_device *device, uint32_t low, uint32_t high, ui
     set(device, high, (uint32_t)(address >> 32));
 }
 
-// Tells the core which of the layers' limits clip, as far as it has room. Yields the layers'
-// estimated cycles, so that each record is decoded once.
-static uint64_t describe_layers(rt_device *device, int first_layer, int layer_count) {
-    int64_t room = device->image->has_clip_limits ? get(device, REG_CLIP_LAYERS) : 0;
-    uint64_t cycles = 0;
-    uint32_t word = 0;
-    device->watched_values = room ? 0 : O2R_UNKNOWN;
+static void describe_layers(rt_device *device, int first_layer, int layer_count) {
+    rt_layer_run *run = &device->layers;
+    uint32_t room = device->image->has_clip_limits ? get(device, REG_CLIP_LAYERS) : 0;
+    int watched = room < CORE_MOST_CLIP_LAYERS ? (int)room : CORE_MOST_CLIP_LAYERS;
+    watched = layer_count < watched ? layer_count : watched;
+    if (run->first_layer == first_layer && run->layer_count == layer_count &&
+        run->watched_layers == watched)
+        return;
+    *run = (rt_layer_run){first_layer, layer_count, .watched_layers = watched};
     for (int i = 0; i < layer_count; i++) {
         rt_image_layer layer = rt_image_layer_at(device->image, first_layer + i);
-        cycles += (uint64_t)layer.estimated_cycles;
-        if (i >= room)
-            continue;
-        device->watched_values += rt_transfer_elements(&layer.output);
-        word |= layer.clip_limits << 2 * (i % LAYERS_IN_A_WORD);
-        if ((i + 1) % LAYERS_IN_A_WORD == 0 || i + 1 == layer_count) {
-            set(device, REG_CLIP_LIMITS, word);
-            word = 0;
+        run->estimated_cycles += (uint64_t)layer.estimated_cycles;
+        for (int queue = 0; queue < device->image->queue_count; queue++) {
+            if (i == 0)
+                run->queues[queue] = layer.queues[queue];
+            run->queues[queue].end = layer.queues[queue].end;
         }
+        if (i >= watched)
+            continue;
+        run->watched_values += rt_transfer_elements(&layer.output);
+        run->clip_limits[i / RT_LAYERS_IN_A_WORD] |= layer.clip_limits
+                                                     << 2 * (i % RT_LAYERS_IN_A_WORD);
     }
-    return cycles;
 }
 
 // Every driver of every release names its image before it starts the core, and a reset or a new
@@ -167,18 +169,21 @@ static void start_layers(rt_device *device, int first_layer, int layer_count,
     set(device, REG_WORK_BYTES, (uint32_t)image->work_bytes);
     set(device, REG_INTERRUPT_ENABLE, device->platform->wait_for_interrupt != NULL);
 
-    rt_image_layer first = rt_image_layer_at(image, first_layer);
-    rt_image_layer last = rt_image_layer_at(image, first_layer + layer_count - 1);
-    if (skipped) {
-        first.queues[QUEUE_WEIGHT].offset_bytes += skipped->kept_loads_bytes;
-        first.queues[QUEUE_WEIGHT].first += skipped->kept_loads;
-    }
+    describe_layers(device, first_layer, layer_count);
+    const rt_layer_run *run = &device->layers;
     for (int queue = 0; queue < image->queue_count; queue++) {
-        set(device, rt_queue_register(queue, QUEUE_REG_OFFSET), first.queues[queue].offset_bytes);
-        set(device, rt_queue_register(queue, QUEUE_REG_PROGRESS), first.queues[queue].first);
-        set(device, rt_queue_register(queue, QUEUE_REG_END), last.queues[queue].end);
+        rt_image_queue part = run->queues[queue];
+        if (skipped && queue == QUEUE_WEIGHT) {
+            part.offset_bytes += skipped->kept_loads_bytes;
+            part.first += skipped->kept_loads;
+        }
+        set(device, rt_queue_register(queue, QUEUE_REG_OFFSET), part.offset_bytes);
+        set(device, rt_queue_register(queue, QUEUE_REG_PROGRESS), part.first);
+        set(device, rt_queue_register(queue, QUEUE_REG_END), part.end);
     }
-    uint64_t patience_us = BASE_TIMEOUT_US + describe_layers(device, first_layer, layer_count);
+    for (int word = 0; word * RT_LAYERS_IN_A_WORD < run->watched_layers; word++)
+        set(device, REG_CLIP_LIMITS, run->clip_limits[word]);
+    uint64_t patience_us = BASE_TIMEOUT_US + run->estimated_cycles;
     device->platform->user = device;
     set(device, REG_CONTROL, CONTROL_START);
     device->deadline_us =
@@ -231,12 +236,12 @@ static void add_counters(rt_device *device) {
     sums->store_wait_cycles += get(device, REG_STORE_WAIT_CYCLES);
 
     o2r_clipping *clipping = &device->clipping;
-    if (device->watched_values == O2R_UNKNOWN || clipping->core_values == O2R_UNKNOWN) {
+    if (!device->layers.watched_layers || clipping->core_values == O2R_UNKNOWN) {
         clipping->core_clipped = clipping->core_values = O2R_UNKNOWN;
         return;
     }
     clipping->core_clipped += get(device, REG_CLIPPED);
-    clipping->core_values += device->watched_values;
+    clipping->core_values += device->layers.watched_values;
 }
 
 o2r_status rt_device_finish(rt_device *device, bool block) {

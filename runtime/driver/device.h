@@ -3,6 +3,19 @@
 
 #include "runtime/driver/image.h"
 
+enum { RT_LAYERS_IN_A_WORD = 16 }; // of CLIP_LIMITS
+
+// What a start needs to know of some layers. Decoding their records takes longer than all the rest
+// of a small model's run, so the last start's is kept.
+typedef struct {
+    int first_layer, layer_count;
+    int watched_layers; // the first ones, as far as the core has room for their clip limits
+    int64_t watched_values;
+    uint64_t estimated_cycles;
+    rt_image_queue queues[RT_MOST_QUEUES];
+    uint32_t clip_limits[CORE_MOST_CLIP_LAYERS / RT_LAYERS_IN_A_WORD];
+} rt_layer_run;
+
 typedef struct {
     o2r_platform *platform;
     const rt_image *image;
@@ -10,10 +23,10 @@ typedef struct {
     uint8_t *work;
     uint32_t timeout_ms;
     uint64_t deadline_us;
-    o2r_counters counters;  // each start that ends well adds to them
-    o2r_clipping clipping;  // and to the core's part of this
-    int64_t watched_values; // the results that the core checks in this start, or O2R_UNKNOWN
-    bool hung;              // the last attempt to stop the core failed
+    o2r_counters counters; // each start that ends well adds to them
+    o2r_clipping clipping; // and to the core's part of this
+    rt_layer_run layers;   // of the last start
+    bool hung;             // the last attempt to stop the core failed
     // A bit for each segment whose kept loads are on chip: now, and once this start has ended.
     uint64_t loaded_segments, loading;
 } rt_device;
