@@ -65,3 +65,7 @@ def test_the_custom_median_comes_before_the_edge_detector(tmp_path):
     windows = sliding_window_view(grey, (3, 3), (2, 3))
     edges = np.max([abs((windows * kernel).sum((4, 5))) for kernel in (sobel, sobel.T)], 0)
     assert_close(read_outputs(tmp_path / "sim"), [edges.astype(np.float32)], floor_db=60)
+
+
+def test_the_stream_of_morse_code_is_read(tmp_path):
+    assert run_example("morse", tmp_path).endswith("heard: THE QUICK BROWN FOX\n")
