@@ -255,7 +255,7 @@ def test_the_self_test_names_the_first_layer_that_differs(net, board, driver, la
 
 
 def damage_weights(board, image, descriptor):
-    """Flips a high bit of the first elements that a transfer reads (hw/descriptors/format1.def)."""
+    """Flips a high bit of the first elements that a transfer reads (hw/descriptors/format2.def)."""
     fields = int.from_bytes(board.memory(image + descriptor, 32).tobytes(), "little")
-    place = image + 2 * (fields >> 65 & (1 << 31) - 1)
+    place = image + 2 * (fields >> 66 & (1 << 31) - 1)
     board.store(place, board.memory(place, 16) ^ 0x20)

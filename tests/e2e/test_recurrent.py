@@ -5,8 +5,7 @@ import pytest
 
 from builder import Graph
 from harness import PIXELS, TINY, WIDE, Case, assert_close, assert_identical, onnx2rtl
-
-GATES = {"LSTM": 4, "GRU": 3, "RNN": 1}
+from random_graphs.steps import GATES
 
 
 def recurrent(g, op, x, width, size, *more, **attributes):

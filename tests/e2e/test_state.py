@@ -1,9 +1,12 @@
 """--state: outputs that are the next sample's inputs, and constants that stay on chip."""
 
+import sys
+
 import numpy as np
 import pytest
 
-from boards.driver import Driver, make, platform_of
+from boards.driver import Driver, load_module, make, platform_of
+from boards.pynq import MMIO, Pynq
 from boards.rtl import Board
 from builder import Graph
 from harness import (
@@ -16,6 +19,8 @@ from harness import (
     onnxruntime_session,
     refusal,
 )
+from releases import ARCHIVES, unpacked
+from test_back_ends import PATIENT_MS
 from test_recurrent import recurrent
 
 FRAMES = 7
@@ -138,6 +143,18 @@ def test_a_stack_of_samples_is_one_sequence(tmp_path, build, kept_on):
     assert "self-test passed" in onnx2rtl("sim", stream.package, "--self-test").stdout
 
 
+@pytest.mark.parametrize(("build", "on_host"), [(gru, "GRU"), (causal_convolution, None)])
+def test_a_released_core_keeps_state_too(tmp_path, tmp_path_factory, build, on_host):
+    g = Graph()
+    stream = Stream(tmp_path, g, *build(g))
+    core = unpacked(ARCHIVES[0], tmp_path_factory) / "kinds/driver/package"
+    flags = (*stream.calibration_flags, *stream.state_flags, "--core", core)
+    onnx2rtl("compile", stream.model_path, *flags, "-o", stream.package)
+    assert stream.host_ops() & {"GRU", "Conv"} == {on_host} - {None}
+    assert_close(stream.run_integer(), stream.run_onnxruntime(), 55)
+    assert_identical(stream.simulate(), stream.run_integer())
+
+
 def test_the_config_file_and_eval(tmp_path):
     g = Graph()
     stream = Stream(tmp_path, g, *gru(g))
@@ -211,3 +228,17 @@ def test_the_driver_keeps_state_and_reloads_weights_when_it_must(streams, bridge
         assert [loads_constants(0, frame) for frame in (0, 1)] == [True, False]
         assert drivers[0].self_test()[0] == "OK"
         assert [loads_constants(0, 0), loads_constants(1, 2)] == [False, True]
+
+
+@pytest.mark.no_sanitizer
+def test_pynq_runs_one_sequence_after_another(streams, bridge, monkeypatch):
+    stream = streams[0]
+    make(stream.package, "libnet.so")
+    pynq = load_module(stream.package / "driver/pynq_driver.py")
+    with Board(stream.package, bridge) as board:
+        monkeypatch.setitem(sys.modules, "pynq", Pynq(board))
+        with pynq.Model(pynq.Core(MMIO(board)), timeout_ms=PATIENT_MS) as model:
+            for _ in range(2):
+                heard = [model.run(frame)[0] for frame in stream.frames[:3]]
+                assert_identical([np.concatenate(heard)], [stream.answers[:3]])
+                model.reset_state()

@@ -177,6 +177,7 @@ function portsSection(report) {
   const ports = [
     ...report.inputs.map((port) => ({ ...port, role: "input" })),
     ...report.outputs.map((port, index) => ({ ...port, role: `output ${index}` })),
+    ...report.states.map((state) => ({ ...state, role: `state, on the ${state.kept_on}` })),
   ];
   return section("Inputs and outputs", "", table([
     textColumn("", (port) => port.role),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from random_graphs import elementwise, hazards, movement, rows, windows
+from random_graphs import elementwise, hazards, movement, rows, sequences, windows
 from random_graphs.shrink import extract
 from random_graphs.sketch import Sketch
 
@@ -51,6 +51,7 @@ FREQUENCIES = {
 }
 HAZARDS = (hazards.raw_features, hazards.raw_targets, hazards.wide_range, hazards.mask)
 HAZARD_SHARE = 0.25
+RECURRENT_SHARE = 0.03  # of the places before and after the draws
 
 
 def _add_one(g):
@@ -73,9 +74,13 @@ def draw_graph(seed):
     """Returns a model, and its inputs by name."""
     g = Sketch(OPSETS[np.random.default_rng([seed, 1]).integers(len(OPSETS))], seed)
     wanted = g.choose(1, 2, 2, 3, 3, 4, 5, 6, 8, 12)
-    while wanted:
-        wanted -= _add_one(g)
-    # From a stream of its own, so that these leave every seed's other draws as they are.
+    # These and the hazards have streams of their own, which leave the other seeds' draws alone.
+    recurs = np.random.default_rng([seed, 4]).random(wanted + 1) < RECURRENT_SHARE
+    for left in range(wanted, -1, -1):
+        if recurs[left]:
+            any(g.attempt(sequences.recurrent) for _ in range(ATTEMPTS))
+        while left and not _add_one(g):
+            pass
     random = np.random.default_rng([seed, 3])
     if random.random() < HAZARD_SHARE:
         hazard = HAZARDS[random.integers(len(HAZARDS))]

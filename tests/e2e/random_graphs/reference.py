@@ -14,10 +14,11 @@ import onnx
 from onnx import helper, numpy_helper
 
 from harness import onnxruntime_session
+from random_graphs import steps
 
 TRIALS = 8
 TABLE_KNOTS = 1024
-WEIGHTED_OPS = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
+WEIGHTED_OPS = {"Conv", "ConvTranspose", "Gemm", "MatMul", *steps.GATES}
 INDEX_OPS = {"ArgMax", "ArgMin"}
 TABLE_OPS = {
     "Abs", "Atan", "Celu", "Clip", "Cos", "Elu", "Erf", "Exp", "Gelu", "HardSigmoid", "HardSwish",
@@ -155,6 +156,8 @@ class Reference:
                     operands[name] = rounded(name, values[name], constant_bits)
             if precision.tables and node.op_type in TABLE_OPS:
                 results = [self._interpolate(node, operands, random)]
+            elif node.op_type in steps.GATES:
+                results = steps.run_rounded(node, operands, bits, random)
             else:
                 results = run_node(node, self.opset, operands)
             for name, result in zip(node.output, results, strict=True):
