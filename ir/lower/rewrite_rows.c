@@ -104,6 +104,10 @@ static void rewrite_softmax(rewriter *re, int axis) {
 // The inverse of its root is also in a narrow enough range for a table to take the logarithm.
 static void rewrite_log_softmax(rewriter *re, int axis) {
     const int input = re->node->inputs[0];
+    if (tensor_of(re, input).dims[axis] == 1) { // the logarithm's table would have no width
+        unary(re, RT_UNARY_AFFINE, 0, 0, re->node->outputs[0], input);
+        return;
+    }
     const int roots = exponential(re, like_output(re),
                                   step(re, (row_step){CENTRE_MAXIMUM, DIVISOR_NONE, axis, 0.5, 0},
                                        like_output(re), input, RT_NO_VALUE, RT_NO_VALUE));

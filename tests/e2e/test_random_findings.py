@@ -55,3 +55,8 @@ def test_a_channel_with_almost_no_gain_does_not_coarsen_its_layer(check):
         g.Mul(x, [[[1.0]], [[1e-9]], [[3.0]], [[0.5]]]), [[[0.0]], [[-7.7]], [[1.0]], [[2.0]]]
     )
     check(g.model(g.Relu(x), scaled), precision="int8")
+
+
+def test_log_softmax_of_one_element(check):
+    g = Graph()
+    check(g.model(g.LogSoftmax(g.input(1, 9, 7), axis=0)))
