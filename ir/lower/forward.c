@@ -8,8 +8,8 @@
 static bool is_plain_copy(const ir_layer *layer) {
     const layer_real *real = &layer->real;
     return layer_has_sum_weight(layer) && layer_taps(layer) == 1 && !layer_reads_padding(layer) &&
-           layer->side_op == SIDE_NONE && !real->gain && !real->bias && !real->slope &&
-           !real->function && real->uniform_gain == 1 && real->uniform_bias == 0 &&
+           layer->side_op == SIDE_NONE && !layer_normalizes(layer) && !real->gain && !real->bias &&
+           !real->slope && !real->function && real->uniform_gain == 1 && real->uniform_bias == 0 &&
            real->uniform_slope == 1 && real->low == -INFINITY && real->high == INFINITY;
 }
 

@@ -100,6 +100,12 @@ def old_state_as_an_output(g):
     return [old], {h: g.Add(g.Mul(g.Reshape(old, [1, 8]), 0.5), x)}
 
 
+def normalized_state(g):
+    x, h = g.input(1, 8, name="x"), g.input(1, 8, name="h")
+    y = g.MatMul(g.Add(x, h), g.weights(8, 8))
+    return [g.Relu(y)], {h: g.LpNormalization(g.MatMul(y, g.weights(8, 8)))}
+
+
 def delay_line(g):
     x, a, b = (g.input(1, 8, name=name) for name in "xab")
     states = {a: g.Relu(x), b: g.Relu(a)}
@@ -127,6 +133,7 @@ def counter(g):
         (causal_convolution, "device"),
         (state_read_after_it_is_made, "device"),
         (old_state_as_an_output, "device"),
+        (normalized_state, "device"),
         (delay_line, "device"),
         (through_a_host_node, "host"),
         (counter, "host"),
