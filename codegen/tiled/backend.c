@@ -30,6 +30,9 @@ static void limits(const core_config *core, partition_options *options) {
     // A gate's factors have no zero point, which costs a bit. Its weights load by whole beats.
     options->runs_gates =
         core->activation_bits == 16 && core_beat_elements(core) <= core->input_lanes;
+    options->capacity = (core_capacity){(int64_t)core->weight_words * core_word_weights(core),
+                                        (int64_t)core->partial_words * core->requant_lanes,
+                                        (double)core_multipliers(core) / core_beat_elements(core)};
     options->row_unit = offer_of(core, &full, UNIT_ROWS);
     options->transposer = offer_of(core, &full, UNIT_TRANSPOSE);
 }

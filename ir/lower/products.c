@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ir/graph/steps.h"
+#include "ir/lower/deep_sums.h"
 #include "ir/lower/draft.h"
 #include "ir/lower/fuse.h"
 #include "ir/lower/output_channels.h"
@@ -376,5 +377,5 @@ void lower_matmul(lowering *work) {
         next.divisor = input;
         next.divisor_length = input_shape.dims[last];
     }
-    draft_finish(work, &next);
+    (has_weights ? finish_deep_sums : draft_finish)(work, &next);
 }

@@ -33,8 +33,16 @@ typedef struct {
 // Whether the core has one of its optional units, or could be built with it.
 typedef enum { OFFER_NONE, OFFER_IF_WORTH, OFFER_BUILT } unit_offer;
 
+// What a core holds on chip, and how many MACs it does in the time that it takes to read an
+// element.
+typedef struct {
+    int64_t weights, sums;
+    double macs_per_read;
+} core_capacity;
+
 typedef struct {
     unit_offer row_unit, transposer;
+    core_capacity capacity;
     int64_t index_limit;           // the longest axis of an ArgMax or ArgMin: core_index_limit
     const char *const *host_nodes; // ONNX nodes that the user pins to the host, by name
     int host_node_count;

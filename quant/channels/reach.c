@@ -255,6 +255,16 @@ static void limit_normalized(const survey *all, const layer_view *view) {
     }
 }
 
+static bool feeds_narrow_weights(const quantizer *q, int buffer) {
+    for (int i = 0; i < q->program->layer_count; i++) {
+        const ir_layer *layer = &q->program->layers[i];
+        if (layer->input.buffer == buffer && layer_has_weights(layer) &&
+            requested_weight_bits(q, i) == 8)
+            return true;
+    }
+    return false;
+}
+
 static void limit_operands(const survey *all, const ir_layer *layer) {
     if (layer_takes_own_root(layer) && all->q->buffers[layer->input.buffer].period) {
         limit_normalized(all, &layer->input);
@@ -266,7 +276,7 @@ static void limit_operands(const survey *all, const ir_layer *layer) {
         limit_operand(all, &layer->input, input_weights(all, layer, inputs), inputs);
     // What the second operand gained, the 8-bit weights of its other readers would lose.
     if (layer->side_op == SIDE_NONE ||
-        (scales_side_by_channel(all->q, layer) && all->q->request->options.weight_bits == 8))
+        (scales_side_by_channel(all->q, layer) && feeds_narrow_weights(all->q, layer->side.buffer)))
         return;
     double *weights = ARENA_NEW(all->pool, double, count);
     for (int64_t c = 0; c < count; c++)

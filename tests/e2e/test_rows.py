@@ -233,6 +233,16 @@ def test_quantized_weights_beside_a_written_out_norm(tmp_path):
     Case(tmp_path, g.model(y)).check(simulate=False)
 
 
+def test_a_deep_product_goes_in_parts_whose_weights_fit_on_chip(tmp_path):
+    g = Graph()
+    x = g.LayerNormalization(g.input(96, 1000), noise(1000))
+    y = g.Add(g.Mul(g.Add(dense(g, x, 1000, 64), noise(64)), noise(64, seed=1)), g.input(96, 64))
+    case = Case(tmp_path, g.model(g.Tanh(y)))
+    case.check(target=WIDE, floor_db=50)
+    assert sum(line.startswith("conv") for line in layers_of(case)) > 1
+    assert case.report()["macs"] == case.report()["accelerated_macs"] == 96 * 1000 * 64
+
+
 def used_target(folder):
     path = folder / "used.yaml"
     path.write_text(TINY.read_text().replace("units: all", "units: used"))
