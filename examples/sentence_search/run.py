@@ -73,7 +73,9 @@ def main() -> None:
     embeddings = (tokens * inputs["attention_mask"][0, :, :, None]).sum(1)
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     print(f"\n{QUESTION}")
-    for similarity, answer in sorted(zip(embeddings[1:] @ embeddings[0], ANSWERS, strict=True))[::-1]:
+    for similarity, answer in sorted(zip(embeddings[1:] @ embeddings[0], ANSWERS, strict=True))[
+        ::-1
+    ]:
         print(f"  {similarity:5.2f}  {answer}")
 
 

@@ -1,7 +1,7 @@
 // A product with so many terms that few of its channels' weights fit on chip has to load its input
-// again and again. It is then faster as a few layers, each of which adds its terms to the last one's
-// results. Those are rounded in between, so this is done only where the row unit lets every channel
-// of them have a scale of its own.
+// again and again. It is then faster as a few layers, each of which adds its terms to the last
+// one's results. Those are rounded in between, so this is done only where the row unit lets every
+// channel of them have a scale of its own.
 #pragma once
 
 #include "ir/lower/draft.h"

@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "ir/lower/rewrite_rows.h"
-#include "ir/partition/masks.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/geometry.h"
 

@@ -1,6 +1,6 @@
 #include "ir/lower/rewrite_rows.h"
 
-#include "ir/partition/masks.h"
+#include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/graph/builder.h"
-#include "ir/partition/placing.h"
+#include "ir/partition/support.h"
 
 typedef struct {
     placing *state; // its graph and its uses stay as they were until the pass ends
@@ -47,11 +47,3 @@ int edit_reshape(editor *edit, int value, rt_tensor shape);
 
 // Makes the value the output of the node being copied. It yields true, for the pass to return.
 bool edit_finish(editor *edit, int value);
-
-static inline bool is_unary(const rt_node *node, rt_unary function) {
-    return node && node->op == RT_OP_UNARY && node->attributes.function == function;
-}
-
-static inline bool is_binary(const rt_node *node, rt_binary function) {
-    return node && node->op == RT_OP_BINARY && node->attributes.function == function;
-}

@@ -300,10 +300,3 @@ void restate_masks(placing *state) {
     trace_values(state, &search);
     edit_graph(state, restate_softmax, &search);
 }
-
-bool adds_mask(const placing *state, const rt_node *node) {
-    for (int i = 0; is_binary(node, RT_BINARY_ADD) && i < state->mask_count; i++)
-        if (state->masks[i] == node->inputs[1])
-            return true;
-    return false;
-}

@@ -6,6 +6,3 @@
 #include "ir/partition/placing.h"
 
 void restate_masks(placing *state);
-
-// Whether the node is the sum in that form.
-bool adds_mask(const placing *state, const rt_node *node);

@@ -1,8 +1,6 @@
 #include "ir/partition/precision.h"
 
-#include "ir/partition/editor.h"
 #include "ir/partition/given.h"
-#include "ir/partition/masks.h"
 #include "ir/partition/recurrence.h"
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"

@@ -321,3 +321,10 @@ const char *accelerator_refusal(const placing *state, const rt_node *node) {
         return NULL;
     }
 }
+
+bool adds_mask(const placing *state, const rt_node *node) {
+    for (int i = 0; is_binary(node, RT_BINARY_ADD) && i < state->mask_count; i++)
+        if (state->masks[i] == node->inputs[1])
+            return true;
+    return false;
+}

@@ -29,3 +29,14 @@ bool picks_input_values(const rt_node *node);
 static inline bool is_constant_scalar(const rt_graph *graph, int value) {
     return graph_is_constant(graph, value) && rt_elements(graph_tensor(graph, value)) == 1;
 }
+
+// Whether the node is the sum of scores and a mask that ir/partition/masks.h has made.
+bool adds_mask(const placing *state, const rt_node *node);
+
+static inline bool is_unary(const rt_node *node, rt_unary function) {
+    return node && node->op == RT_OP_UNARY && node->attributes.function == function;
+}
+
+static inline bool is_binary(const rt_node *node, rt_binary function) {
+    return node && node->op == RT_OP_BINARY && node->attributes.function == function;
+}

@@ -57,7 +57,9 @@ def _check_placement(case, precision):
     repaired = {repair["node"] for repair in case.report()["repairs"]}
     for node in nodes:
         if node["placement"] == "host" and not node["name"].startswith(may_stay):
-            excused = mixed and re.search("round trip|only moves data|a mask|sum of squares", node["reason"])
+            excused = mixed and re.search(
+                "round trip|only moves data|a mask|sum of squares", node["reason"]
+            )
             assert excused or node["name"] in repaired, (
                 f"{node['op']} is on the host: {node['reason']}"
             )
