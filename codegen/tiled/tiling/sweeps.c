@@ -7,7 +7,7 @@
 
 // So many stored integers add up to a value without overflow.
 enum { MOST_FOLDED_STEPS = 128 };
-enum { DETOUR_CYCLES = 3, GATHERING_CYCLES = 18, SETUP_DELAY = 12 };
+enum { DETOUR_CYCLES = 3, GATHERING_CYCLES = 19, SETUP_DELAY = 12 };
 
 // The values are the view's stored integers times a weight.
 static void take_integers(ir_layer *layer, layer_view view, int32_t weight) {

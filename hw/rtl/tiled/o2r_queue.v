@@ -104,6 +104,16 @@ module o2r_queue #(
         end
     endfunction
 
+    // A product would take a DSP block, and too long.
+    function [AHEAD_BITS-1:0] beats_of(input [FEW_BITS-1:0] count);
+        integer i;
+        begin
+            beats_of = 0;
+            for (i = 0; i < ASSEMBLED_BITS; i = i + 1)
+                if (BEATS[i]) beats_of = beats_of + (`O2R_ZERO_EXTEND(count, FEW_BITS, AHEAD_BITS) << i);
+        end
+    endfunction
+
     // Each beat has a register of its own, so synthesis drops the bits that nothing reads.
     reg [BEATS*BUS_BITS-1:0] beats_q;
     assign descriptor_o = beats_q[BITS-1:0];
@@ -115,7 +125,7 @@ module o2r_queue #(
                 if (assembled_q == n[ASSEMBLED_BITS-1:0]) beats_q[n*BUS_BITS+:BUS_BITS] <= beat;
 
     always @(posedge clk_i) begin
-        needed_q <= `O2R_ZERO_EXTEND(few_left, FEW_BITS, AHEAD_BITS) * BEATS[AHEAD_BITS-1:0];
+        needed_q <= beats_of(few_left);
         took_q   <= take_i;
         begun_q  <= !clear_i && (begun_q || take_i);
         wanted_q <= room_q >= CHUNK[ROOM_BITS-1:0] && ahead < needed_q && !exhausted_o && !fetch_taken_i;

@@ -1,6 +1,6 @@
 // Turns each row's total into its centre or its factor, and keeps those for the sweeps that follow.
 // Rows come in order, from 0 after each setup. One that is cut into several tiles has its total so far
-// in a RAM. ir/layers/norm.h is the twin. What a total gives is in place thirteen clocks after it.
+// in a RAM. ir/layers/norm.h is the twin. What a total gives is in place fourteen clocks after it.
 `include "o2r_widths.vh"
 
 module o2r_row_statistics (
@@ -38,18 +38,20 @@ module o2r_row_statistics (
         squares_q  <= sweep == `O2R_SWEEP_SQUARES;
     end
 
+    // Stage 0 is a clock after the total, which gives the RAM's word a register before it is compared.
     wire [FACTOR_STAGE:0] valid;
-    o2r_valid_delay #(FACTOR_STAGE) total_valid (
+    wire arriving;
+    o2r_valid_delay #(FACTOR_STAGE + 1) total_valid (
         .clk_i  (clk_i),
         .clear_i(clear_i),
         .valid_i(valid_i),
-        .valid_o(valid)
+        .valid_o({valid, arriving})
     );
 
     reg [ROW_BITS-1:0] read_row_q, kept_row_q, done_row_q;
     wire done = centring_q ? valid[CENTRE_STAGE] : valid[FACTOR_STAGE];
     always @(posedge clk_i) begin
-        if (valid[0]) read_row_q <= read_row_q + 1'b1;
+        if (arriving) read_row_q <= read_row_q + 1'b1;
         if (valid[3]) kept_row_q <= kept_row_q + 1'b1;
         if (done) done_row_q <= done_row_q + 1'b1;
         if (setup_taken_i) {read_row_q, kept_row_q, done_row_q} <= 0;
@@ -67,20 +69,21 @@ module o2r_row_statistics (
     endfunction
 
     wire [TOTAL_BITS-1:0] kept;
-    reg [TOTAL_BITS-1:0] total_q1, total_q2, earlier_q2, total_q3, size_q4, size_q5;
+    reg [TOTAL_BITS-1:0] total_q0, kept_q1, total_q1, total_q2, earlier_q2, total_q3, size_q4, size_q5;
     reg [5:0] lead_q5, lead_q6;
     reg [VALUE_BITS-1:0] shifted_q6;
 
     // Of two maxima the loser is zeroed, so one adder serves all sweeps.
     wire continues = setup_i[`O2R_SETUP_ROW_CONTINUES];
-    wire kept_wins = continues && $signed(kept[VALUE_BITS-1:0]) > $signed(total_q1[VALUE_BITS-1:0]);
+    wire kept_wins = continues && $signed(kept_q1[VALUE_BITS-1:0]) > $signed(total_q1[VALUE_BITS-1:0]);
     wire [TOTAL_BITS+FRACTION_BITS-1:0] shifted = $signed({size_q5, {FRACTION_BITS{1'b0}}}) >>> lead_q5;
 
     always @(posedge clk_i) begin
-        if (valid[0]) total_q1 <= total_i;
+        if (arriving) total_q0 <= total_i;
+        if (valid[0]) {total_q1, kept_q1} <= {total_q0, kept};
         if (valid[1]) begin
             total_q2   <= maximum_q && kept_wins ? 0 : total_q1;
-            earlier_q2 <= maximum_q && !kept_wins ? 0 : continues ? kept : {setup_i[`O2R_SETUP_ROW_START_HIGH], setup_i[`O2R_SETUP_ROW_START_LOW]};
+            earlier_q2 <= maximum_q && !kept_wins ? 0 : continues ? kept_q1 : {setup_i[`O2R_SETUP_ROW_START_HIGH], setup_i[`O2R_SETUP_ROW_START_LOW]};
         end
         if (valid[2]) total_q3 <= total_q2 + earlier_q2;
         if (valid[3]) size_q4 <= total_q3 ^ {TOTAL_BITS{total_q3[TOTAL_BITS-1] && !centring_q}};
@@ -134,7 +137,7 @@ module o2r_row_statistics (
         .write_i        (valid[3]),
         .write_address_i(kept_row_q),
         .write_data_i   (total_q3),
-        .read_i         (valid[0]),
+        .read_i         (arriving),
         .read_address_i (read_row_q),
         .read_data_o    (kept)
     );

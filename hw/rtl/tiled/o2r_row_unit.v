@@ -37,7 +37,7 @@ module o2r_row_unit #(
     output reg  [      `O2R_SETUP_SHIFT_BITS-1:0] shift_o      // a clock after the rest
 );
     localparam integer VALUE_STAGE = `O2R_JOINED_STAGE, READ_STAGE = VALUE_STAGE - 2, MASK_STAGE = 4, DETOUR = 3;
-    localparam integer GATHERING = $clog2(LANES) + 2 + 13;
+    localparam integer GATHERING = $clog2(LANES) + 2 + 14;
     localparam integer ROW_BITS = $clog2(`O2R_FORMAT_ROWS), VALUE_BITS = `O2R_ROW_VALUE_BITS;
     localparam integer FACTOR_BITS = `O2R_ROW_FACTOR_BITS, PRODUCT_BITS = `O2R_ROW_PRODUCT_BITS;
     localparam integer SHIFT_BITS = `O2R_SETUP_SHIFT_BITS, OFFSET_BITS = `O2R_SETUP_OFFSET_BITS;
