@@ -88,7 +88,9 @@ class Bench:
         print(name, target, *flags, file=sys.stderr)
         model = self.model(name)
         folder = self.work / "packages" / "".join([name, "-", Path(target).stem, *flags])
-        source = [model / "model.onnx", "--calib", model / "calibration.npy"]
+        source: list[object] = [model / "model.onnx", "--calib", model / "calibration.npy"]
+        # Random weights can call for repairs, which would make cycles depend on their values.
+        source += ["--min-sqnr", "0"]
         done = execute(self.program, "compile", *source, "--target", target, *flags, "-o", folder)
         return Package(model, folder, read_json(folder / "report.json"), done)
 

@@ -20,7 +20,7 @@ TITLES = {
     "vgg11": "VGG-11",
     "fashion_cnn": "fashion_cnn",
 }
-INT8, INT8_WEIGHTS = ("--precision", "int8"), ("--weights", "int8")
+INT8 = ("--precision", "int8")
 RESOURCES = ["luts", "flip_flops", "dsps", "block_rams", "urams"]
 BENCH256_BEAT_BYTES = 16
 
@@ -48,16 +48,6 @@ def cycles(bench: Bench) -> str:
     plot = roofline.draw(points, package.report["multipliers"], BENCH256_BEAT_BYTES)
     PAGE.with_name("roofline.svg").write_text(plot)
     return markdown(["Model", "Million MACs", *CYCLE_HEADING, "MB read", "MB written"], rows)
-
-
-def int8(bench: Bench) -> str:
-    rows = []
-    for name, flags in [("resnet18", INT8), ("mobilenet_v2", INT8), ("vgg11", INT8_WEIGHTS)]:
-        package = bench.compile(name, "bench256", *flags)
-        cells = cycle_cells(package.report, bench.simulate(package))
-        title = f"{TITLES[name]}, `{' '.join(flags)}`"
-        rows.append([title, str(package.report["multipliers"]), *cells])
-    return markdown(["Model", "Multipliers", *CYCLE_HEADING], rows)
 
 
 def pynq(bench: Bench) -> str:
@@ -117,7 +107,7 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
 
 
 def area(bench: Bench) -> str:
-    return area_table(bench, [("fashion_cnn", str(ROOT / "bench/bench256-all-units.yaml"))])
+    return area_table(bench, [("fashion_cnn", str(ROOT / "bench/bench256-vision.yaml"))])
 
 
 def boards(bench: Bench) -> str:
@@ -176,7 +166,6 @@ def turnaround(bench: Bench) -> str:
 
 USUAL_PARTS: dict[str, Callable[[Bench], str]] = {
     "cycles": cycles,
-    "int8": int8,
     "pynq": pynq,
     "kv260": kv260,
     "area": area,

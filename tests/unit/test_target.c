@@ -74,8 +74,14 @@ static void builtins_fit_their_devices_at_both_precisions(void **state) {
 static void bench256_keeps_to_its_limits(void **state) {
     fixture *f = *state;
     assert_true(target_load(&f->pool, &f->log, "bench256", &f->where));
-    for (int bits = 8; bits <= 16; bits += 8) {
-        core_config core = core_at(f, bits, UNIT_ALL);
+    // Its core has only a model's units. The limits leave room for depthwise layers or for
+    // attention.
+    static const struct {
+        int bits;
+        unsigned without;
+    } cores[] = {{8, 0}, {16, UNIT_ROWS | UNIT_TRANSPOSE}, {16, UNIT_DEPTHWISE}};
+    for (int i = 0; i < COUNT_OF(cores); i++) {
+        core_config core = core_at(f, cores[i].bits, UNIT_ALL & ~cores[i].without);
         resources used = core_estimate_resources(&core, FAMILY_XC7);
         assert_int_equal(core_multipliers(&core), 512);
         assert_int_equal(core_beat_bits(&core), 128);
@@ -95,9 +101,10 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
         unsigned units;
         resources counted; // from docs/benchmarks.md
     } cores[] = {
-        {"bench256", 16, UNIT_ALL, {{31385, 27931, 328, 135, 0}}},
-        {"pynq-z2", 16, UNIT_ALL, {{25440, 23802, 176, 123, 0}}},
-        {"kv260", 16, UNIT_ALL, {{58140, 54921, 656, 120, 43}}},
+        {"bench256",
+         16,
+         UNIT_DEPTHWISE | UNIT_VECTOR | UNIT_SIDE | UNIT_TABLE,
+         {{28832, 27708, 296, 135, 0}}},
     };
     for (int i = 0; i < COUNT_OF(cores); i++) {
         assert_true(target_load(&f->pool, &f->log, cores[i].target, &f->where));

@@ -1,3 +1,0 @@
-# The largest form that the benchmark core can take.
-extends: bench256
-units: all
