@@ -57,7 +57,12 @@ file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(onnx2rtl ${PROGRAM_SOURCES})
 target_compile_options(onnx2rtl PRIVATE ${WARNINGS})
 target_link_libraries(onnx2rtl PRIVATE compiler)
-include(cmake/install.cmake)
+if(SKBUILD)
+  # pip is building: the Python package holds the library and the program.
+  install(TARGETS onnx2rtl libonnx2rtl DESTINATION onnx2rtl)
+else()
+  include(cmake/install.cmake)
+endif()
 
 if(ONNX2RTL_TESTS)
   enable_testing()

@@ -179,9 +179,14 @@ static json_t *error_json(arena *pool, const char *name, const layer_error *erro
     if (!error)
         return json_pack("{s:o, s:n, s:n, s:n, s:n}", "name", json_name(pool, name), "sqnr_db",
                          "own_sqnr_db", "clipped_share", "error_cause");
-    return json_pack("{s:o, s:f, s:f, s:f, s:s}", "name", json_name(pool, name), "sqnr_db",
-                     error->sqnr_db, "own_sqnr_db", error->own_sqnr_db, "clipped_share",
-                     error->clipped_share, "error_cause", error_cause_name(error->cause));
+    json_t *row = json_pack("{s:o, s:f, s:f, s:f, s:s}", "name", json_name(pool, name), "sqnr_db",
+                            error->sqnr_db, "own_sqnr_db", error->own_sqnr_db, "clipped_share",
+                            error->clipped_share, "error_cause", error_cause_name(error->cause));
+    put_real(row, "signal_energy", error->total.signal);
+    put_real(row, "noise_energy", error->total.noise);
+    put_real(row, "own_signal_energy", error->own.signal);
+    put_real(row, "own_noise_energy", error->own.noise);
+    return row;
 }
 
 static json_t *output_json(const evaluation *result, int index) {
@@ -191,6 +196,8 @@ static json_t *output_json(const evaluation *result, int index) {
     const output_error *error = &result->errors.outputs[index];
     if (has_sqnr(result, index)) {
         put_real(row, "sqnr_db", error->sqnr_db);
+        put_real(row, "signal_energy", error->pooled.signal);
+        put_real(row, "noise_energy", error->pooled.noise);
         put_real(row, "median_sqnr_db", error->median_db);
         put_real(row, "worst_sample_sqnr_db", error->worst_sample_db);
         put_real(row, "worst_channel_sqnr_db", error->worst_channel_db);

@@ -47,7 +47,9 @@ void targets_print_json(text *out, const target_list *list) {
     json_t *rows = json_array();
     for (int i = 0; i < list->count; i++)
         json_array_append_new(rows, target_json(out->pool, &list->items[i]));
-    text_print(out, "%s", json_text(out->pool, json_pack("{so}", "targets", rows)));
+    text_print(
+        out, "%s",
+        json_text(out->pool, json_pack("{ss so}", "default", DEFAULT_TARGET, "targets", rows)));
 }
 
 void targets_print_file(text *out, const target_entry *entry) {

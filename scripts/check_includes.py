@@ -87,7 +87,7 @@ RECURSION = {
 }
 
 # Top folders that are not the product's code, and may include anything.
-OUTSIDE = re.compile(r"tests|examples|bench|build.*|\..*")
+OUTSIDE = re.compile(r"tests|examples|bench|python|build.*|\..*")
 SUFFIXES = {".c", ".h", ".cpp", ".def"}
 
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)

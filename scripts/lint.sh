@@ -15,7 +15,7 @@ lint_format() {
 # The examples include the headers of packages.
 lint_tidy() {
     configure build && build build onnx2rtl || return
-    local name includes=()
+    local name includes=("--extra-arg=-I$PWD/compiler")
     for name in first second model; do
         build/onnx2rtl compile examples/fashion_cnn/model.onnx --name $name -o build/lint/$name \
             &>/dev/null || return
@@ -51,7 +51,7 @@ lint_python() {
 }
 
 lint_types() {
-    each_file '^(bench|codegen|examples|runtime|scripts)/.*\.py$' mypy
+    each_file '^(bench|codegen|examples|python|runtime|scripts)/.*\.py$' mypy
 }
 
 lint_shell() {

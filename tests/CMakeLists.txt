@@ -11,5 +11,7 @@ foreach(source IN LISTS UNIT_TESTS)
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+# It makes each of the library's allocations fail in turn.
+target_link_options(test_library PRIVATE LINKER:--wrap=calloc)
 target_compile_definitions(test_support PUBLIC
   TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" TEST_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")

@@ -268,6 +268,8 @@ static layer_error conclude(const layer_tally *tally, const ir_layer *layer) {
         .own_sqnr_db = decibels(tally->own),
         .clipped_share = tally->values ? (double)tally->clipped / (double)tally->values : 0,
         .cause = cause,
+        .total = tally->total,
+        .own = tally->own,
     };
 }
 
@@ -360,8 +362,10 @@ bool analyse_errors(arena *pool, diag *log, const analysis_request *request,
     // What a product in double width recovers is 0 in real numbers, so it has only its own error.
     for (int i = 0; i < program->layer_count; i++)
         if (program->buffers[program->layers[i].output.buffer].given_scale > 0 &&
-            result->layers[i].sqnr_db < 0)
+            result->layers[i].sqnr_db < 0) {
             result->layers[i].sqnr_db = result->layers[i].own_sqnr_db;
+            result->layers[i].total = result->layers[i].own;
+        }
     for (int i = 0; i < program->buffer_count; i++)
         result->inputs[i] = conclude(&run.inputs[i], NULL);
     choose_headline(&run, graph, result);

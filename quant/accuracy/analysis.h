@@ -16,6 +16,7 @@ typedef struct {
     double own_sqnr_db;   // against real arithmetic on the same, already quantized, inputs
     double clipped_share; // of its results, 0 to 1, that lie outside the range of its buffer
     error_cause cause;    // the largest part of its own error
+    energy total, own;    // behind the two ratios
 } layer_error;
 
 typedef struct {

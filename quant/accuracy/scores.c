@@ -153,6 +153,7 @@ static void judge_samples(const output_tally *tally, output_error *error) {
         pooled.signal += tally->samples[i].signal;
         pooled.noise += tally->samples[i].noise;
     }
+    error->pooled = pooled;
     error->sqnr_db = decibels(pooled);
     double typical = sorted_quantile(figures, tally->compared, 0.5);
     double least =

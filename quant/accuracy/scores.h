@@ -13,6 +13,7 @@ typedef struct {
     bool is_judged;   // see output_is_judged
     int64_t compared; // samples in which it has the same shape in both models
     double sqnr_db;   // pooled
+    energy pooled;
     double median_db, worst_sample_db;
     int64_t worst_sample;
     double worst_channel_db; // about the channel's own mean

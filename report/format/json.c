@@ -1,5 +1,6 @@
 #include "report/format/json.h"
 
+#include "base/guard.h"
 #include "report/format/table.h"
 
 #include <stdlib.h>
@@ -11,8 +12,10 @@ json_t *json_name(arena *pool, const char *name) {
 
 const char *json_text(arena *pool, json_t *value) {
     char *encoded = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+    json_decref(value);
+    if (!encoded)
+        guard_out_of_memory();
     const char *copy = arena_format(pool, "%s\n", encoded);
     free(encoded);
-    json_decref(value);
     return copy;
 }

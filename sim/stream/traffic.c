@@ -1,5 +1,6 @@
 #include "sim/stream/traffic.h"
 
+#include "base/guard.h"
 #include "base/numbers.h"
 
 #include <inttypes.h>
@@ -179,6 +180,7 @@ static bool play(run *now, void *core) {
     now->job->shim->cycle(core, now->drive, now->watch);
     now->drive[BENCH_RESET_BYTE] = 0;
     for (int owing; (owing = first_unfinished(now)) >= 0;) {
+        guard_check();
         if (now->clock - now->last_progress > patience)
             return diag_error(now->log,
                               "the core has stopped for good: %s has moved only %" PRId64
@@ -192,6 +194,18 @@ static bool play(run *now, void *core) {
     for (int i = 0; ok && i < min64(layout->interface->latency, LEAST_PATIENCE); i++)
         ok = tick(now, core);
     return ok;
+}
+
+typedef struct {
+    const stream_shim_calls *shim;
+    void *core;
+} live_core;
+
+static void destroy_core(void *held, size_t unused) {
+    (void)unused;
+    const live_core *live = held;
+    guard_drop(live);
+    live->shim->destroy(live->core);
 }
 
 bool traffic_run(arena *pool, diag *log, const stream_traffic *job, traffic_record *record) {
@@ -214,8 +228,10 @@ bool traffic_run(arena *pool, diag *log, const stream_traffic *job, traffic_reco
                           job->options.trace_path, (uint64_t)(1e6 / job->options.clock_mhz));
     if (!core)
         return diag_error(log, "cannot write the trace %s", job->options.trace_path);
+    live_core live = {job->shim, core};
+    guard_hold(destroy_core, &live, 0);
     const bool ok = play(&now, core);
-    job->shim->destroy(core);
+    destroy_core(&live, 0);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The sanitizers exit with 1 by default, which would pass for a refusal.
 os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
 os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
+# The Python package uses the library that was built with the program under test.
+BUILD = (
+    Path(os.environ.get("ONNX2RTL", Path(__file__).parents[2] / "build/onnx2rtl")).resolve().parent
+)
+os.environ.setdefault("ONNX2RTL_LIBRARY", str(BUILD / "libonnx2rtl.so"))
 # A job in the background ignores Ctrl-C, and so would the programs that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

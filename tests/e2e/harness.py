@@ -73,6 +73,18 @@ def rendered(page):
     return re.sub(r"<script.*?</script>", "", dom, flags=re.DOTALL)
 
 
+def clone_working_tree(folder):
+    """Goes through a new repository, so that what is not yet committed is tested too."""
+    origin, checkout = folder / "origin.git", folder / "the checkout"
+    execute(tool("git"), "init", "--bare", origin)
+    git = ["git", "--git-dir", origin, "--work-tree", ROOT]
+    execute(*git, "add", "--all")
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    execute(*git, *author, "commit", "--no-gpg-sign", "--message", "All files")
+    execute("git", "clone", origin.as_uri(), checkout)
+    return checkout
+
+
 def contents(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
