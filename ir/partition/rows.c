@@ -9,10 +9,13 @@
 
 // The host would take about as long over so many elements as the core over a small network.
 enum { MANY_ELEMENTS = 1 << 14 };
+// With less of the MACs than this after it, a row node only helps to decode a network's results.
+static const double LEAST_JOINED_SHARE = 0.01;
 
 typedef struct {
-    int64_t elements;
-    bool feeds_product, joins_products;
+    int64_t elements, macs;
+    int64_t joined_macs; // of the products that follow a row node which follows a product
+    bool feeds_product;
 } row_work;
 
 // How far along a segment's path of product, row node, product a value has come.
@@ -37,7 +40,8 @@ static row_work measure_row_work(const placing *state) {
             work.elements += rt_elements_between(input, has_unknown_rows(input), input->rank);
         } else if (graph_node_macs(graph, node) > 0) {
             work.feeds_product |= (marks[n] & AFTER_ROWS) != 0;
-            work.joins_products |= (marks[n] & AFTER_BOTH) != 0;
+            work.macs += graph_node_macs(graph, node);
+            work.joined_macs += marks[n] & AFTER_BOTH ? graph_node_macs(graph, node) : 0;
             marks[n] |= AFTER_PRODUCT;
         }
     }
@@ -45,7 +49,8 @@ static row_work measure_row_work(const placing *state) {
 }
 
 bool rows_join_products(const placing *state) {
-    return measure_row_work(state).joins_products;
+    const row_work work = measure_row_work(state);
+    return (double)work.joined_macs > LEAST_JOINED_SHARE * (double)work.macs;
 }
 
 static void place(placing *state) {

@@ -291,6 +291,10 @@ def test_int8_keeps_wide_activations_only_for_rows_between_products(tmp_path):
     last = Case(tmp_path / "last", classifier(Graph()))
     assert last.compile("--precision", "int8", target=WIDE)["precision"] == "int8"
     assert last.host_ops() == {"Softmax"}
+    g = Graph()
+    bins = g.Softmax(dense(g, g.input(20, 256), 256, 16))
+    decoded = Case(tmp_path / "decoded", g.model(dense(g, bins, 16, 1)))
+    assert decoded.compile("--precision", "int8", target=WIDE)["precision"] == "int8"
 
 
 @pytest.mark.parametrize("pinned", ["Softmax", "Where", "Pow"])
