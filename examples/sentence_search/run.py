@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 import flow
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-TOKENS = 16
+TOKENS, PADDING = 16, 0
 QUESTION = "How can I make my neural network run faster?"
 ANSWERS = [
     "Bread rises faster in a warm kitchen.",
@@ -36,12 +36,13 @@ CALIBRATION = [
 
 def encode(tokenizer: Tokenizer, sentences: list[str], batch: int) -> dict[str, np.ndarray]:
     """The model's inputs, as a stack of samples of `batch` sentences each."""
-    rows = tokenizer.encode_batch(sentences)
-    fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-    return {
-        name: np.array([getattr(row, field) for row in rows], np.int64).reshape(-1, batch, TOKENS)
-        for name, field in fields.items()
-    }
+    tokens = np.full((len(sentences), TOKENS), PADDING, np.int64)
+    for row, sentence in zip(tokens, sentences, strict=True):
+        ids = tokenizer.encode(sentence).ids[:TOKENS]
+        row[: len(ids)] = ids
+    tokens = tokens.reshape(-1, batch, TOKENS)
+    mask = (tokens != PADDING).astype(np.int64)
+    return {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
 
 
 def saved(flag: str, inputs: dict[str, np.ndarray], folder: Path) -> list[str]:
@@ -57,8 +58,6 @@ def main() -> None:
     folder, flags = flow.arguments()
     model = hf_hub_download(MODEL, "onnx/model.onnx")
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.enable_padding(length=TOKENS)
-    tokenizer.enable_truncation(TOKENS)
 
     # One run takes all the sentences, so the core loads each weight once.
     batch, package = 1 + len(ANSWERS), folder / "package"

@@ -259,6 +259,7 @@ static void code_norm(codec *file, ir_layer *layer) {
     if (code_number(file, layer_has_divisor_view(layer), 0, 1))
         code_view(file, &norm->over, 3, false);
     norm->epsilon = code_real(file, norm->epsilon);
+    norm->sum_gain = code_positive(file, norm->sum_gain);
     norm_scaling *fixed = &layer->fixed.norm;
     fixed->mean_of_input = code_number(file, fixed->mean_of_input, 0, 1);
     fixed->mean_factor = (int32_t)code_signed(file, fixed->mean_factor, MULTIPLIER_BITS);

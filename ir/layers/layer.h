@@ -83,13 +83,15 @@ typedef enum { DIVISOR_NONE, DIVISOR_SUM, DIVISOR_ROOT } norm_divisor;
 // squares. That comes before the gain, which is the same in all channels.
 //
 // Such a layer has no window, bias or slope. A second operand is a mask, which is added to the sums
-// first, and drops those where it is MASK_FLOOR. A MATMUL can only be divided by its input's sum.
+// first, and drops those where it is MASK_FLOOR. A MATMUL can only lose its maximum, or be divided
+// by its input's sum.
 typedef struct {
     norm_centre centre;
     norm_divisor divisor;
     // The rows that the divisor is taken over, of any length. With a rank of 0, the layer's own.
     layer_view over;
     double epsilon;
+    double sum_gain; // positive; on the sums, before all of this
 } layer_norm;
 
 // ir/layers/norm.h gives the meaning of these.

@@ -117,7 +117,9 @@ static bool norm_is_sound(const layer_program *program, const ir_layer *layer) {
          norm->divisor != DIVISOR_NONE))
         return false;
     if (!layer_has_divisor_view(layer))
-        return layer_has_sum_weight(layer) && norm->divisor != DIVISOR_SUM;
+        return layer->kind == LAYER_MATMUL
+                   ? norm->centre == CENTRE_MAXIMUM && norm->divisor == DIVISOR_NONE
+                   : layer_has_sum_weight(layer) && norm->divisor != DIVISOR_SUM;
     return (layer_has_sum_weight(layer) || layer_has_matrix(layer)) &&
            norm->centre == CENTRE_NONE && view_is_sound(program, over, 3) &&
            over->rank == output->rank && same_sizes(over, output, output->rank - 1) &&

@@ -4,6 +4,7 @@
 #include "ir/lower/fuse.h"
 #include "ir/lower/storage.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -68,9 +69,8 @@ void finish_deep_sums(lowering *work, draft *next) {
         real->low = -INFINITY;
         real->high = INFINITY;
         real->function = NULL;
-        const char *name =
-            arena_format(work->pool, "%s (first %lld terms)",
-                         work->program->buffers[place.source].name, (long long)(first + each));
+        const char *name = arena_format(work->pool, "%s (first %" PRId64 " terms)",
+                                        work->program->buffers[place.source].name, first + each);
         const layout so_far = new_buffer(work, name, &next->shape, next->order, NULL);
         add_layer(work, draft_to_layer(&part, &so_far));
         next->side = (operand){.buffer = so_far.source};

@@ -199,10 +199,46 @@ static bool fuse_side(lowering *work, draft *next, const rt_node *node, bool rev
     return true;
 }
 
+// The core knows a dropped score by the lowest integer, so a mask's scale is fixed.
+void fuse_mask(lowering *work, draft *next, int value) {
+    next->side = operand_of(work, value, &next->shape, next->channel_axis, true);
+    next->layer.side_op = SIDE_ADD;
+    layer_buffer *buffer = &work->program->buffers[next->side.buffer];
+    buffer->given_scale = -MASK_FLOOR / (double)UINT16_MAX;
+    buffer->given_zero_point = INT16_MAX;
+    buffer->given_bits = 16;
+    buffer->given_low = INT16_MIN;
+    buffer->given_high = INT16_MAX;
+}
+
+// A product of few terms is sooner done twice, for each row's maximum and then for its results,
+// than stored and read again. A mask makes that reading dearer.
+static bool fuse_maximum(lowering *work, draft *next, const rt_node *node) {
+    ir_layer *layer = &next->layer;
+    layer_real *real = &layer->real;
+    const rt_attributes *step = &node->attributes;
+    const int mask = node->inputs[2];
+    const double most_terms =
+        work->state->options->capacity.macs_per_read / (mask == RT_NO_VALUE ? 2 : 1);
+    if (layer->kind != LAYER_MATMUL || layer_normalizes(layer) || !is_linear(layer) || real->gain ||
+        real->bias || !(real->uniform_gain > 0) || step->function != CENTRE_MAXIMUM ||
+        step->axis != next->channel_axis ||
+        (double)next->input_dims[next->channel_axis] > most_terms)
+        return false;
+    layer->norm = (layer_norm){.centre = CENTRE_MAXIMUM, .sum_gain = real->uniform_gain};
+    real->uniform_gain = step->alpha;
+    real->uniform_bias = 0;
+    if (mask != RT_NO_VALUE)
+        fuse_mask(work, next, mask);
+    return true;
+}
+
 // Without a table, and so without its error.
 static bool fuse_exactly(lowering *work, draft *next, int input, const rt_node *node) {
     if (node->op == RT_OP_UNARY)
         return fuse_unary(next, &node->attributes);
+    if (node->op == RT_OP_NORMALIZE)
+        return fuse_maximum(work, next, node);
     if (node->op != RT_OP_BINARY)
         return (rt_op_keeps_order(node->op) && !work->left_to_driver[node - work->graph.nodes]) ||
                (node->op == RT_OP_CAST && rt_type_is_float((rt_type)node->attributes.type));

@@ -374,6 +374,7 @@ void lower_matmul(lowering *work) {
     }
     next.layer.norm.divisor = (norm_divisor)node->attributes.index;
     if (layer_normalizes(&next.layer)) {
+        next.layer.norm.sum_gain = 1;
         next.divisor = input;
         next.divisor_length = input_shape.dims[last];
     }

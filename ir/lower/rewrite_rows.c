@@ -3,6 +3,7 @@
 #include "ir/partition/support.h"
 #include "runtime/kernels/dispatch.h"
 
+#include <assert.h>
 #include <math.h>
 
 // Below this an exponential is less than a hundredth of a step of 16 bits.
@@ -57,6 +58,7 @@ static int product_of_rows(const rewriter *re, int value, int64_t length) {
     for (int reader; (reader = sole_reader(&re->uses[value])) != NO_NODE &&
                      state->segments[reader] == re->segment;) {
         const rt_node *node = &state->graph.nodes[reader];
+        assert(node);
         const rt_tensor shape = tensor_of(re, value);
         if (shape.rank < 1 || shape.dims[shape.rank - 1] != length)
             break;

@@ -13,18 +13,6 @@ static int repeated_axis(const operand *dividend, const operand *divisor, const 
     return found;
 }
 
-// The core knows a dropped score by the lowest integer, so a mask's scale is fixed.
-static void set_mask(lowering *work, draft *next, int value) {
-    next->side = operand_of(work, value, &next->shape, next->channel_axis, true);
-    next->layer.side_op = SIDE_ADD;
-    layer_buffer *buffer = &work->program->buffers[next->side.buffer];
-    buffer->given_scale = -MASK_FLOOR / (double)UINT16_MAX;
-    buffer->given_zero_point = INT16_MAX;
-    buffer->given_bits = 16;
-    buffer->given_low = INT16_MIN;
-    buffer->given_high = INT16_MAX;
-}
-
 void lower_row_step(lowering *work) {
     const rt_node *node = work->node;
     const rt_attributes *attributes = &node->attributes;
@@ -40,10 +28,11 @@ void lower_row_step(lowering *work) {
     }
     draft_set_channel_axis(&next, axis);
     if (node->inputs[2] != RT_NO_VALUE)
-        set_mask(work, &next, node->inputs[2]);
+        fuse_mask(work, &next, node->inputs[2]);
     next.layer.norm = (layer_norm){.centre = (norm_centre)attributes->function,
                                    .divisor = (norm_divisor)attributes->index,
-                                   .epsilon = attributes->epsilon};
+                                   .epsilon = attributes->epsilon,
+                                   .sum_gain = 1};
     next.layer.real.uniform_gain = attributes->alpha;
     draft_finish(work, &next);
 }

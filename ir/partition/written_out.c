@@ -162,7 +162,7 @@ static bool apply_constant(int64_t function, double constant, bool reversed, squ
 static bool replaces_zero(const editor *edit, const rt_node *node) {
     const rt_node *test = node->op == RT_OP_WHERE ? edit_producer(edit, node->inputs[0]) : NULL;
     double zero = 1, other = 0;
-    return is_binary(test, RT_BINARY_EQUAL) && test->inputs[0] == node->inputs[2] &&
+    return test && is_binary(test, RT_BINARY_EQUAL) && test->inputs[0] == node->inputs[2] &&
            edit_scalar(edit, test->inputs[1], &zero) && zero == 0 &&
            edit_scalar(edit, node->inputs[1], &other) && other != 0;
 }

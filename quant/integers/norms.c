@@ -21,8 +21,8 @@ static binary_fraction as_fraction(double number, int most_shift) {
 
 static double sum_unit(const layer_plan *plan) {
     const ir_layer *layer = plan->layer;
-    return plan->input.scale * (layer_has_matrix(layer)
-                                    ? plan->q->program->buffers[layer->matrix.buffer].scale
+    return layer->norm.sum_gain * plan->input.scale *
+           (layer_has_matrix(layer) ? plan->q->program->buffers[layer->matrix.buffer].scale
                                     : 1.0 / layer->fixed.sum_weight);
 }
 

@@ -1,5 +1,7 @@
 """Softmax, masks, the normalizations and division, on the core's row unit."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -241,6 +243,18 @@ def test_a_deep_product_goes_in_parts_whose_weights_fit_on_chip(tmp_path):
     case.check(target=WIDE, floor_db=50)
     assert sum(line.startswith("conv") for line in layers_of(case)) > 1
     assert case.report()["macs"] == case.report()["accelerated_macs"] == 96 * 1000 * 64
+
+
+@pytest.mark.parametrize("target", [WIDE, PIXELS])
+def test_a_product_of_few_terms_gives_the_exponentials_itself(tmp_path, target):
+    g = Graph()
+    x, keep = attention_inputs(g)
+    scores = g.MatMul(dense(g, x, 64, 8), g.Transpose(dense(g, x, 64, 8), perm=[0, 2, 1]))
+    mask = g.Reshape(added(g, keep, LOWEST), [1, 1, 12])
+    y = g.MatMul(g.Softmax(g.Add(g.Mul(scores, 0.7), mask)), x)
+    case = masked_case(tmp_path, g, y, kept=7)
+    case.check(target=target, host_ops=MASK_OPS | {"Reshape"})
+    assert any(re.match("matmul .* less maximum", line) for line in layers_of(case, target))
 
 
 def used_target(folder):

@@ -337,7 +337,10 @@ static void draw_row_layer(maker *make, ir_layer *layer, const layer_view *input
     layer_norm *norm = &layer->norm;
     if (layer->kind == LAYER_MATMUL) {
         dims[CHANNEL] = size_up_to(make, 60);
-        *norm = one_in(make, 2) ? (layer_norm){.divisor = DIVISOR_SUM, .over = *input} : *norm;
+        if (one_in(make, 3))
+            *norm = (layer_norm){.divisor = DIVISOR_SUM, .over = *input};
+        else if (one_in(make, 2))
+            norm->centre = CENTRE_MAXIMUM;
     } else if (one_in(make, 3)) {
         const int64_t sizes[RANK] = {dims[BATCH], dims[ROW], dims[COLUMN],
                                      size_up_to(make, one_in(make, 4) ? 700 : 20)};

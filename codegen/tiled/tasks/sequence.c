@@ -329,7 +329,8 @@ static void sequence_tile(tile_walk *walk) {
     for (int i = first_side; i < graph->counts[QUEUE_SIDE]; i++)
         graph->tasks[QUEUE_SIDE][i].transfer.needed_by = first_tile + count;
     if (ends)
-        join_streams(tiles, count, side, store_results(walk));
+        join_streams(tiles, count, side,
+                     walk->map->sweep > SWEEP_APPLY ? (stream){0} : store_results(walk));
 }
 
 // Steps through axes `last` down to `first` like an odometer. False once it has gone full circle.
@@ -392,6 +393,12 @@ static task *set_up(tile_walk *walk) {
 static void sweep_part(tile_walk *walk, const row_sweep *sweep) {
     task_graph *graph = walk->graph;
     set_up(walk)->setup.continues = walk->part.first[CHANNELS] > 0;
+    if (layer_has_matrix(&sweep->layer)) {
+        do
+            sequence_tile(walk);
+        while (next_tile(walk, DEPTH, DEPTH));
+        return;
+    }
     const region scaling =
         walk->map->shared_scaling
             ? walk->shared_scaling

@@ -37,9 +37,9 @@ static void make_sweep(const layer_mapping *map, int kind, row_sweep *sweep) {
         take_integers(layer, own->input, 1);
     // The largest integer gives the largest value, if all channels are scaled alike and upwards.
     const channel_scaling *first = layer->fixed.channels;
-    const bool rises = layer->fixed.channel_count == 1 && layer->side_op == SIDE_NONE &&
-                       layer->fixed.sum_weight > 0 && first->multiplier > 0 &&
-                       first->negative_multiplier > 0;
+    const bool rises = layer_has_sum_weight(layer) && layer->fixed.channel_count == 1 &&
+                       layer->side_op == SIDE_NONE && layer->fixed.sum_weight > 0 &&
+                       first->multiplier > 0 && first->negative_multiplier > 0;
     sweep->folds = view_channels(&layer->input) > map->core->input_lanes &&
                    view_channel_stride(&layer->input) != 0 &&
                    (kind == SWEEP_SUM || (kind == SWEEP_MAXIMUM && rises) ||
@@ -64,6 +64,8 @@ int list_sweeps(const layer_mapping *map, row_sweep sweeps[MOST_SWEEPS]) {
 
 tiling sweep_tiling(const row_sweep *sweep, const layer_mapping *map, const tiling *plan) {
     const core_config *core = map->core;
+    if (layer_has_matrix(&sweep->layer))
+        return *plan;
     const int64_t room = core->activation_elements / 2 / (plan->size[ROWS] * plan->size[COLUMNS]);
     const int64_t length =
         sweep->reads_input ? plan->size[layer_has_matrix(map->layer) ? DEPTH : CHANNELS]
@@ -103,9 +105,16 @@ sweep_costs costs_of_sweeps(const layer_mapping *map, const tiling *plan) {
         const int64_t length = sweep->map.extent[CHANNELS];
         const double parts = (double)length / (double)own.size[CHANNELS];
         costs.engine +=
-            parts * tile_cycles(&sweep->map, &loops, pixels) +
+            parts * (double)tiles_along(&sweep->map, &own, DEPTH) *
+                tile_cycles(&sweep->map, &loops, pixels) +
             (double)divide_up(length, own.size[CHANNELS]) * (pause + sweep_latency(&sweep->map));
-        if (sweep->reads_input && pixels * length <= map->core->activation_elements)
+        if (sweep->layer.side_op != SIDE_NONE) {
+            const strided_copy mask =
+                tile_stream(&sweep->map, &sweep->layer.side, &part, sweep->layer.side.offset);
+            costs.reads += parts * read_cycles(map->on, &mask);
+        }
+        if (sweep->reads_input &&
+            pixels * sweep->map.input_size[CHANNELS] <= map->core->activation_elements)
             continue;
         const input_box box = largest_input(&sweep->map, &own, false);
         const strided_copy input =

@@ -49,7 +49,8 @@ static void finish_position(const destination *to, const sum_block *block, int64
     layer_extent seen = *extent;
     for (int64_t c = 0; c < block->channel_count; c++) {
         const double side = to->side ? to->side[side_start + c * side_stride] : 0;
-        const double sum = row ? normalize_real(sums[c], side, row) : sums[c];
+        const double sum =
+            row ? normalize_real(layer->norm.sum_gain * sums[c], side, row) : sums[c];
         double y = channels[c].gain * sum + channels[c].bias;
         if (!(fabs(y) <= seen.peak))
             seen.peak = isnan(y) ? INFINITY : fabs(y);

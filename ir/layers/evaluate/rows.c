@@ -1,8 +1,10 @@
 #include "ir/layers/evaluate/rows.h"
 
 #include "ir/layers/evaluate/parallel.h"
+#include "ir/layers/evaluate/sums.h"
 
 #include <math.h>
+#include <pthread.h>
 
 // What a mask leaves of a sum, and of its distance from the row's maximum.
 static const double DROPPED_SUM = -1e30, DROPPED_DISTANCE = -1e4;
@@ -12,6 +14,7 @@ typedef struct {
     float *const *real;
     int16_t *const *fixed;
     void *rows;
+    pthread_mutex_t *lock; // for a product, whose rows come in blocks
 } row_job;
 
 // One row of a view, in whichever buffers the job has.
@@ -67,7 +70,8 @@ static void measure_real_row(const void *context, int64_t position, void *scratc
     const layer_norm *norm = &job->layer->norm;
     const row_sources row = sources_of(job, position);
     double centre = norm->centre == CENTRE_MAXIMUM ? -INFINITY : 0, total = norm->epsilon;
-    for (int64_t c = 0; norm->centre != CENTRE_NONE && c < row.input.count; c++) {
+    for (int64_t c = 0;
+         norm->centre != CENTRE_NONE && !layer_has_matrix(job->layer) && c < row.input.count; c++) {
         const double value = masked(real_at(&row.input, c), real_at(&row.mask, c));
         centre = norm->centre == CENTRE_MEAN ? centre + value / (double)row.input.count
                                              : fmax(centre, value);
@@ -123,7 +127,9 @@ static void measure_fixed_row(const void *context, int64_t position, void *scrat
     const ir_layer *layer = job->layer;
     const norm_scaling *norm = &layer->fixed.norm;
     const row_sources row = sources_of(job, position);
-    const int32_t centre = layer->norm.centre != CENTRE_NONE ? fixed_centre(layer, &row) : 0;
+    const int32_t centre = layer->norm.centre == CENTRE_NONE ? 0
+                           : layer_has_matrix(layer)         ? INT32_MIN
+                                                             : fixed_centre(layer, &row);
     row_numbers numbers = {.factor = norm->gain, .shift = norm->shift};
     if (layer->norm.divisor != DIVISOR_NONE)
         numbers = norm_inverse(fixed_divisor(layer, &row, centre),
@@ -132,12 +138,48 @@ static void measure_fixed_row(const void *context, int64_t position, void *scrat
     ((row_numbers *)job->rows)[position] = numbers;
 }
 
+static void raise_peaks(const void *context, const sum_block *block) {
+    const row_job *job = context;
+    const ir_layer *layer = job->layer;
+    const layer_fixed *fixed = &layer->fixed;
+    const double *sum = block->sums;
+    for (int64_t p = 0; p < block->position_count; p++) {
+        const int64_t index = block->positions[p].index;
+        const row_sources row = sources_of(job, index);
+        double peak = -INFINITY;
+        for (int64_t c = block->first_channel; c < block->first_channel + block->channel_count;
+             c++, sum++)
+            peak = fmax(peak,
+                        job->real
+                            ? masked(layer->norm.sum_gain * *sum, real_at(&row.mask, c))
+                            : norm_value((int64_t)*sum,
+                                         &fixed->channels[fixed->channel_count == 1 ? 0 : c],
+                                         &fixed->scaling, layer->side_op, fixed_at(&row.mask, c)));
+        pthread_mutex_lock(job->lock);
+        if (job->real) {
+            real_row *own = (real_row *)job->rows + index;
+            own->centre = fmax(own->centre, peak);
+        } else {
+            row_numbers *own = (row_numbers *)job->rows + index;
+            own->centre = (int32_t)fmax(own->centre, peak);
+        }
+        pthread_mutex_unlock(job->lock);
+    }
+}
+
 static const void *measure_rows(arena *pool, row_job job, parallel_task *measure,
                                 size_t row_bytes) {
     const layer_view *output = &job.layer->output;
     const int64_t rows = view_elements(output) / view_channels(output);
     job.rows = arena_alloc(pool, (size_t)rows, row_bytes);
     parallel_run(measure, &job, rows, 16 * (double)view_elements(&job.layer->input), 0);
+    if (layer_has_matrix(job.layer) && job.layer->norm.centre == CENTRE_MAXIMUM) {
+        pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        job.lock = &lock;
+        sum_layer(&(layer_operands){.layer = job.layer, .fixed = job.fixed, .real = job.real},
+                  raise_peaks, &job);
+        pthread_mutex_destroy(&lock);
+    }
     return job.rows;
 }
 
