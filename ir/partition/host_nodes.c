@@ -120,6 +120,29 @@ static const char *type_refusal(const placing *state, const rt_node *node,
                : "it works on integers, which stay exact on the host";
 }
 
+// The host adds two embeddings sooner than it converts the second one for the core. A constant that
+// is added next, such as the positions' embedding, joins that sum.
+static void keep_embedding_sums(placing *state) {
+    const rt_graph *graph = &state->graph;
+    int *looked_up =
+        ARENA_NEW(state->pool, int, graph->value_count); // how many a value is the sum of
+    for (int n = 0; n < graph->node_count; n++) {
+        const rt_node *node = &graph->nodes[n];
+        if (node->op == RT_OP_GATHER && state->host_reasons[n] &&
+            graph_is_constant(graph, node->inputs[0]))
+            looked_up[node->outputs[0]] = 1;
+        if (!is_binary(node, RT_BINARY_ADD))
+            continue;
+        const int a = node->inputs[0], b = node->inputs[1];
+        if (looked_up[a] + looked_up[b] < 2 || !(looked_up[a] || graph_is_constant(graph, a)) ||
+            !(looked_up[b] || graph_is_constant(graph, b)))
+            continue;
+        looked_up[node->outputs[0]] = 2;
+        if (!state->host_reasons[n])
+            state->host_reasons[n] = "it adds up embeddings, which costs less than converting each";
+    }
+}
+
 void find_host_nodes(placing *state) {
     const rt_graph *graph = &state->graph;
     find_row_sources(state);
@@ -131,6 +154,7 @@ void find_host_nodes(placing *state) {
         state->host_reasons[n] = chosen ? chosen : refusal;
     }
     keep_wide_values_in_float(state);
+    keep_embedding_sums(state);
     if (state->options->on_streaming_core)
         leave_scaling_to_ports(state);
     const given_numbers *ends = find_dequantized(state);

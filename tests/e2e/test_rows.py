@@ -257,6 +257,19 @@ def test_a_product_of_few_terms_gives_the_exponentials_itself(tmp_path, target):
     assert any(re.match("matmul .* less maximum", line) for line in layers_of(case, target))
 
 
+def test_the_host_adds_the_embeddings_that_it_looks_up(tmp_path):
+    g = Graph()
+    ids = g.input(1, 12, name="ids", dtype=np.int64)
+    x = g.Add(
+        g.Add(g.Gather(noise(20, 64), ids), g.Gather(noise(20, 64, seed=1), ids)), noise(12, 64)
+    )
+    y = g.Add(attention(g, g.LayerNormalization(x, noise(64))), 1.0, name="later")
+    case = Case(tmp_path, g.model(y), {"ids": np.arange(12)[None]})
+    case.check(host_ops={"Gather", "Add"}, simulate=False)
+    on_host = [node["op"] for node in case.report()["nodes"] if node["placement"] == "host"]
+    assert sorted(on_host) == ["Add", "Add", "Gather", "Gather"]
+
+
 def used_target(folder):
     path = folder / "used.yaml"
     path.write_text(TINY.read_text().replace("units: all", "units: used"))
