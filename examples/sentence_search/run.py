@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 import flow
 
@@ -34,7 +34,7 @@ CALIBRATION = [
 ]
 
 
-def encode(tokenizer: Tokenizer, sentences: list[str], batch: int) -> dict[str, np.ndarray]:
+def encode(tokenizer: CompiledTokenizer, sentences: list[str], batch: int) -> dict[str, np.ndarray]:
     """The model's inputs, as a stack of samples of `batch` sentences each."""
     tokens = np.full((len(sentences), TOKENS), PADDING, np.int64)
     for row, sentence in zip(tokens, sentences, strict=True):
@@ -57,7 +57,7 @@ def saved(flag: str, inputs: dict[str, np.ndarray], folder: Path) -> list[str]:
 def main() -> None:
     folder, flags = flow.arguments()
     model = hf_hub_download(MODEL, "onnx/model.onnx")
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
 
     # One run takes all the sentences, so the core loads each weight once.
     batch, package = 1 + len(ANSWERS), folder / "package"
