@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "frontend/frontend.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
@@ -190,6 +191,7 @@ static bool copy_from_file(array_reader *reader, diag *log, int64_t first, int64
 }
 
 static bool copy_elements(const rt_tensor *from, int64_t first, int64_t count, void *elements) {
+    assert(from->data);
     size_t size = rt_type_bytes(from->type);
     memcpy(elements, (char *)from->data + (size_t)first * size, (size_t)count * size);
     return true;
