@@ -108,6 +108,8 @@ def test_only_the_layers_lose_their_figures(tmp_path):
     expected = evaluate(case, *flags)
     for layer in expected["layers"]:
         layer.update(dict.fromkeys(LAYER_FIGURES))
+        for key in ("signal_energy", "noise_energy", "own_signal_energy", "own_noise_energy"):
+            del layer[key]
     expected["outputs"][0]["clipped_share"] = None
     expected["worst_layers"] = []
     forget_reals(case)
