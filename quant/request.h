@@ -52,6 +52,7 @@ typedef struct {
     const sample_source *samples; // NULL: seeded noise, unless the model gives all its scales
     const node_repair *repairs;   // one for each of the model's origins, or NULL
     bool settles_ties;            // the core has the tie_rule of ir/layers/layer.h
+    bool prefers_shifts;          // a multiplier costs area unless it is a power of two
     quantize_options options;
 } quantize_request;
 

@@ -284,6 +284,9 @@ static void settle(quantizer *q, int index, buffer_needs *all) {
           q->bits);
     if (q->buffers[index].whole_numbers && !forced && q->bits == 16 && buffer->scale < 1)
         buffer->scale = 1 / floor(1 / buffer->scale); // so that masks and pixels are exact
+    else if (q->request->prefers_shifts && q->buffers[index].from_host && !forced && q->bits == 16)
+        buffer->scale =
+            exp2(ceil(log2(buffer->scale))); // as a fixed-point model's other scales are
 }
 
 static void quantize_constant(const quantizer *q, layer_buffer *buffer) {

@@ -96,12 +96,16 @@ static bool converts_for_a_layer(const node_placement *placements, const rt_node
     return placements[node->origins[0]].kind == PLACEMENT_ACCELERATOR;
 }
 
-static bool has_one_threshold(const rt_graph *graph, const port_chain *chain) {
-    for (int i = 0; i < chain->count; i++)
-        if (chain->nodes[i]->op == RT_OP_THRESHOLD &&
-            rt_elements(graph_tensor(graph, chain->nodes[i]->inputs[1])) == 1)
-            return true;
-    return false;
+// The two values are then the ends of the buffer's range, which a later quantizer's need not be.
+static bool gives_two_values(const rt_graph *graph, const port_chain *chain) {
+    bool two = false;
+    for (int i = 0; i < chain->count; i++) {
+        const rt_node *node = chain->nodes[i];
+        if (node->op == RT_OP_THRESHOLD || node->op == RT_OP_QUANTIZE)
+            two = node->op == RT_OP_THRESHOLD &&
+                  rt_elements(graph_tensor(graph, node->inputs[1])) == 1;
+    }
+    return two;
 }
 
 // Yields, by node, whether it is part of one of a streaming core's ports.
@@ -120,8 +124,9 @@ static const bool *fold_into_ports(const placing *state, const segment_ports *po
             find_port_chain(state->pool, &state->graph, state->uses, value, is_input);
         for (int n = 0; chain.port != RT_NO_VALUE && n < chain.count; n++)
             folded[chain.nodes[n] - state->graph.nodes] = true;
-        program->buffers[transfer->device.buffer].is_two_valued |=
-            is_input && has_one_threshold(&state->graph, &chain);
+        layer_buffer *buffer = &program->buffers[transfer->device.buffer];
+        buffer->is_two_valued |= is_input && view_elements(&transfer->device) == buffer->elements &&
+                                 gives_two_values(&state->graph, &chain);
     }
     return folded;
 }

@@ -1,4 +1,4 @@
-"""cocotbext-axi's sources and sinks round a streaming core, which test_stream_ports.py runs in Icarus.
+"""cocotbext-axi's sources and sinks round a streaming core, for test_stream_ports.py.
 
 It sends the frames $CASE/s_axis_N.npy, and writes what comes back to $CASE/m_axis_N.npy.
 """

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def with_samples(folder, model, count=3):
 def perceptron(sizes=(12, 16, 8, 3), zero_share=0.3):
     g = Graph(13)
     x = quant(g, g.input(1, sizes[0]), 0.125, 5)
-    for number, shape in enumerate(zip(sizes, sizes[1:], strict=False)):
+    for number, shape in enumerate(pairwise(sizes)):
         if number:
             x = quant(g, g.Relu(x), 0.25, 4, signed=0)
         weights = g.random.normal(0, 0.4, shape) * (g.random.random(shape) > zero_share)

@@ -99,7 +99,7 @@ static int find_releases(const loop *loops, stream_access *access) {
 
 bool access_plan(arena *pool, const loop_nest *nest, const stream_operand *operand,
                  int64_t elements, stream_access *result) {
-    loop loops[MOST_AXES + 1];
+    loop loops[MOST_AXES + 1] = {0};
     *result = (stream_access){.part_lanes = find_part_lanes(nest, operand, elements),
                               .levels = find_loops(nest, operand, loops)};
     result->sample_parts = elements / result->part_lanes;

@@ -91,7 +91,7 @@ static bool find_stream(builder *work, int buffer, const char *reader) {
         turns += owners[i] != owners[i - 1];
     merge.owners = arena_copy(work->pool, owners, (size_t)merge.owner_count, sizeof(int));
     arena_release(&scratch);
-    if (!orderly || covered != elements || turns > MOST_TURNS)
+    if (merge.operand_count == 0 || !orderly || covered != elements || turns > MOST_TURNS)
         return refuse(work, reader, "the parts of its input do not make one orderly stream");
     if (merge.operand_count > 1)
         add_stage(work, merge);

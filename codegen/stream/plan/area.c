@@ -22,7 +22,7 @@ static const family_costs families[FAMILY_COUNT] = {
     [FAMILY_XC7] = {6, 0.36, 2.0, 64, 4.0 / 3, 512, 36, 0.5, {25, 18}, 0.15},
     [FAMILY_XCUP] = {6, 0.36, 2.0, 64, 8.0 / 7, 512, 36, 0.5, {27, 18}, 0.15},
     [FAMILY_ECP5] = {4, 0.9, 3.0, 16, 1.5, 512, 36, 1, {18, 18}, 0.3},
-    [FAMILY_ICE40] = {4, 0.8, 2.6, 0, 0, 256, 16, 1, {16, 16}, 0.6},
+    [FAMILY_ICE40] = {4, 0.8, 1.6, 0, 0, 256, 16, 1, {16, 16}, 0.6},
 };
 
 typedef struct {
@@ -127,7 +127,7 @@ static void add_counter(tally *sum, int64_t count) {
     if (count > 1)
         add_logic(sum,
                   sum->costs->lut_inputs == 6 ? 3 + 0.3 * halvings(count)
-                                              : 3 + 1.4 * halvings(count),
+                                              : 2 + 1.2 * halvings(count),
                   1 + halvings(count));
 }
 
@@ -287,7 +287,7 @@ static int add_arithmetic(tally *sum, const stream_stage *stage, const stream_fo
     luts += chain->ties_to < 0 ? 0 : 1 + chain->shift / (sum->costs->lut_inputs - 1);
     add_logic(sum, lanes * luts,
               lanes * __builtin_popcount(stage->cuts) *
-                  (bits[NUMBER_OFFSET] + changes * constant_bits / 2));
+                  (bits[NUMBER_OFFSET] + 0.5 * changes * constant_bits));
     if (chain->has_table) {
         add_rom(sum, chain->entry_count,
                 stage->format.bits + chain->table_shift - 6 + chain->rise_bits, lanes);
@@ -304,7 +304,10 @@ static void add_scale(tally *sum, const stream_stage *stage, const stream_foldin
     if (stage->scaling->form == BY_LOOKUP) {
         add_rom(sum, stage->scaling->entry_count, stage->format.bits, lanes);
     } else if (stage->scaling->form == BY_THRESHOLDS) {
-        const double each = folding->period > 1 || sum->costs->lut_inputs == 4 ? 1.1 : 0.55;
+        // An iCE40 compares in its carry chain alone.
+        const double each = sum->prices->family == FAMILY_ICE40                  ? 0.1
+                            : folding->period > 1 || sum->costs->lut_inputs == 4 ? 1.1
+                                                                                 : 0.55;
         add_logic(sum, lanes * (top * (each * in_bits + 1) + stage->format.bits), 0);
         constant_bits = stage->channels > 1 ? stage->format.top * in_bits : 0;
     } else {
@@ -331,7 +334,7 @@ resources datapath_area(const stream_prices *prices, const stream_stage *stage,
                       (20 + (double)width * mux_luts(sum.costs, stage->operand_count)),
                   8);
     } else if (stage->kind == STAGE_OUTPUT) {
-        const memory_choice queue = without_blocks(prices, max64(stage->queue, 4), width);
+        const memory_choice queue = without_blocks(prices, stage->queue ? stage->queue : 4, width);
         add_resources(&sum.used, &queue.used, 1);
         add_logic(&sum, 12, 12);
         sum.bits += stage->queue * width;
@@ -354,7 +357,7 @@ resources buffer_area(const stream_prices *prices, const stream_operand *operand
     add_resources(&sum.used, &memory.used, taps);
     sum.bits = operand->depth * width * access->tap_count;
     add_logic(&sum, taps * (double)part_bits * mux_luts(sum.costs, word.parts),
-              (double)(width - width / word.beats));
+              (double)width * (1 - 1 / (double)word.beats));
     add_logic(&sum, taps * place_bits * (is_power_of_two(word.parts) ? 1 : 2.5), taps * place_bits);
     add_logic(&sum, (2 + operand->padded) * count_bits * choice + 2,
               (2 + operand->padded) * count_bits);

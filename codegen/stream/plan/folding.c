@@ -40,7 +40,7 @@ typedef struct {
 } search;
 
 static int64_t common_multiple(int64_t a, int64_t b) {
-    return a / gcd64(a, b) * b;
+    return a / max64(gcd64(a, b), 1) * b;
 }
 
 static bool moves_operand(const stream_operand *operand, int axis) {

@@ -130,7 +130,7 @@ static bool run_batches(campaign *all) {
     int64_t integers = 0;
     for (int i = 0; i < all->layout.stream_count; i++)
         integers += all->layout.streams[i].wire->beats * all->layout.streams[i].wire->lanes;
-    const int64_t batch = clamp64(BATCH_INTEGERS / integers, 1, MOST_IN_BATCH);
+    const int64_t batch = clamp64(BATCH_INTEGERS / max64(integers, 1), 1, MOST_IN_BATCH);
     const double started_at = wall_seconds();
     bool ok = true;
     for (int64_t first = 0; ok && first < count; first += batch) {

@@ -1,9 +1,11 @@
 // Counts steps from 0 to COUNT - 1, round and round. next_o is what the count will be after this
-// clock: as a memory's address, it has the word ready when the count gets there.
+// clock: as a memory's address, it has the word ready when the count gets there. Without AHEAD it is
+// the count itself, straight from its register.
 `include "o2r_checks.vh"
 
 module o2r_stream_counter #(
     parameter integer COUNT = 2,
+    parameter integer AHEAD = 1,
     parameter integer BITS  = COUNT > 1 ? $clog2(COUNT) : 1
 ) (
     input  wire            clk_i,
@@ -24,7 +26,8 @@ module o2r_stream_counter #(
             reg [BITS-1:0] count_q;
             reg last_q;
             assign last_o = last_q;
-            assign next_o = clear_i || step_i && last_q ? {BITS{1'b0}} : step_i ? count_q + 1'b1 : count_q;
+            assign next_o = AHEAD == 0 ? count_q :
+                clear_i || step_i && last_q ? {BITS{1'b0}} : step_i ? count_q + 1'b1 : count_q;
             always @(posedge clk_i) begin
                 if (step_i) count_q <= count_q + 1'b1;
                 if (step_i) last_q <= count_q == BEFORE_LAST[BITS-1:0];
