@@ -18,6 +18,10 @@ def read_strictly(package):
     assert slang_findings(rtl, "--top", top) == ""
     flags = ["-g2005", "-tnull", "-s", top, "-f", "files.f"]
     assert execute(tool("iverilog"), *flags, cwd=rtl).stderr == ""
+    # Yosys only warns of a name that it cannot find, and then builds other hardware.
+    files = " ".join((rtl / "files.f").read_text().split())
+    script = f"read_verilog -defer {files}; hierarchy -check -top {top}"
+    assert execute(tool("yosys"), "-q", "-p", script, cwd=rtl).stderr == ""
 
 
 def check_rtl(case, interval=None, stall_seed=1):

@@ -94,6 +94,8 @@ def test_signs_are_counted_and_bytes_share_dsps(tmp_path):
     assert all("by sign, 1-bit weights on 1 bits" in stage for stage in sums[:2])
     assert "two to a DSP" in sums[2]
     assert_identical(case.run_integer(), evaluate(case))
+    lint(case.package)
+    read_strictly(case.package)
     check_rtl(case, interval=16)
 
 

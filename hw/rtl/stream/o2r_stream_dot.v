@@ -49,7 +49,7 @@ module o2r_stream_dot #(
     wire [LANES*LEAVES*LEAF_BITS-1:0] leaves;
     genvar lane, t;
     generate
-        for (lane = 0; lane < LANES; lane = lane + 1) begin : lanes
+        for (lane = 0; lane < (STYLE == 2 ? 0 : LANES); lane = lane + 1) begin : lanes
             wire [TERMS*DATA_BITS-1:0] xs = data[lane/OUTPUTS*TERMS*DATA_BITS+:TERMS*DATA_BITS];
             wire [TERMS*WEIGHT_BITS-1:0] ws = weights[lane*TERMS*WEIGHT_BITS+:TERMS*WEIGHT_BITS];
             wire [LEAVES*LEAF_BITS-1:0] row;
@@ -67,7 +67,7 @@ module o2r_stream_dot #(
                     assign leaf = {agree[0] & agree[1] | agree[2] & (agree[0] | agree[1]), ^agree};
                 end else if (STYLE == 3) begin : signs
                     assign leaf = xs[t*DATA_BITS+:DATA_BITS] ~^ {DATA_BITS{ws[t]}};
-                end else if (STYLE != 2) begin : single
+                end else begin : single
                     localparam [TERM_BITS-1:0] HALF = 1 << TERM_BITS - 1;
                     wire [TERM_BITS-1:0] product;
                     o2r_stream_product #(
@@ -75,22 +75,24 @@ module o2r_stream_dot #(
                     ) multiplier (
                         .a_i({1'b0, xs[t*DATA_BITS+:DATA_BITS]}), .b_i(ws[t*WEIGHT_BITS+:WEIGHT_BITS]), .product_o(product));
                     assign leaf = product ^ HALF;
-                end else if (lane % 2 == 0) begin : low_of_pair
-                    // With half its range added, the low product never borrows from the high one.
-                    wire signed [WEIGHT_BITS-1:0] low = ws[t*WEIGHT_BITS+:WEIGHT_BITS];
-                    wire signed [WEIGHT_BITS-1:0] high = lanes[lane+1].ws[t*WEIGHT_BITS+:WEIGHT_BITS];
-                    wire [33:0] both;
-                    wire unused = |both[33:32];
-                    o2r_dsp #(
-                        .A_BITS(WEIGHT_BITS + 17), .D_BITS(WEIGHT_BITS), .B_BITS(DATA_BITS + 1), .P_BITS(34)
-                    ) multiplier (
-                        .clk_i(clk_i), .a_i({high[WEIGHT_BITS-1], high, 16'd0}), .d_i(low),
-                        .b_i({1'b0, xs[t*DATA_BITS+:DATA_BITS]}), .c_i(34'h8000_8000), .p_o(both));
-                    assign leaf = both[15:0];
-                end else begin : high_of_pair
-                    wire unused = |xs;
-                    assign leaf = lanes[lane-1].terms[t].low_of_pair.both[31:16];
                 end
+            end
+        end
+
+        // With half its range added, the low product never borrows from the high one.
+        for (lane = 0; lane < (STYLE == 2 ? LANES : 0); lane = lane + 2) begin : pairs
+            for (t = 0; t < TERMS; t = t + 1) begin : terms
+                wire [WEIGHT_BITS-1:0] low = weights[(lane*TERMS+t)*WEIGHT_BITS+:WEIGHT_BITS];
+                wire [WEIGHT_BITS-1:0] high = weights[((lane+1)*TERMS+t)*WEIGHT_BITS+:WEIGHT_BITS];
+                wire [33:0] both;
+                wire unused_top = |both[33:32];
+                o2r_dsp #(
+                    .A_BITS(WEIGHT_BITS + 17), .D_BITS(WEIGHT_BITS), .B_BITS(DATA_BITS + 1), .P_BITS(34)
+                ) multiplier (
+                    .clk_i(clk_i), .a_i({high[WEIGHT_BITS-1], high, 16'd0}), .d_i(low),
+                    .b_i({1'b0, data[(lane/OUTPUTS*TERMS+t)*DATA_BITS+:DATA_BITS]}), .c_i(34'h8000_8000), .p_o(both));
+                assign leaves[(lane*TERMS+t)*16+:16] = both[15:0];
+                assign leaves[((lane+1)*TERMS+t)*16+:16] = both[31:16];
             end
         end
     endgenerate
