@@ -65,8 +65,10 @@ def test_the_judge_notices_a_small_error_in_most_graphs():
         outputs = [reference.values[value.name].copy() for value in model.graph.output]
         assert list(reference.faults(outputs, INT16)) == []
         outputs[0].flat[0] += np.abs(outputs[0]).max() / 100 if outputs[0].dtype.kind == "f" else 1
-        noticed.append(any(reference.faults(outputs, INT16)))
-    assert np.mean(noticed) > 0.85
+        # A recurrent layer is as deep as it is long.
+        if not any(node.op_type in GATES for node in model.graph.node):
+            noticed.append(any(reference.faults(outputs, INT16)))
+    assert np.mean(noticed) > 0.9
 
 
 def test_the_judge_allows_for_cancellation_and_no_more():
