@@ -1,4 +1,5 @@
 // Shape rules and kernels, on the table of cases and on seeded variations of it.
+#include "base/guard.h"
 #include "base/numbers.h"
 #include "ir/graph/host_context.h"
 #include "runtime/kernels/dispatch.h"
@@ -199,7 +200,7 @@ static void check_partial_inference(uint64_t *seed, trial run, const rt_tensor *
 
 static void *allocate_little(void *state, size_t bytes) {
     (void)state;
-    return bytes <= HEAP_BYTES ? malloc(bytes) : NULL;
+    return bytes <= HEAP_BYTES ? guard_allocate(bytes, false) : NULL;
 }
 
 // Under the sanitizers this also shows that no variation reaches undefined behaviour.

@@ -147,7 +147,8 @@ module o2r_weight_buffer #(
             for (s = r * ROW_SLICES; s < (r + 1) * ROW_SLICES; s = s + 1) begin : part
                 localparam integer TURN = r % WRITE_LANES;
                 wire [WRITE_LANES-1:0] lanes = write_lanes_q << TURN | write_lanes_q >> (WRITE_LANES - TURN);
-                wire [BUS_BITS-1:0] stored, data = stored >> (TURN * WIDTH) | stored << (BUS_BITS - TURN * WIDTH);
+                wire [BUS_BITS-1:0] stored;
+                wire [BUS_BITS-1:0] data = stored >> (TURN * WIDTH) | stored << (BUS_BITS - TURN * WIDTH);
                 o2r_ram #(
                     .WIDTH(BUS_BITS),
                     .DEPTH(WORDS),
