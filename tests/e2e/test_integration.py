@@ -195,7 +195,7 @@ def test_clock_constraints(package_for):
     assert actions == [["create_clock", "-name", "aclk", "-period", "6.667", "aclk"]]
     (constraints,) = (package_for("ecp5-85f") / "integration").iterdir()
     assert constraints.name == "clock.lpf"
-    assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 65 MHZ;']
+    assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 85 MHZ;']
 
 
 @pytest.mark.parametrize(("target", "zynq", "clock_mhz"), ZYNQ_BOARDS)

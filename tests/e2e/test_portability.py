@@ -19,7 +19,8 @@ STRICT = "CFLAGS=-O1 -std=c11 -pedantic -Wall -Wextra -Werror"
 @pytest.fixture
 def driver(tmp_path):
     case = Case(tmp_path / "case", detector(), scene(150))
-    case.compile()
+    (softmax,) = (node.name for node in case.model.graph.node if node.op_type == "Softmax")
+    case.compile("--host", softmax)  # so that the results depend on libm
     copy = shutil.copytree(case.package / "driver", tmp_path / "some where")
     shutil.rmtree(case.folder)
     return copy

@@ -41,8 +41,13 @@ def layers_of(case, target=WIDE):
 )
 def test_softmax_on_any_axis_and_length(tmp_path, op, shape, axis, target):
     g = Graph()
-    y = g.node(op, g.Mul(g.input(*shape), 2.0), axis=axis)
-    Case(tmp_path, g.model(y)).check(target=target)
+    case = Case(tmp_path, g.model(g.node(op, g.Mul(g.input(*shape), 2.0), axis=axis)))
+    if op == "Softmax" and shape[axis] > 1000:
+        # Probabilities keep room to reach 1, so a long row's are small beside their step.
+        case.check(target=target, floor_db=50)
+        assert abs(case.run_integer()[0] - case.run_onnxruntime()[0]).max() < 2**-14
+    else:
+        case.check(target=target)
 
 
 def test_flat_samples_do_not_limit_how_sharp_a_row_may_be(tmp_path):

@@ -69,7 +69,12 @@ def test_a_stall_seed_decides_the_cycles_whatever_the_jobs(net):
     ("source", "old", "new", "says"),
     [
         # Only the second layer adds a second operand.
-        ("requantizer", "side_q4 * side_multiplier_i", "0", "first in layer 1 'block': element ["),
+        (
+            "requantizer",
+            ".other_i  (side_q3)",
+            ".other_i  (17'd0)",
+            "first in layer 1 'block': element [",
+        ),
         ("writer", "m_axi_wlast  <= staged_last", "m_axi_wlast <= 1'b0", "WLAST"),
         (
             "writer",

@@ -49,7 +49,8 @@ static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
     int beat = core_beat_elements(core);
     int burst_record = format->fields[TRANSFER_PLACE].bits + 2 * log2_of(beat) +
                        log2_of(core->burst_beats / core->ports);
-    int read_tag = queues + 3 + 4; // the queues, the three loads, and flags
+    // The queues, the three loads, the buffer that a load fills, and two flags.
+    int read_tag = queues + 3 + format->fields[TRANSFER_TARGET].bits + 2;
     ram_group stream = element_ram(core, 2, beat, core->stream_elements);
     stream.count *= 1 + has(core, UNIT_SIDE);
     ram_group activations = element_ram(core, taps_of(core) == 3 ? 4 : 2,

@@ -1,5 +1,7 @@
 // For each lane, START plus the sum of FOLD consecutive numbers, which may wrap; or their maximum. The
 // result is in a register, a clock after the last of them. CUT puts a register before it too.
+`include "o2r_checks.vh"
+
 module o2r_stream_accumulator #(
     parameter integer      LANES   = 1,
     parameter integer      BITS    = 8,
@@ -15,6 +17,8 @@ module o2r_stream_accumulator #(
     output reg                   valid_o,
     output reg  [LANES*BITS-1:0] data_o
 );
+    `O2R_REQUIRE(LANES >= 1 && BITS >= 1 && FOLD >= 1, LANES_BITS_and_FOLD_must_be_positive)
+
     wire valid, last;
     wire [LANES*BITS-1:0] terms;
     wire [(FOLD > 1 ? $clog2(FOLD) : 1)-1:0] unused;

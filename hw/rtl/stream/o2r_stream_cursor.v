@@ -1,6 +1,8 @@
 // A number that follows nested loops. At each step it grows by the jump of the loop that advances, and
 // in any clock by EXTRA as well. JUMPS has 32 bits for each loop, innermost first, and then the jump to
 // the next sample. level_i has one bit set.
+`include "o2r_checks.vh"
+
 module o2r_stream_cursor #(
     parameter integer                BITS   = 8,
     parameter integer                LEVELS = 0,
@@ -15,6 +17,8 @@ module o2r_stream_cursor #(
     input  wire            extra_i,
     output reg  [BITS-1:0] value_o
 );
+    `O2R_REQUIRE(BITS >= 1 && LEVELS >= 0, BITS_must_be_positive_and_LEVELS_not_negative)
+
     // A choice among constants is cheaper than a second adder.
     reg [BITS-1:0] change;
     integer l;

@@ -1,5 +1,7 @@
 // The handshake of an input. A sample is BEATS beats, and starts no sooner than INTERVAL clocks after
 // the one before: a faster source would gain nothing, and its samples would only wait inside.
+`include "o2r_checks.vh"
+
 module o2r_stream_input #(
     parameter integer BEATS    = 1,
     parameter integer INTERVAL = 1
@@ -11,6 +13,8 @@ module o2r_stream_input #(
     input  wire room_i,
     output wire valid_o
 );
+    `O2R_REQUIRE(BEATS >= 1 && INTERVAL >= 1, BEATS_and_INTERVAL_must_be_positive)
+
     assign valid_o = tvalid_i && tready_o;
 
     generate

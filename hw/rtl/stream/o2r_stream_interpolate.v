@@ -1,5 +1,7 @@
 // One lane of a table's second half: (start + rise * fraction) >> SHIFT, which may wrap on the way. The
 // start and the rise come from a memory, a clock after fraction_i. CUT puts a register after the product.
+`include "o2r_checks.vh"
+
 module o2r_stream_interpolate #(
     parameter integer FRACTION_BITS = 6,
     parameter integer RISE_BITS     = 8,
@@ -13,6 +15,8 @@ module o2r_stream_interpolate #(
     input  wire [    RISE_BITS-1:0] rise_i,
     output wire [         BITS-1:0] data_o
 );
+    `O2R_REQUIRE(FRACTION_BITS >= 1 && RISE_BITS >= 1, FRACTION_BITS_and_RISE_BITS_must_be_positive)
+
     reg [FRACTION_BITS-1:0] fraction_q;
     always @(posedge clk_i) fraction_q <= fraction_i;
 

@@ -1,6 +1,8 @@
 // Starts a stage's steps. Every FOLD-th step gives a result, and goes only when there is room for that
 // result in every buffer that it will reach; it then claims the room. So nothing stalls once started.
 // The operands come out of their buffers a clock after the step, with valid_o.
+`include "o2r_checks.vh"
+
 module o2r_stream_issue #(
     parameter integer FOLD = 1
 ) (
@@ -12,6 +14,8 @@ module o2r_stream_issue #(
     output wire claim_o,
     output reg  valid_o
 );
+    `O2R_REQUIRE(FOLD >= 1, FOLD_must_be_positive)
+
     wire last;
     wire [(FOLD > 1 ? $clog2(FOLD) : 1)-1:0] unused;
     o2r_stream_counter #(.COUNT(FOLD)) steps (

@@ -1,5 +1,7 @@
 // Joins streams into one by turns, as a Concat needs. Turn t takes LENGTHS[t] beats from source
 // SOURCES_BY_TURN[t]; both tables have 32 bits for each turn. It steps as o2r_stream_issue does.
+`include "o2r_checks.vh"
+
 module o2r_stream_merge #(
     parameter integer              WIDTH           = 8,
     parameter integer              SOURCES         = 2,
@@ -18,6 +20,8 @@ module o2r_stream_merge #(
     output reg                      valid_o,
     output wire [        WIDTH-1:0] data_o
 );
+    `O2R_REQUIRE(SOURCES >= 1 && TURNS >= 1 && LONGEST >= 1, SOURCES_TURNS_and_LONGEST_must_be_positive)
+
     localparam integer SOURCE_BITS = $clog2(SOURCES), BEAT_BITS = $clog2(LONGEST + 1);
 
     reg [SOURCE_BITS-1:0] source_q, read_q;

@@ -18,6 +18,8 @@ module o2r_stream_output #(
     output wire [WIDTH-1:0] tdata_o,
     output wire             tlast_o
 );
+    `O2R_REQUIRE(WIDTH >= 1 && BEATS >= 1, WIDTH_and_BEATS_must_be_positive)
+
     localparam integer BITS = $clog2(DEPTH);
 
     wire taken = tvalid_o && tready_i;

@@ -1,5 +1,7 @@
 // Delays a word and its valid bit by CYCLES clocks, which may be 0. Datapaths never stall, so this is
 // all that a pipeline register is.
+`include "o2r_checks.vh"
+
 module o2r_stream_pipe #(
     parameter integer WIDTH  = 1,
     parameter integer CYCLES = 1
@@ -11,6 +13,8 @@ module o2r_stream_pipe #(
     output wire             valid_o,
     output wire [WIDTH-1:0] data_o
 );
+    `O2R_REQUIRE(WIDTH >= 1 && CYCLES >= 0, WIDTH_must_be_positive_and_CYCLES_not_negative)
+
     o2r_delay #(.WIDTH(WIDTH), .CYCLES(CYCLES)) word (.clk_i(clk_i), .data_i(data_i), .data_o(data_o));
 
     generate

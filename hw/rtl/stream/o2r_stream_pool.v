@@ -1,6 +1,8 @@
 // For each lane, reduces TERMS unsigned numbers at each of FOLD steps to one: their sum, their maximum
 // or minimum, or the number of the term that holds it. Bit l of CUTS puts a register before level l of
 // the tree, and the next bit one before the accumulator, which takes a clock and is there if FOLD > 1.
+`include "o2r_checks.vh"
+
 module o2r_stream_pool #(
     parameter integer LANES     = 1,
     parameter integer TERMS     = 2,
@@ -18,6 +20,8 @@ module o2r_stream_pool #(
     output wire                             valid_o,
     output reg  [           LANES*BITS-1:0] data_o
 );
+    `O2R_REQUIRE(`O2R_WITHIN(EXTREME, -1, 1) && `O2R_WITHIN(INDEX, -1, 1), EXTREME_and_INDEX_must_be_from_minus_1_to_1)
+
     // All four searches are for the largest key: a value, with its index below it, each perhaps inverted.
     localparam integer KEY_BITS = INDEX != 0 ? DATA_BITS + BITS : DATA_BITS;
     localparam integer BEST_BITS = EXTREME != 0 ? KEY_BITS : BITS, MAXIMUM = EXTREME != 0 ? 1 : 0;

@@ -1,5 +1,7 @@
 // a_i times b_i, both signed, cut to BITS. IN_LOGIC spells it as a row for each bit of b_i, which keeps
 // synthesis from spending a DSP on it. It takes no clock.
+`include "o2r_checks.vh"
+
 module o2r_stream_product #(
     parameter integer A_BITS   = 8,
     parameter integer B_BITS   = 8,
@@ -10,6 +12,8 @@ module o2r_stream_product #(
     input  wire signed [B_BITS-1:0] b_i,
     output reg signed  [  BITS-1:0] product_o
 );
+    `O2R_REQUIRE(A_BITS >= 1 && B_BITS >= 1 && BITS >= 1, every_width_must_be_positive)
+
     // Operands are sign-extended or cut to the product's width.
     /* verilator lint_off WIDTH */
     wire unused = |a_i;

@@ -8,6 +8,8 @@
 //
 // Under SIDE 2, `other` is the multiplier. This is ir/layers/requantize.h with every width cut to what
 // one layer needs; most layers leave whole pieces as constants, which synthesis removes.
+`include "o2r_checks.vh"
+
 module o2r_stream_scale #(
     parameter integer IN_BITS         = 16,
     parameter integer GAIN_BITS       = 2,
@@ -44,6 +46,8 @@ module o2r_stream_scale #(
     input  wire [     VALUE_BITS-1:0] offset_i,
     output wire [           BITS-1:0] data_o
 );
+    `O2R_REQUIRE(`O2R_WITHIN(SIDE, 0, 4) && `O2R_WITHIN(TIES_TO, -1, 1), SIDE_must_be_from_0_to_4_and_TIES_TO_from_minus_1_to_1)
+
     localparam integer ADD = 1, MULTIPLY = 2, MAXIMUM = 3, MINIMUM = 4;
     localparam integer LATER_BITS = SIDE_BITS + 2 * MULTIPLIER_BITS + VALUE_BITS;
 

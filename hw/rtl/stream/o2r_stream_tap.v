@@ -1,5 +1,7 @@
 // One read port of a buffer, with its own copy of the words. A word has PARTS parts, and the port
 // walks over parts as o2r_stream_cursor would. A part shows on data_o in the clock after its step.
+`include "o2r_checks.vh"
+
 module o2r_stream_tap #(
     parameter integer                PART_BITS = 8,
     parameter integer                PARTS     = 1,
@@ -19,6 +21,8 @@ module o2r_stream_tap #(
     input  wire [           LEVELS:0] level_i,
     output wire [      PART_BITS-1:0] data_o
 );
+    `O2R_REQUIRE(`O2R_WITHIN(MEMORY, 0, 2) && DEPTH >= 1, MEMORY_must_be_from_0_to_2_and_DEPTH_positive)
+
     localparam integer WIDTH = PARTS * PART_BITS, LOW_BITS = $clog2(PARTS), BITS = SLOT_BITS + LOW_BITS;
     localparam integer UNUSED_PARTS = (1 << LOW_BITS) - PARTS;
 

@@ -1,6 +1,8 @@
 // One lane of a requantizer of few bits: how many of its thresholds the number has reached, or has not
 // reached if falls_i. Thresholds are in the order in which the result passes them as it grows. They are
 // a bit wider than the number, so that one can be out of reach. CUT puts a register before it.
+`include "o2r_checks.vh"
+
 module o2r_stream_thresholds #(
     parameter integer IN_BITS    = 8,
     parameter integer THRESHOLDS = 3,
@@ -13,6 +15,8 @@ module o2r_stream_thresholds #(
     input  wire                              falls_i,
     output reg  [                  BITS-1:0] data_o
 );
+    `O2R_REQUIRE(IN_BITS >= 1 && BITS >= 1, IN_BITS_and_BITS_must_be_positive)
+
     wire [IN_BITS-1:0] value;
     wire [THRESHOLDS*(IN_BITS+1)-1:0] thresholds;
     wire falls;

@@ -1,5 +1,7 @@
 // For each of LANES lanes, the sum or the maximum of TERMS unsigned numbers. A sum grows by a bit at
 // each level, up to OUT_BITS, where it wraps. Bit l of CUTS puts a register before level l.
+`include "o2r_checks.vh"
+
 module o2r_stream_tree #(
     parameter integer LANES    = 1,
     parameter integer TERMS    = 2,
@@ -15,6 +17,8 @@ module o2r_stream_tree #(
     output wire                        valid_o,
     output reg  [  LANES*OUT_BITS-1:0] data_o
 );
+    `O2R_REQUIRE(LANES >= 1 && TERMS >= 1, LANES_and_TERMS_must_be_positive)
+
     localparam integer LEVELS = $clog2(TERMS);
 
     function integer bits_after(input integer levels);

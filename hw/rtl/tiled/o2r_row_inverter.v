@@ -12,6 +12,8 @@ module o2r_row_inverter (
 
     output wire [`O2R_ROW_FACTOR_BITS-1:0] factor_o
 );
+    `O2R_REQUIRE(`O2R_ROW_FACTOR_BITS == 18, ROW_FACTOR_BITS_must_be_18)
+
     localparam integer SEGMENTS = 64, WITHIN_BITS = 11, ONE_BITS = 17;
 
     // The largest number that is at most 2^ONE_BITS times the curve at x = at / SEGMENTS.

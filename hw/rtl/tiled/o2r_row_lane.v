@@ -19,6 +19,8 @@ module o2r_row_lane #(
 
     output wire [`O2R_ROW_PRODUCT_BITS-1:0] product_o
 );
+    `O2R_REQUIRE(`O2R_ROW_VALUE_BITS > `O2R_ROW_FACTOR_BITS, a_value_must_be_wider_than_a_factor)
+
     localparam integer BITS = `O2R_ROW_VALUE_BITS;
     localparam [BITS-1:0] DROPPED = {2'b11, {(BITS - 2) {1'b0}}};
 

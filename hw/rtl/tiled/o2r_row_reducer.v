@@ -96,7 +96,8 @@ module o2r_row_reducer #(
         if (valid[LEVELS]) begun_q[pixel] <= !root_ends;
         {pixel_q, ends_q, valid_o} <= {pixel, valid[LEVELS] && root_ends, ends_q};
         if (ends_q) total_o <= maximum_i ? `O2R_SIGN_EXTEND(final_peak, VALUE_BITS, TOTAL_BITS) : sums[pixel_q];
-        if (clear_i) {begun_q, ends_q, valid_o} <= 0;
+        if (clear_i) begun_q <= 0;  // Yosys cannot join a register that is written by index to others
+        if (clear_i) {ends_q, valid_o} <= 0;
     end
 
     wire unused = &root_pixel;

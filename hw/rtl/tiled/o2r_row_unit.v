@@ -36,6 +36,8 @@ module o2r_row_unit #(
     output reg  [     `O2R_SETUP_OFFSET_BITS-1:0] offset_o,
     output reg  [      `O2R_SETUP_SHIFT_BITS-1:0] shift_o      // a clock after the rest
 );
+    `O2R_REQUIRE(`O2R_POWER_OF_TWO(PIXEL_LANES) && TAG_BITS >= 1, PIXEL_LANES_must_be_a_power_of_two_and_TAG_BITS_positive)
+
     localparam integer VALUE_STAGE = `O2R_JOINED_STAGE, READ_STAGE = VALUE_STAGE - 2, MASK_STAGE = 4, DETOUR = 3;
     localparam integer GATHERING = $clog2(LANES) + 2 + 14;
     localparam integer ROW_BITS = $clog2(`O2R_FORMAT_ROWS), VALUE_BITS = `O2R_ROW_VALUE_BITS;

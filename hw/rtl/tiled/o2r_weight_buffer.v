@@ -146,16 +146,16 @@ module o2r_weight_buffer #(
 
             for (s = r * ROW_SLICES; s < (r + 1) * ROW_SLICES; s = s + 1) begin : part
                 localparam integer TURN = r % WRITE_LANES;
-                wire [WRITE_LANES-1:0] lanes = write_lanes_q << TURN | write_lanes_q >> (WRITE_LANES - TURN);
+                wire [WRITE_LANES-1:0] lanes = write_lanes_q << TURN | write_lanes_q >> (WRITE_LANES - TURN) % WRITE_LANES;
                 wire [BUS_BITS-1:0] stored;
-                wire [BUS_BITS-1:0] data = stored >> (TURN * WIDTH) | stored << (BUS_BITS - TURN * WIDTH);
+                wire [BUS_BITS-1:0] data = stored >> (TURN * WIDTH) | stored << (BUS_BITS - TURN * WIDTH) % BUS_BITS;
                 o2r_ram #(
                     .WIDTH(BUS_BITS),
                     .DEPTH(WORDS),
                     .LANES(WRITE_LANES)
                 ) ram (
                     .clk_i          (clk_i),
-                    .write_i        (!write_q[s] ? 0 : TRANSPOSES != 0 ? lanes : {WRITE_LANES{1'b1}}),
+                    .write_i        ({WRITE_LANES{write_q[s]}} & (TRANSPOSES != 0 ? lanes : {WRITE_LANES{1'b1}})),
                     .write_address_i(write_word_q),
                     .write_data_i   (s % 2 == 0 ? even_beat : odd_beat),
                     .read_i         (1'b1),
