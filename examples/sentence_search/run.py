@@ -40,9 +40,9 @@ def encode(tokenizer: CompiledTokenizer, sentences: list[str], batch: int) -> di
     for row, sentence in zip(tokens, sentences, strict=True):
         ids = tokenizer.encode(sentence).ids[:TOKENS]
         row[: len(ids)] = ids
-    tokens = tokens.reshape(-1, batch, TOKENS)
-    mask = (tokens != PADDING).astype(np.int64)
-    return {"input_ids": tokens, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
+    stack = tokens.reshape(-1, batch, TOKENS)
+    mask = (stack != PADDING).astype(np.int64)
+    return {"input_ids": stack, "attention_mask": mask, "token_type_ids": np.zeros_like(stack)}
 
 
 def saved(flag: str, inputs: dict[str, np.ndarray], folder: Path) -> list[str]:
