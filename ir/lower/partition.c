@@ -69,13 +69,13 @@ static void copy_with_float_weights(placing *state) {
         if (!results)
             graph->nodes[graph->node_count++] = *node;
     }
-    restate_for_core(state);
     state->dequantizers = ARENA_NEW(state->pool, const rt_node *, graph->value_count);
     for (const rt_node *node = source->nodes; node < source->nodes + source->node_count; node++)
         if (node->op == RT_OP_DEQUANTIZE && folded[node->outputs[0]])
             state->dequantizers[node->outputs[0]] = node;
     state->uses = graph_uses(state->pool, graph);
     state->grids = find_grids(state->pool, graph);
+    restate_for_core(state);
 }
 
 static void place_on_host(node_placement *placements, const rt_node *node, const char *reason) {

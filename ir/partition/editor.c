@@ -87,6 +87,8 @@ int edit_add(editor *edit, rt_op op, rt_attributes attributes, int outputs, int 
     node.attributes = attributes;
     node.outputs = ARENA_NEW(edit->state->pool, int, outputs);
     node.output_count = outputs;
+    // What is made here is no larger than the core needs, and must be constant to be a weight.
+    edit->builder.costs = (fold_costs){0};
     const bool added = builder_add(&edit->builder, &node, &(rt_error){0});
     assert(added);
     return node.outputs[outputs - 1];
@@ -119,16 +121,16 @@ int edit_reshape(editor *edit, int value, rt_tensor shape) {
 }
 
 // The last node added makes the old value itself if it can, so that tensors keep their names.
-bool edit_finish(editor *edit, int value) {
+bool edit_finish_as(editor *edit, int value, int output) {
     rt_graph *graph = edit->builder.graph;
     rt_node *last = &graph->nodes[graph->node_count ? graph->node_count - 1 : 0];
     if (value >= edit->state->graph.value_count && graph->node_count && last->output_count == 1 &&
         last->outputs[0] == value) {
-        last->outputs[0] = edit->node->outputs[0];
+        last->outputs[0] = output;
         return true;
     }
     rt_node copy = new_node(edit, RT_OP_IDENTITY, 1, &value);
-    copy.outputs = edit->node->outputs;
+    copy.outputs = &output;
     copy.output_count = 1;
     graph_add_node(edit->state->pool, graph, &copy);
     return true;

@@ -32,7 +32,7 @@ bool edit_scalar(const editor *edit, int value, double *number);
 
 void edit_replaces(editor *edit, const rt_node *node);
 
-// Yields the node's last output.
+// Yields the node's last output. Those before it have the numbers before that.
 int edit_add(editor *edit, rt_op op, rt_attributes attributes, int outputs, int count, int *inputs);
 #define EDIT(edit, op, attributes, ...)                                                            \
     edit_add(edit, op, attributes, 1, sizeof((int[]){__VA_ARGS__}) / sizeof(int),                  \
@@ -45,5 +45,10 @@ int edit_binary(editor *edit, rt_binary function, int a, int b);
 int edit_number(editor *edit, double number);
 int edit_reshape(editor *edit, int value, rt_tensor shape);
 
-// Makes the value the output of the node being copied. It yields true, for the pass to return.
-bool edit_finish(editor *edit, int value);
+// Makes the value one of the old graph's. It yields true, for the pass to return.
+bool edit_finish_as(editor *edit, int value, int output);
+
+// The same for the output of the node being copied.
+static inline bool edit_finish(editor *edit, int value) {
+    return edit_finish_as(edit, value, edit->node->outputs[0]);
+}

@@ -30,11 +30,11 @@ static bool lies_along_channels(const rt_tensor *constant, const rt_tensor *x) {
 
 static bool take_scaling(const restater *re, const rt_node *node, factors *so_far) {
     const rt_attributes *with = &node->attributes;
-    const rt_tensor *constant = graph_tensor(re->source, node_input(node, 1));
+    const rt_tensor *constant = graph_tensor(&re->state->graph, node_input(node, 1));
     const bool is_affine = node->op == RT_OP_UNARY && with->function == RT_UNARY_AFFINE;
     if (!is_affine &&
         (node->op != RT_OP_BINARY || with->function > RT_BINARY_MUL || !constant->data ||
-         !lies_along_channels(constant, graph_tensor(re->source, node->inputs[0]))))
+         !lies_along_channels(constant, graph_tensor(&re->state->graph, node->inputs[0]))))
         return false;
     for (int64_t c = 0; c < so_far->count; c++) {
         const double number = is_affine ? 0 : rt_get_real(constant, c % rt_elements(constant));
@@ -58,24 +58,24 @@ static bool follows_axis(const factors *pending, const rt_tensor *x) {
 static bool take_move(const restater *re, const rt_node *node, factors *pending) {
     if (node->op != RT_OP_POOL)
         return rt_op_keeps_order(node->op) || (node->op == RT_OP_TRANSPOSE && !pending->varies);
-    const rt_tensor *output = graph_tensor(re->source, node->outputs[0]);
+    const rt_tensor *output = graph_tensor(&re->state->graph, node->outputs[0]);
     const bool passes = node->attributes.function == RT_REDUCE_MAX && pending->keeps_order &&
-                        follows_axis(pending, graph_tensor(re->source, node->inputs[0]));
+                        follows_axis(pending, graph_tensor(&re->state->graph, node->inputs[0]));
     pending->run = rt_elements_between(output, 2, output->rank);
     return passes;
 }
 
 static bool can_absorb(restater *re, const rt_node *node, const factors *pending) {
-    const rt_tensor *x = graph_tensor(re->source, node->inputs[0]);
-    const rt_tensor *weights = graph_tensor(re->source, node->inputs[1]);
-    const rt_tensor *bias = graph_tensor(re->source, node_input(node, 2));
+    const rt_tensor *x = graph_tensor(&re->state->graph, node->inputs[0]);
+    const rt_tensor *weights = graph_tensor(&re->state->graph, node->inputs[1]);
+    const rt_tensor *bias = graph_tensor(&re->state->graph, node_input(node, 2));
     if (!weights->data || (bias && !bias->data))
         return false;
     if (node->op == RT_OP_MATMUL)
         return weights->rank == 2 && !node->attributes.transpose_a &&
                (!pending->varies || x->dims[x->rank - 1] % (pending->count * pending->run) == 0);
     rt_window window;
-    const rt_call call = graph_call(re->builder.pool, re->source, node);
+    const rt_call call = graph_call(re->edit->builder.pool, &re->state->graph, node);
     rt_resolve_window(&call, &window);
     // Padding is zero after the bias, which no integer before it need stand for.
     for (int axis = 0; axis < window.rank; axis++)
@@ -86,7 +86,7 @@ static bool can_absorb(restater *re, const rt_node *node, const factors *pending
 
 static void put_product(restater *re, int x, const factors *pending) {
     const rt_node *node = re->node;
-    const rt_tensor weights = value_tensor(re, node->inputs[1]);
+    const rt_tensor weights = edit_tensor(re->edit, node->inputs[1]);
     const bool convolves = node->op == RT_OP_CONV,
                by_rows = convolves || node->attributes.transpose_b;
     const int64_t outputs = weights.dims[!by_rows], depth = rt_elements(&weights) / outputs;
@@ -100,32 +100,34 @@ static void put_product(restater *re, int x, const factors *pending) {
             const int64_t at = by_rows ? m * depth + k : k * outputs + m;
             const int64_t c = (m / group_outputs * depth + k) / taps % pending->count;
             added += rt_get_real(&weights, at) * pending->biases[c];
-            rt_set_real(graph_tensor(re->builder.graph, scaled), at,
+            rt_set_real(graph_tensor(re->edit->builder.graph, scaled), at,
                         rt_get_real(&weights, at) * pending->gains[c]);
         }
-        rt_set_real(graph_tensor(re->builder.graph, bias), m, added);
+        rt_set_real(graph_tensor(re->edit->builder.graph, bias), m, added);
     }
     if (node_input(node, 2) != RT_NO_VALUE)
         bias = PUT(re, RT_OP_BINARY, WITH(.function = RT_BINARY_ADD), bias, node->inputs[2]);
-    finish_as(re, PUT(re, node->op, node->attributes, x, scaled, bias), node->outputs[0]);
+    edit_finish_as(re->edit, PUT(re, node->op, node->attributes, x, scaled, bias),
+                   node->outputs[0]);
 }
 
 // The node that takes a value as its first operand beside constants, if no other reads it.
 static const rt_node *next_in_chain(const restater *re, int value) {
-    const int reader = sole_reader(&re->uses[value]);
-    const rt_node *node = reader == NO_NODE ? NULL : &re->source->nodes[reader];
+    const int reader = sole_reader(&re->state->uses[value]);
+    const rt_node *node = reader == NO_NODE ? NULL : &re->state->graph.nodes[reader];
     if (!node || node->inputs[0] != value || node->output_count != 1 ||
         chosen_host_reason(re->state, node))
         return NULL;
     for (int i = 1; i < node->input_count; i++)
-        if (node->inputs[i] != RT_NO_VALUE && !graph_is_constant(re->source, node->inputs[i]))
+        if (node->inputs[i] != RT_NO_VALUE &&
+            !graph_is_constant(&re->state->graph, node->inputs[i]))
             return NULL;
     return node;
 }
 
 // Yields the node after the chain, or NULL.
 static const rt_node *follow(restater *re, arena *scratch, chain *found) {
-    const rt_tensor x = value_tensor(re, re->node->inputs[0]);
+    const rt_tensor x = edit_tensor(re->edit, re->node->inputs[0]);
     found->pending =
         (factors){ARENA_NEW(scratch, double, x.dims[1]), ARENA_NEW(scratch, double, x.dims[1]),
                   x.dims[1], rt_elements_between(&x, 2, x.rank), .keeps_order = true};
@@ -147,24 +149,28 @@ bool restate_factors(restater *re) {
     if (first->op != RT_OP_UNARY && first->op != RT_OP_BINARY)
         return false;
     int x = first->inputs[0];
-    if (value_tensor(re, x).rank < 2 || graph_is_constant(re->source, x) ||
-        grid_of(re, x).step == 0)
+    if (edit_tensor(re->edit, x).rank < 2 || graph_is_constant(&re->state->graph, x) ||
+        re->state->grids[x].step == 0)
         return false;
     arena scratch = {0};
     chain found = {0};
     const rt_node *product = follow(re, &scratch, &found);
     const bool absorbs = product && (product->op == RT_OP_CONV || product->op == RT_OP_MATMUL) &&
                          can_absorb(re, product, &found.pending);
-    for (int i = 0; absorbs && i <= found.count; i++) {
-        re->node = i < found.count ? found.nodes[i] : product;
-        re->done[re->node - re->source->nodes] = true;
-        if (re->node == product)
-            put_product(re, x, &found.pending);
-        else if (i >= found.scalings)
-            x = put(re, re->node->op, re->node->attributes, (int[]){x, node_input(re->node, 1)},
-                    re->node->input_count);
+    for (int i = 0; absorbs && i < found.count; i++) {
+        re->done[found.nodes[i] - re->state->graph.nodes] = true;
+        if (i >= found.scalings)
+            x = edit_again(re->edit, found.nodes[i], 0, x);
     }
-    re->node = first;
+    if (absorbs) {
+        re->done[product - re->state->graph.nodes] = true;
+        editor for_product = *re->edit;
+        for_product.node = product;
+        for_product.origins = product->origins;
+        for_product.origin_count = product->origin_count;
+        put_product(&(restater){.edit = &for_product, .node = product}, x, &found.pending);
+        re->edit->builder = for_product.builder;
+    }
     arena_release(&scratch);
     return absorbs;
 }

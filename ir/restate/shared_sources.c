@@ -7,22 +7,25 @@
 enum { LONGEST_CHAIN = 16 };
 
 static int compute_again(restater *re, int value, int depth) {
-    const int producer = re->uses[value].producer;
+    const int producer = re->state->uses[value].producer;
     if (producer == NO_NODE || depth == LONGEST_CHAIN)
         return value;
-    rt_node node = re->source->nodes[producer];
+    rt_node node = re->state->graph.nodes[producer];
     const bool is_pointwise =
         node.op == RT_OP_UNARY || node.op == RT_OP_BINARY || node.op == RT_OP_BATCH_NORM;
     if (node.output_count != 1 || !accelerator_has_unit(node.op) || node.op == RT_OP_DEQUANTIZE)
         return value;
-    node.inputs = arena_copy(re->builder.pool, node.inputs, (size_t)node.input_count, sizeof(int));
+    node.inputs =
+        arena_copy(re->edit->builder.pool, node.inputs, (size_t)node.input_count, sizeof(int));
     for (int i = 0; i < node.input_count && is_pointwise; i++)
-        if (node.inputs[i] != RT_NO_VALUE && sole_reader(&re->uses[node.inputs[i]]) != NO_NODE)
+        if (node.inputs[i] != RT_NO_VALUE &&
+            sole_reader(&re->state->uses[node.inputs[i]]) != NO_NODE)
             node.inputs[i] = compute_again(re, node.inputs[i], depth + 1);
-    const rt_value *known = &re->source->values[value];
-    int copy = graph_add_value(re->builder.pool, re->builder.graph, known->name, known->tensor);
+    const rt_value *known = &re->state->graph.values[value];
+    int copy = graph_add_value(re->edit->builder.pool, re->edit->builder.graph, known->name,
+                               known->tensor);
     node.outputs = &copy;
-    graph_add_node(re->builder.pool, re->builder.graph, &node);
+    graph_add_node(re->edit->builder.pool, re->edit->builder.graph, &node);
     return copy;
 }
 
@@ -34,17 +37,19 @@ bool restate_shared_source(restater *re) {
     rt_node node = *re->node;
     if (node.op != RT_OP_QUANTIZE || re->raw[node.inputs[0]])
         return false;
-    const value_uses *uses = &re->uses[node.inputs[0]];
+    const value_uses *uses = &re->state->uses[node.inputs[0]];
     for (int i = 0; i < uses->reader_count; i++)
-        if (re->source->nodes[uses->readers[i]].op != RT_OP_QUANTIZE)
+        if (re->state->graph.nodes[uses->readers[i]].op != RT_OP_QUANTIZE)
             return false;
     if (uses->is_output ||
-        round_alike(numbers_of(re->source, &node),
-                    numbers_of(re->source, &re->source->nodes[uses->readers[0]])) ||
-        numbers_on_grid(grid_of(re, node.inputs[0]), re->state->options->activation_bits).scale > 0)
+        round_alike(numbers_of(&re->state->graph, &node),
+                    numbers_of(&re->state->graph, &re->state->graph.nodes[uses->readers[0]])) ||
+        numbers_on_grid(re->state->grids[node.inputs[0]], re->state->options->activation_bits)
+                .scale > 0)
         return false;
-    node.inputs = arena_copy(re->builder.pool, node.inputs, (size_t)node.input_count, sizeof(int));
+    node.inputs =
+        arena_copy(re->edit->builder.pool, node.inputs, (size_t)node.input_count, sizeof(int));
     node.inputs[0] = compute_again(re, node.inputs[0], 0);
-    graph_add_node(re->builder.pool, re->builder.graph, &node);
+    graph_add_node(re->edit->builder.pool, re->edit->builder.graph, &node);
     return true;
 }

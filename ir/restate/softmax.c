@@ -29,9 +29,9 @@ bool restate_softmax(restater *re) {
     const int total = clip(re, reduce(re, powers, RT_REDUCE_SUM), 1, INFINITY);
     const bool is_log = node->attributes.function == RT_SOFTMAX_LOG;
     const int factor = unary(re, total, is_log ? RT_UNARY_LOG : RT_UNARY_RECIPROCAL);
-    finish_as(re,
-              PUT(re, RT_OP_BINARY, WITH(.function = is_log ? RT_BINARY_SUB : RT_BINARY_MUL),
-                  is_log ? below : powers, factor),
-              node->outputs[0]);
+    edit_finish_as(re->edit,
+                   PUT(re, RT_OP_BINARY, WITH(.function = is_log ? RT_BINARY_SUB : RT_BINARY_MUL),
+                       is_log ? below : powers, factor),
+                   node->outputs[0]);
     return true;
 }

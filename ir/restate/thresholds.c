@@ -100,7 +100,7 @@ static int round_down(restater *re, int x, double scale, int64_t lowest, int64_t
                          : lowest >= 0 && highest <= UINT8_MAX     ? RT_UINT8
                          : lowest >= 0                             ? RT_UINT16
                                                                    : RT_INT16;
-    const int step = builder_scalar(&re->builder, RT_FLOAT32, scale);
+    const int step = builder_scalar(&re->edit->builder, RT_FLOAT32, scale);
     const int integers =
         PUT(re, RT_OP_QUANTIZE,
             WITH(.type = type, .function = RT_WHOLE_FLOOR, .lowest = lowest, .highest = highest), x,
@@ -110,7 +110,7 @@ static int round_down(restater *re, int x, double scale, int64_t lowest, int64_t
 
 // One number for each row of thresholds, shaped to broadcast against the input.
 static rt_tensor by_channel(const restater *re, int64_t rows) {
-    const int rank = value_tensor(re, re->node->inputs[0]).rank;
+    const int rank = edit_tensor(re->edit, re->node->inputs[0]).rank;
     rt_tensor shape = {.type = RT_FLOAT32};
     if (rows > 1)
         shape.rank = rank - (int)((re->node->attributes.axis + rank) % rank);
@@ -128,8 +128,9 @@ static int count_by_lines(restater *re, const line *lines, int64_t rows, int64_t
     const int gains = put_zeros(re, by_channel(re, rows)),
               biases = put_zeros(re, by_channel(re, rows));
     for (int64_t c = 0; c < rows; c++) {
-        rt_set_real(graph_tensor(re->builder.graph, gains), c, lines[c].gain * scale);
-        rt_set_real(graph_tensor(re->builder.graph, biases), c, (lines[c].bias + lowest) * scale);
+        rt_set_real(graph_tensor(re->edit->builder.graph, gains), c, lines[c].gain * scale);
+        rt_set_real(graph_tensor(re->edit->builder.graph, biases), c,
+                    (lines[c].bias + lowest) * scale);
     }
     int x = PUT(re, RT_OP_BINARY, WITH(.function = RT_BINARY_MUL), re->node->inputs[0], gains);
     x = PUT(re, RT_OP_BINARY, WITH(.function = RT_BINARY_ADD), x, biases);
@@ -148,7 +149,7 @@ static int count_by_comparing(restater *re, const rt_tensor *thresholds, value_g
         if (grid.step > 0)
             at = first_on_grid(
                 interval_clamp((interval){grid.range.low, grid.range.high + grid.step}, at), grid);
-        rt_set_real(graph_tensor(re->builder.graph, limits), i, at);
+        rt_set_real(graph_tensor(re->edit->builder.graph, limits), i, at);
         all = interval_with(all, at);
     }
     const double step = grid.step > 0 ? grid.step : interval_span(all) / COMPARISON_STEPS;
@@ -167,12 +168,12 @@ bool restate_thresholds(restater *re) {
     const rt_node *node = re->node;
     if (node->op != RT_OP_THRESHOLD || re->raw[node->inputs[0]])
         return false;
-    const rt_tensor thresholds = value_tensor(re, node->inputs[1]),
-                    input = value_tensor(re, node->inputs[0]);
+    const rt_tensor thresholds = edit_tensor(re->edit, node->inputs[1]),
+                    input = edit_tensor(re->edit, node->inputs[0]);
     if (!thresholds.data || rt_elements(&thresholds) == 0 || thresholds.dims[1] > UINT16_MAX ||
         input.type != RT_FLOAT32 || input.rank == RT_MAX_RANK)
         return false;
-    const value_grid grid = grid_of(re, node->inputs[0]);
+    const value_grid grid = re->state->grids[node->inputs[0]];
     const int64_t rows = thresholds.dims[0];
     arena scratch = {0};
     line *lines = ARENA_NEW(&scratch, line, rows);
@@ -181,10 +182,10 @@ bool restate_thresholds(restater *re) {
         const crossings wanted = crossings_of(&scratch, &thresholds, c, grid);
         straight = fit_line(&wanted, grid, &lines[c]);
     }
-    finish_as(re,
-              straight ? count_by_lines(re, lines, rows, thresholds.dims[1])
-                       : count_by_comparing(re, &thresholds, grid),
-              node->outputs[0]);
+    edit_finish_as(re->edit,
+                   straight ? count_by_lines(re, lines, rows, thresholds.dims[1])
+                            : count_by_comparing(re, &thresholds, grid),
+                   node->outputs[0]);
     arena_release(&scratch);
     return true;
 }
