@@ -1,7 +1,8 @@
 """One process makes many calls, on good models and on damaged ones."""
 
+import ctypes
+import gc
 import os
-import resource
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +25,18 @@ def small_model():
     ).SerializeToString()
 
 
-def resident_kib():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() // 1024
+class HeapFigures(ctypes.Structure):
+    _fields_ = (("sizes", ctypes.c_size_t * 10),)
+
+
+def allocated_kib():
+    """Resident memory would not do: it swings by megabytes as malloc trims its heap."""
+    gc.collect()
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = HeapFigures
+    sizes = mallinfo2().sizes
+    mapped, in_use = sizes[4], sizes[7]
+    return (mapped + in_use) // 1024
 
 
 def held():
@@ -40,11 +51,11 @@ def test_a_thousand_compiles_do_not_grow_the_process():
             onnx2rtl.compile(model, SAMPLES, target=TINY).run(SAMPLES)
             with pytest.raises(onnx2rtl.Error):
                 onnx2rtl.compile(model, SAMPLES * np.nan, target=TINY)
-        return resident_kib(), held()
+        return allocated_kib(), held()
 
     before, after = work(100), work(1000)
-    print(f"resident KiB, descriptors and mappings: {before} before, {after} after")
-    assert after[0] - before[0] < 1024
+    print(f"allocated KiB, descriptors and mappings: {before} before, {after} after")
+    assert after[0] - before[0] < 256
     assert after[1][0] <= before[1][0] and after[1][1] <= before[1][1] + 8
 
 
