@@ -14,5 +14,5 @@ bool can_widen(const rt_graph *graph, const rt_node *node);
 
 // A copy of the graph with the repairs' wide products written out. The nodes that it adds for the
 // host have no origin.
-const rt_graph *widen_products(arena *pool, const rt_graph *graph,
+const rt_graph *widen_products(arena *pool, const rt_graph *source,
                                const partition_options *options);
