@@ -39,4 +39,4 @@ typedef struct {
     bool flat_below, flat_above; // inputs past that end of the table lose nothing
 } fitted_table;
 
-fitted_table table_fit(arena *pool, const table_request *request);
+fitted_table table_fit(arena *pool, const table_request *asked);
