@@ -116,6 +116,21 @@ def test_a_descriptor_that_points_outside(net, board, queue):
     rig.assert_recovers_after_init()
 
 
+@pytest.mark.parametrize("queue", ["ACTIVATION", "STORE"])
+def test_a_run_of_no_elements_is_not_taken_for_a_whole_burst(net, board, queue):
+    """Its last element lies before its first, so it would pass for being within the area."""
+    rig = Rig(net, board)
+    descriptor = rig.first_descriptor(queue)
+    fields = int.from_bytes(rig.before[descriptor : descriptor + 16].tobytes(), "little")
+    address_and_run, last_beat = (2**51 - 1) << 66, (rig.work.stop - rig.work.start) // 2 - 2
+    damage = fields & address_and_run ^ last_beat << 66
+    for byte, mask in enumerate(damage.to_bytes(16, "little")):
+        rig.damage(descriptor + byte, mask)
+        rig.damage(descriptor, mask)  # the check
+    assert rig.run() == "RANGE"
+    rig.assert_recovers_after_init()
+
+
 @under_stalls
 def test_damage_that_passes_the_check_stays_in_the_work_area(net, board):
     rig, random, seen = Rig(net, board, timeout_ms=40), np.random.default_rng(0), set()

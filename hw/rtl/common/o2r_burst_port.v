@@ -7,6 +7,7 @@ module o2r_burst_port #(
     parameter integer BUS_BITS        = 128,
     parameter integer ADDRESS_BITS    = 32,
     parameter integer BURST_BEATS     = 16,
+    parameter integer OUTSTANDING     = 16,
     parameter integer OFFSET_BITS     = 31,
     parameter integer PLACE_BITS      = 20,
     parameter integer COUNT_BITS      = 12,
@@ -76,6 +77,7 @@ module o2r_burst_port #(
     wire [PLACE_BITS-1:0] place_of_lane_0 =
         place_q - {{(PLACE_BITS - LANE_BITS) {1'b0}}, address_q[LANE_BITS-1:0]};
     wire [31:0] last_element = {{(32 - OFFSET_BITS) {1'b0}}, address_q[OFFSET_BITS-1:BURST_BITS], final_q};
+    wire wraps = final_q < address_q[BURST_BITS-1:0];  // as a damaged descriptor's run of no elements does
     wire may_check = !checked_q && (!axi_valid_o || axi_ready_i);
 
     assign ready_o     = !pending_q;
@@ -92,7 +94,7 @@ module o2r_burst_port #(
         end
         if (pending_q && may_check) begin
             {pending_q, checked_q} <= 2'b01;
-            in_range_q    <= last_element < limit_bytes_i >> SIZE_BITS;
+            in_range_q    <= last_element < limit_bytes_i >> SIZE_BITS && !wraps;
             axi_address_o <= {base_i + offset[ADDRESS_BITS-1:12], offset[11:0]};
             axi_length_o  <= {{(8 - BEAT_BITS) {1'b0}}, length};
             landing_q     <= {pending_tag_o, place_of_lane_0, address_q[LANE_BITS-1:0], final_q[LANE_BITS-1:0], length};
@@ -110,7 +112,7 @@ module o2r_burst_port #(
 
     o2r_fifo #(
         .WIDTH(LANDING_BITS),
-        .DEPTH(16)
+        .DEPTH(OUTSTANDING)
     ) issued (
         .clk_i  (clk_i),
         .clear_i(clear_i),
@@ -135,7 +137,6 @@ module o2r_burst_port #(
         else if (beat_taken_i) beat_q <= beat_q + 1'b1;
 
     `O2R_ASSERTIONS("o2r_burst_port", clear_i)
-    `O2R_ASSERT(!pending_q || final_q >= address_q[BURST_BITS-1:0], "a burst crosses a multiple of the burst size")
     `O2R_ASSERT(!beat_taken_i || beat_valid_o, "a beat was taken with no burst outstanding")
     `O2R_ASSERT_HELD(request, valid_i, ready_o, OFFSET_BITS + COUNT_BITS, {address_i, count_i},
                      "a request changed before it was taken")

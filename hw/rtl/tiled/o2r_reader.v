@@ -85,6 +85,7 @@ module o2r_reader #(
         .BUS_BITS       (BUS_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
         .BURST_BEATS    (BURST_BEATS),
+        .OUTSTANDING    (`O2R_OUTSTANDING),
         .OFFSET_BITS    (`O2R_OFFSET_BITS),
         .PLACE_BITS     (`O2R_PLACE_BITS),
         .COUNT_BITS     (`O2R_BURST_COUNT_BITS),

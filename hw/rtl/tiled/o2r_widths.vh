@@ -16,7 +16,7 @@
 `define O2R_TAP_WEIGHT_BITS `O2R_TILE_FIRST_WEIGHT_BITS  // the vector unit's weight
 
 `define O2R_PIXEL_BITS 3  // a pixel lane's number
-`define O2R_OUTSTANDING 16  // bursts in each direction, as o2r_burst_port allows
+`define O2R_OUTSTANDING 16  // bursts in each direction
 
 // In the output stage, where the requantizer's products have been joined and the row unit takes them.
 `define O2R_JOINED_STAGE 9

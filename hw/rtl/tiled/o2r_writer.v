@@ -95,6 +95,7 @@ module o2r_writer #(
         .BUS_BITS       (BUS_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
         .BURST_BEATS    (BURST_BEATS),
+        .OUTSTANDING    (`O2R_OUTSTANDING),
         .OFFSET_BITS    (`O2R_OFFSET_BITS),
         .PLACE_BITS     (`O2R_PLACE_BITS),
         .COUNT_BITS     (`O2R_BURST_COUNT_BITS),
@@ -130,7 +131,7 @@ module o2r_writer #(
 
     o2r_fifo #(
         .WIDTH(1),
-        .DEPTH(16)
+        .DEPTH(`O2R_OUTSTANDING)
     ) awaiting_response (
         .clk_i  (clk_i),
         .clear_i(clear_i),
