@@ -62,6 +62,8 @@ static void store(bus_memory *memory, const memory_burst *burst) {
         for (int lane = 0; lane < memory->beat_bytes; lane++, to++, from++) {
             if (burst->strobes[beat] >> lane & 1) {
                 *to = *from;
+                if (memory->copy)
+                    memory->copy[to - memory->bytes] = *from;
                 memory->stored_bytes++;
             }
         }

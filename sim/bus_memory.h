@@ -36,6 +36,7 @@ typedef struct {
     int beat_bytes;
     memory_timing timing;
     uint64_t stall_seed; // 0 for no stalls on top of that
+    uint8_t *copy;       // NULL, or a second memory that every write reaches
 
     bool hung; // an injected fault: while set, nothing new is taken or answered
     uint64_t read_bytes, write_bytes; // whole beats moved

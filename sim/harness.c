@@ -48,6 +48,21 @@ static void count_cycle(harness *bench) {
                      bench->cycle);
 }
 
+static void note_scratch_store(harness *bench) {
+    const scratch_pins *beat = &bench->pins.scratch;
+    for (uint32_t lane = 0; lane < PINS_BEAT_BYTES; lane++) {
+        if (!(beat->strobes >> lane & 1))
+            continue;
+        if ((uint64_t)beat->offset + lane >= bench->checkers->limits.work.bytes) {
+            harness_fail(bench, "cycle %" PRIu64 ": a store on chip lies outside the work area",
+                         bench->cycle);
+            return;
+        }
+        bench->results[beat->offset + lane] = beat->data[lane];
+        bench->scratch_stored_bytes++;
+    }
+}
+
 static bool tick(harness *bench) {
     if (bench->failure[0])
         return false;
@@ -58,8 +73,10 @@ static bool tick(harness *bench) {
         harness_fail(bench, "cycle %" PRIu64 ": %s", bench->cycle, pins->assertion);
         return false;
     }
-    bool moved = false;
-    bench->stored_bytes = 0;
+    bool moved = pins->scratch.valid;
+    if (moved)
+        note_scratch_store(bench);
+    bench->stored_bytes = bench->scratch_stored_bytes;
     for (int port = 0; port < bench->shim->ports; port++) {
         bus_memory *memory = &bench->memory[port];
         if (!bus_check(&bench->checkers[port], &pins->master[port], &pins->memory[port])) {
@@ -218,16 +235,20 @@ bool harness_start(harness *bench, const planned_layer *first, const planned_lay
 }
 
 // The work area straddles the top address bit, so that every run carries through all of them.
-static void place_memory(harness *bench, const harness_options *options, uint64_t image_span) {
+static void place_memory(harness *bench, const harness_options *options, uint64_t image_span,
+                         uint64_t work_span) {
     uint64_t middle = (uint64_t)1 << (options->address_bits - 1);
     uint64_t below = image_span + CORE_BASE_ALIGNMENT;
     bench->image_address = below <= middle ? middle - below : 0;
     bench->work_address = bench->image_address + image_span;
     bench->work = bench->image + image_span;
+    uint8_t *copy = bench->shim->has_scratchpad ? bench->work + work_span : NULL;
+    bench->results = copy ? copy + image_span : bench->work;
     bench->host_random = options->stall_seed;
     for (int port = 0; port < bench->shim->ports; port++) {
         bus_memory *memory = &bench->memory[port];
         memory->bytes = bench->image;
+        memory->copy = copy;
         memory->address = bench->image_address;
         memory->beat_bytes = bench->shim->beat_bytes;
         memory->timing = options->timing;
@@ -246,7 +267,8 @@ static void place_memory(harness *bench, const harness_options *options, uint64_
 harness *harness_open(diag *log, const shim_calls *shim, const harness_options *options) {
     size_t image_span = (size_t)round_up(options->image_bytes, CORE_BASE_ALIGNMENT);
     size_t work_span = (size_t)round_up(options->work_bytes + 1, CORE_BASE_ALIGNMENT);
-    harness *bench = calloc(1, sizeof *bench + image_span + work_span);
+    harness *bench =
+        calloc(1, sizeof *bench + (image_span + work_span) * (shim->has_scratchpad ? 2 : 1));
     if (!bench) {
         diag_report(log, DIAG_ERROR, "no room for %zu bytes of simulated memory",
                     image_span + work_span);
@@ -255,7 +277,7 @@ harness *harness_open(diag *log, const shim_calls *shim, const harness_options *
     bench->shim = shim;
     bench->queue_count = options->queue_count;
     bench->image = (uint8_t *)(bench + 1);
-    place_memory(bench, options, image_span);
+    place_memory(bench, options, image_span, work_span);
     uint64_t state = options->power_up_seed;
     for (size_t at = 0; at < work_span; at += sizeof state) {
         uint64_t noise = bus_random(&state);

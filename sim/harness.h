@@ -32,10 +32,14 @@ typedef struct harness harness;
 struct harness {
     // One block of memory: the image, then the work area on the next 4 KiB boundary.
     uint8_t *image, *work;
+    // All that the core has stored, in memory or in its scratchpad, laid out as the work area is.
+    // The core cannot read it.
+    uint8_t *results;
+    uint64_t scratch_stored_bytes;
     uint64_t image_address, work_address;
     bus_memory
         memory[PINS_PORTS]; // one for each port, on the same bytes; these take injected faults
-    uint64_t stored_bytes;  // by all of them
+    uint64_t stored_bytes;  // by all of them, and in the scratchpad
     uint64_t cycle;
     harness_counts busy;
     bool running;

@@ -156,7 +156,7 @@ static void check_layers(harness *bench, void *state) {
             return;
         }
         rt_transfer view = work_view(run, run->next);
-        run->differs = rt_transfer_checksum(&view, bench->work) !=
+        run->differs = rt_transfer_checksum(&view, bench->results) !=
                        run->pass.layers[run->next - run->segment.first_layer];
         if (run->differs) {
             harness_fail(bench, "a layer differs");
@@ -261,7 +261,7 @@ static void describe_difference(void *state, int number, int16_t *const *buffers
     int64_t elements = rt_transfer_elements(&ours), first = 0, wrong = 0;
     int16_t *expected = ARENA_NEW(run->pool, int16_t, 2 * elements), *actual = expected + elements;
     rt_transfer_gather(&ours, buffers[run->program->layers[number].output.buffer], expected);
-    rt_transfer_gather(&theirs, run->board->bench->work, actual);
+    rt_transfer_gather(&theirs, run->board->bench->results, actual);
     for (int64_t i = elements - 1; i >= 0; i--) {
         first = actual[i] != expected[i] ? i : first;
         wrong += actual[i] != expected[i];

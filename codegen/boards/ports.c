@@ -47,6 +47,15 @@ static core_port bus_port(arena *pool, const char *bus, const axi_signal *signal
                        bits};
 }
 
+core_port scratch_port(const core_config *core, int index) {
+    const core_port ports[SCRATCH_PORTS] = {
+        {.name = "scratch_valid", .is_output = true, .bits = 1},
+        {.name = "scratch_offset", .is_output = true, .bits = 32},
+        {.name = "scratch_data", .is_output = true, .bits = core_beat_bits(core)},
+        {.name = "scratch_strobes", .is_output = true, .bits = core_beat_bits(core) / 8}};
+    return ports[index];
+}
+
 const core_port *core_ports(arena *pool, const core_config *core, int *count) {
     static const core_port lone[] = {{.name = "aclk", .bits = 1},
                                      {.name = "aresetn", .bits = 1},
@@ -57,6 +66,8 @@ const core_port *core_ports(arena *pool, const core_config *core, int *count) {
     *count = 0;
     for (int i = 0; i < COUNT_OF(lone); i++)
         *ARENA_PUSH(pool, ports, *count) = lone[i];
+    for (int i = 0; core->scratch_bytes && i < SCRATCH_PORTS; i++)
+        *ARENA_PUSH(pool, ports, *count) = scratch_port(core, i);
     for (const axi_signal *signal = axi_signals; signal < end; signal++)
         if (signal->in_lite)
             *ARENA_PUSH(pool, ports, *count) =

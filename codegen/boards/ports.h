@@ -24,3 +24,7 @@ static inline const char *master_name(int port) {
 
 // The clock comes first, and the second master last.
 const core_port *core_ports(arena *pool, const core_config *core, int *count);
+
+// The outputs that show each store to the scratchpad. Only a core that has one brings them out.
+enum { SCRATCH_PORTS = 4 };
+core_port scratch_port(const core_config *core, int index);

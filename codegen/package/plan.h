@@ -26,7 +26,8 @@ typedef struct {
 } planned_segment;
 
 // Layers write each element of their outputs once, and in order unless they take turns. So a count
-// of the bytes written tells when a layer is complete, or all those that take turns are.
+// of the bytes stored, on chip or off, tells when a layer is complete, or all those that take turns
+// are.
 typedef struct {
     uint32_t signature, units; // what the driver requires of the core's registers of these names
     int address_bits, burst_beats; // of the core's bus port
@@ -36,6 +37,7 @@ typedef struct {
     int64_t image_bytes;
     int64_t work_bytes;           // activations; all segments share them
     int64_t *buffer_offset_bytes; // in the work area or, for a constant buffer, in the core image
+    int64_t *scratch_bytes;       // each buffer's room on chip, where it has any; may be NULL
     planned_layer *layers;
     planned_segment *segments; // NULL if nothing stays on chip
     int64_t estimated_cycles;  // each segment once; with state, for a run after the first

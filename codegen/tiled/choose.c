@@ -9,6 +9,8 @@
 
 // A smaller core that takes at most this much longer counts as no slower.
 static const double TOLERANCE = 1.005;
+// A core gets a scratchpad only if it would take this much longer without.
+static const double SCRATCHPAD_GAIN = 1.02;
 
 typedef struct {
     arena pool;
@@ -151,6 +153,32 @@ static core_config shrink(const search *state, const layer_program *program, cor
     return shape;
 }
 
+// What a scratchpad gains shows only in a whole schedule.
+static double cycles_with_scratchpad(const search *state, const layer_program *program,
+                                     const core_config *shape, int bytes) {
+    const core_config with = with_value(*shape, PARAMETER_scratch_bytes, bytes);
+    const core_config core = core_of(state, &with);
+    const machine on = machine_of(&core, state->where->memory);
+    return (double)schedule_cycles(program, &on);
+}
+
+// The smallest that is as fast as the largest that still fits the budget, if that is worth its
+// logic.
+static int choose_scratchpad(const search *state, const layer_program *program, core_config shape) {
+    int bytes = 0;
+    for (shape.scratch_bytes = LEAST_SCRATCH_BYTES; fits(state, &shape); shape.scratch_bytes *= 2)
+        bytes = shape.scratch_bytes;
+    if (!bytes)
+        return 0;
+    const double least = cycles_with_scratchpad(state, program, &shape, bytes);
+    if (cycles_with_scratchpad(state, program, &shape, 0) < least * SCRATCHPAD_GAIN)
+        return 0;
+    while (bytes > LEAST_SCRATCH_BYTES &&
+           cycles_with_scratchpad(state, program, &shape, bytes / 2) <= least * TOLERANCE)
+        bytes /= 2;
+    return bytes;
+}
+
 static core_config fastest_found(const search *state, const layer_program *program) {
     core_config largest = largest_found(state);
     int best = 0;
@@ -167,6 +195,8 @@ static core_config fastest_found(const search *state, const layer_program *progr
         }
     }
     core_config shape = shrink(state, program, state->shapes[best], best_cycles);
+    if (!shape.scratch_bytes)
+        shape.scratch_bytes = choose_scratchpad(state, program, shape);
     return core_of(state, &shape);
 }
 

@@ -1,5 +1,6 @@
 #include "codegen/tiled/rehearse.h"
 
+#include "codegen/tiled/tasks/scratch_plan.h"
 #include "codegen/tiled/tasks/timeline.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@ enum { PLAN_ROUNDS = 2 };
 static const double OWN_TIME_WEIGHT = 0.25;
 // Layers that run one by one go on to be rehearsed, which gains a little.
 static const double WEAVE_MARGIN = 0.995;
+// Rings that overflow the scratchpad leave some buffer outside. That costs about this share of the
+// time, and twice as much if it leaves them all.
+static const double OVERFLOW_COST = 0.12;
 
 void draft_begin_segment(draft_schedule *draft, arena *pool, const machine *on) {
     *draft = (draft_schedule){.tasks = draft->tasks};
@@ -73,8 +77,10 @@ double rehearse_weave(const draft_schedule *draft, const layer_options *layers, 
     for (int i = 0; !weave && i < count; i++)
         draft_add_layer(&trial, &layers[i].map, &layers[i].best->plan);
     const double cycles = timeline_run(&trial.tasks.graph, draft->since, NULL);
+    const double share =
+        scratch_plan_ring_share(&draft->tasks.graph, &trial.tasks.graph, draft->tasks.program);
     arena_release(&scratch);
-    return cycles;
+    return share > 1 ? cycles * (1 + OVERFLOW_COST * (2 - 1 / share)) : cycles;
 }
 
 static bool is_same_tiling(const tiling *a, const tiling *b) {
@@ -86,7 +92,8 @@ static bool is_same_tiling(const tiling *a, const tiling *b) {
 bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
                        weave_plan *weave) {
     double least = INFINITY;
-    for (int grain = 0; grain < GRAINS; grain++) {
+    const int grains = grain_count(layers->map.on), paces = pace_count(layers->map.on);
+    for (int grain = 0; grain < grains; grain++) {
         const weave_plan even = weave_plan_at(grain);
         const double cycles = rehearse_weave(draft, layers, count, &even);
         if (cycles < least) {
@@ -97,7 +104,7 @@ bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers,
     for (int round = 0; round < PLAN_ROUNDS * (count + 1); round++) {
         const int layer = round % (count + 1) - 1; // -1 stands for the pace
         int *choice = layer < 0 ? &weave->pace : &weave->grains[layer];
-        for (int value = 0; value < (layer < 0 ? PACES : GRAINS); value++) {
+        for (int value = 0; value < (layer < 0 ? paces : grains); value++) {
             const int kept = *choice;
             if (value == kept || (layer >= 0 && value > 0 &&
                                   is_same_tiling(&layers[layer].woven[value].plan,

@@ -9,10 +9,12 @@
 #include "codegen/tiled/rehearse.h"
 #include "codegen/tiled/resident.h"
 #include "codegen/tiled/tasks/memory_plan.h"
+#include "codegen/tiled/tasks/scratch_plan.h"
 #include "codegen/tiled/tasks/timeline.h"
 #include "codegen/tiled/tiling/cost.h"
 #include "codegen/tiled/weaves.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -59,6 +61,8 @@ typedef struct {
     const layer_program *program, *tiled; // the second has one step of each loop
     layer_options *options;               // for each layer
     bool *joins_previous; // likewise: it is in a weave or a loop with the layer before
+    weave_plan *weaves;   // likewise, for the first of a weave
+    scratch_plan kept;
     draft_schedule draft;
     task_graph *graphs; // one for each segment
     hardware_plan *result;
@@ -136,9 +140,11 @@ static bool schedule_layers(scheduler *work, int first, int count) {
             return false;
     if (work->program->layers[first].loop.layer_count)
         return schedule_together(work, layers, count, NULL);
-    weave_plan weave;
-    if (count > 1 && choose_weave_plan(&work->draft, layers, count, &weave))
-        return schedule_together(work, layers, count, &weave);
+    weave_plan *weave = &work->weaves[first];
+    if (count > 1 && (scratch_plan_has_ring(&work->kept, first, count) ||
+                      choose_weave_plan(&work->draft, layers, count, weave)))
+        return schedule_together(work, layers, count, weave);
+    scratch_plan_give_up_rings(&work->kept, first, count);
     for (int i = 0; i < count; i++) {
         work->joins_previous[first + i] = false;
         if (!schedule_together(work, &layers[i], 1, NULL))
@@ -177,7 +183,7 @@ static void estimate_segment(scheduler *work, int index) {
     work->result->estimated_cycles += elapsed;
 }
 
-static bool schedule_segments(scheduler *work) {
+static bool draft_segments(scheduler *work) {
     const layer_program *program = work->program;
     for (int s = 0; s < program->segment_count; s++) {
         const layer_segment *segment = &program->segments[s];
@@ -189,6 +195,37 @@ static bool schedule_segments(scheduler *work) {
         }
         work->graphs[s] = work->draft.tasks.graph;
     }
+    return true;
+}
+
+// Drafts the whole program once, to learn what each buffer asks of the scratchpad.
+static bool plan_scratchpad(scheduler *work) {
+    work->kept = scratch_plan_start(&work->scratch, work->program, work->on,
+                                    work->result->buffer_offset_bytes);
+    work->draft.tasks.homes = work->kept.homes;
+    if (!work->on->core.scratch_bytes)
+        return true;
+    for (int first = 0, count = 0; first < work->program->layer_count; first += count) {
+        count = weave_length(work, first);
+        if (count > 1)
+            scratch_plan_hope_for_rings(&work->kept, first, count);
+    }
+    const draft_schedule empty = work->draft;
+    if (!draft_segments(work))
+        return false;
+    work->draft = empty;
+    scratch_plan_settle(&work->kept, work->graphs, work->joins_previous);
+    return true;
+}
+
+static bool schedule_segments(scheduler *work) {
+    const layer_program *program = work->program;
+    if (!plan_scratchpad(work) || !draft_segments(work))
+        return false;
+    assert(scratch_plan_holds(&work->kept, work->graphs));
+    for (int i = 0; i < program->buffer_count; i++)
+        work->result->scratch_bytes[i] =
+            work->kept.homes[i].elements * program->activation_bits / 8;
     for (int s = 0; s < program->segment_count; s++) {
         const layer_segment *segment = &program->segments[s];
         work->result->segments[s] =
@@ -204,6 +241,7 @@ static void list_options(scheduler *work) {
     work->tiled = program_of_single_steps(&work->scratch, program);
     work->options = ARENA_NEW(&work->scratch, layer_options, program->layer_count);
     work->joins_previous = ARENA_NEW(&work->scratch, bool, program->layer_count);
+    work->weaves = ARENA_NEW(&work->scratch, weave_plan, program->layer_count);
     for (int i = 0; i < program->layer_count; i++)
         work->options[i] = search_layer(&work->scratch, work->tiled, i, work->on);
     find_weaves(program, work->on, work->options, work->joins_previous);
@@ -240,8 +278,8 @@ bool schedule_check_work_area(diag *log, const layer_program *program, const mac
     return fits_area(log, "work area", bytes);
 }
 
-bool schedule_program(arena *pool, diag *log, const layer_program *program, const machine *on,
-                      hardware_plan *result) {
+static bool schedule(arena *pool, diag *log, const layer_program *program, const machine *on,
+                     bool with_image, hardware_plan *result) {
     *result =
         (hardware_plan){.signature = core_signature(&on->core, on->format),
                         .units = units_needed(program),
@@ -250,6 +288,7 @@ bool schedule_program(arena *pool, diag *log, const layer_program *program, cons
                         .multipliers = core_multipliers(&on->core),
                         .queue_count = on->format->facts[FORMAT_QUEUES],
                         .buffer_offset_bytes = ARENA_NEW(pool, int64_t, program->buffer_count),
+                        .scratch_bytes = ARENA_NEW(pool, int64_t, program->buffer_count),
                         .layers = ARENA_NEW(pool, planned_layer, program->layer_count),
                         .segments = ARENA_NEW(pool, planned_segment, program->segment_count)};
     scheduler work = {.pool = pool, .log = log, .on = on, .program = program, .result = result};
@@ -261,7 +300,20 @@ bool schedule_program(arena *pool, diag *log, const layer_program *program, cons
         plan_memory(program, &on->core, work.joins_previous, result->buffer_offset_bytes);
     place_constant_buffers(&work);
     bool done = fits_area(log, "work area", result->work_bytes) && schedule_segments(&work) &&
-                write_image(&work);
+                (!with_image || write_image(&work));
     arena_release(&work.scratch);
     return done;
+}
+
+bool schedule_program(arena *pool, diag *log, const layer_program *program, const machine *on,
+                      hardware_plan *result) {
+    return schedule(pool, log, program, on, true, result);
+}
+
+int64_t schedule_cycles(const layer_program *program, const machine *on) {
+    arena pool = {0};
+    hardware_plan plan;
+    const bool done = schedule(&pool, &(diag){0}, program, on, false, &plan);
+    arena_release(&pool);
+    return done ? plan.estimated_cycles : INT64_MAX;
 }

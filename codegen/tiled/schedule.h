@@ -11,6 +11,9 @@
 bool schedule_program(arena *pool, diag *log, const layer_program *program, const machine *on,
                       hardware_plan *result);
 
+// The estimate that schedule_program would give, or INT64_MAX if it would fail.
+int64_t schedule_cycles(const layer_program *program, const machine *on);
+
 // Whether the core can address the program's work area. This and the next need no fixed numbers.
 bool schedule_check_work_area(diag *log, const layer_program *program, const machine *on);
 

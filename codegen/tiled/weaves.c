@@ -4,13 +4,11 @@
 #include "codegen/tiled/loops.h"
 #include "codegen/tiled/rehearse.h"
 #include "codegen/tiled/tasks/memory_plan.h"
+#include "codegen/tiled/tasks/scratch_plan.h"
 
 #include <math.h>
 
-enum {
-    LEAST_BANDS = 2,        // a layer of fewer must be finished before the next can start
-    MOST_WOVEN_TILES = 4096 // of one layer; this bounds the time spent on rehearsals
-};
+enum { LEAST_BANDS = 2 }; // a layer of fewer must be finished before the next can start
 // All of a weave's results are alive at once, so this bounds what it adds to the work area.
 static const int64_t MOST_WOVEN_BYTES = 16 << 20;
 // The turns themselves cost about this share of the time, so a smaller gain is not rehearsed.
@@ -42,7 +40,8 @@ static bool overwrites(const layer_options *later, const layer_options *earlier)
 }
 
 // Whether the layers can be woven, with all their constants on chip at once, and might gain by it.
-static bool is_promising(const layer_program *program, const layer_options *layers, int count) {
+static bool is_promising(const scratch_plan *kept, const layer_options *layers, int count) {
+    const layer_program *program = kept->program;
     const core_config *core = layers->map.core;
     tiling_costs all = {0};
     int tables = 0;
@@ -65,12 +64,13 @@ static bool is_promising(const layer_program *program, const layer_options *laye
     }
     return tables <= TABLE_BANKS && bytes <= MOST_WOVEN_BYTES &&
            all.weight_words <= core->weight_words && all.scaling_words <= core->scaling_words &&
-           fmax(all.engine, all.reads) < (1 - LEAST_GAIN) * all.alone;
+           (fmax(all.engine, all.reads) < (1 - LEAST_GAIN) * all.alone ||
+            scratch_plan_wants_ring(kept, layers->map.index, count));
 }
 
 // Cycles saved on a core that has nothing else to do. `alone` remembers each layer's own time.
-static double gain_of(const draft_schedule *empty, const layer_options *layers, int count,
-                      double *alone) {
+static double gain_of(const draft_schedule *empty, scratch_plan *kept, const layer_options *layers,
+                      int count, double *alone) {
     double one_by_one = 0;
     for (int i = 0; i < count; i++) {
         if (alone[i] == 0)
@@ -78,15 +78,19 @@ static double gain_of(const draft_schedule *empty, const layer_options *layers, 
         one_by_one += alone[i];
     }
     double least = INFINITY;
-    for (int grain = USUAL_GRAIN - 1; grain <= USUAL_GRAIN + 1; grain++) {
+    scratch_plan_hope_for_rings(kept, layers->map.index, count);
+    const bool tries_slim = scratch_plan_wants_ring(kept, layers->map.index, count);
+    for (int grain = USUAL_GRAIN - 1; grain < grain_count(layers->map.on); grain++) {
         const weave_plan plan = weave_plan_at(grain);
-        least = fmin(least, rehearse_weave(empty, layers, count, &plan));
+        if (grain <= USUAL_GRAIN + 1 || (grain >= GRAINS && tries_slim))
+            least = fmin(least, rehearse_weave(empty, layers, count, &plan));
     }
+    scratch_plan_give_up_rings(kept, layers->map.index, count);
     return one_by_one - least;
 }
 
-static void weave_segment(const draft_schedule *empty, const layer_options *layers, int count,
-                          bool *joins_previous) {
+static void weave_segment(const draft_schedule *empty, scratch_plan *kept,
+                          const layer_options *layers, int count, bool *joins_previous) {
     const int longest =
         (int)min64(MOST_WOVEN_LAYERS, field_range(empty->tasks.graph.on->format, SETUP_SLOT));
     arena scratch = {0};
@@ -98,10 +102,10 @@ static void weave_segment(const draft_schedule *empty, const layer_options *laye
         most[end] = most[end - 1];
         last_length[end] = 1;
         for (int first = end - 2; first >= max64(0, end - longest); first--) {
-            if (!is_promising(empty->tasks.program, &layers[first], end - first))
+            if (!is_promising(kept, &layers[first], end - first))
                 continue;
             const double gain =
-                most[first] + gain_of(empty, &layers[first], end - first, &alone[first]);
+                most[first] + gain_of(empty, kept, &layers[first], end - first, &alone[first]);
             if (gain > most[end]) {
                 most[end] = gain;
                 last_length[end] = end - first;
@@ -121,11 +125,13 @@ void find_weaves(const layer_program *program, const machine *on, const layer_op
     int64_t *offset_bytes = ARENA_NEW(&scratch, int64_t, program->buffer_count);
     for (int i = 1; i < program->buffer_count; i++)
         offset_bytes[i] = offset_bytes[i - 1] + buffer_bytes(&program->buffers[i - 1], &on->core);
-    draft_schedule empty = {.tasks = {.program = program, .buffer_offset_bytes = offset_bytes}};
+    scratch_plan kept = scratch_plan_start(&scratch, program, on, offset_bytes);
+    draft_schedule empty = {
+        .tasks = {.program = program, .buffer_offset_bytes = offset_bytes, .homes = kept.homes}};
     draft_begin_segment(&empty, &scratch, on);
     for (int i = 0; i < program->segment_count; i++) {
         const int first = program->segments[i].first_layer;
-        weave_segment(&empty, layers + first, program->segments[i].layer_count,
+        weave_segment(&empty, &kept, layers + first, program->segments[i].layer_count,
                       joins_previous + first);
     }
     arena_release(&scratch);

@@ -19,6 +19,7 @@ activation_elements: 131072
 partial_words: 4096
 scaling_words: 128
 stream_elements: 16384
+scratch_bytes: 524288
 ports: 2
 bus_bits: 128
 burst_beats: 16

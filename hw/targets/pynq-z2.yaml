@@ -15,8 +15,10 @@ paired: false
 requant_lanes: 8
 activation_elements: 32768
 weight_words: 1024
-scaling_words: 64
+scaling_words: 128
+lut_scaling: 1
 stream_elements: 4096
+scratch_bytes: 32768
 # The high-performance ports are AXI3.
 ports: 2
 bus_bits: 64

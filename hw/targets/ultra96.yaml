@@ -15,6 +15,7 @@ paired: false
 activation_elements: 65536
 partial_words: 2048
 stream_elements: 8192
+scratch_bytes: 65536
 ports: 2
 bus_bits: 128
 burst_beats: 16

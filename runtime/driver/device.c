@@ -161,7 +161,7 @@ static void name_image(rt_device *device) {
 
 // `skipped` is NULL, or the segment whose kept loads need not be made.
 static void start_layers(rt_device *device, int first_layer, int layer_count,
-                         const rt_image_segment *skipped) {
+                         const rt_image_segment *skipped, uint32_t control) {
     const rt_image *image = device->image;
     uint64_t base = device->memory.bus_address;
     set_address(device, REG_WORK_BASE_LOW, REG_WORK_BASE_HIGH,
@@ -185,15 +185,15 @@ static void start_layers(rt_device *device, int first_layer, int layer_count,
         set(device, REG_CLIP_LIMITS, run->clip_limits[word]);
     uint64_t patience_us = BASE_TIMEOUT_US + run->estimated_cycles;
     device->platform->user = device;
-    set(device, REG_CONTROL, CONTROL_START);
+    set(device, REG_CONTROL, CONTROL_START | control);
     device->deadline_us =
         now_us(device) + (device->timeout_ms ? (uint64_t)device->timeout_ms * 1000 : patience_us);
 }
 
-void rt_device_start(rt_device *device, int first_layer, int layer_count) {
+void rt_device_start(rt_device *device, int first_layer, int layer_count, bool mirrored) {
     device->loaded_segments = device->loading = 0;
     name_image(device);
-    start_layers(device, first_layer, layer_count, NULL);
+    start_layers(device, first_layer, layer_count, NULL, mirrored ? CONTROL_MIRROR : 0);
 }
 
 void rt_device_start_segment(rt_device *device, int index, const rt_image_segment *segment) {
@@ -203,7 +203,7 @@ void rt_device_start_segment(rt_device *device, int index, const rt_image_segmen
     // A run that does not end well may have loaded anything.
     device->loading = device->loaded_segments | own;
     device->loaded_segments = 0;
-    start_layers(device, segment->first_layer, segment->layer_count, is_loaded ? segment : NULL);
+    start_layers(device, segment->first_layer, segment->layer_count, is_loaded ? segment : NULL, 0);
 }
 
 static o2r_status status_of_fault(uint32_t fault) {

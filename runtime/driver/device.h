@@ -37,8 +37,9 @@ o2r_status rt_device_open(rt_device *device, const o2r_setup *setup, const rt_im
 // Makes sure that the core is the right one and is idle. Call it before writing the work area.
 o2r_status rt_device_claim(rt_device *device);
 
-// Starts one or more consecutive layers of one segment.
-void rt_device_start(rt_device *device, int first_layer, int layer_count);
+// Starts one or more consecutive layers of one segment. If `mirrored`, results that stay in the
+// core's scratchpad are written to the work area too.
+void rt_device_start(rt_device *device, int first_layer, int layer_count, bool mirrored);
 
 // Starts a whole segment, without loading again what its last run has left on chip.
 void rt_device_start_segment(rt_device *device, int index, const rt_image_segment *segment);

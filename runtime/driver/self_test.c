@@ -51,9 +51,9 @@ static o2r_status load_pass(rt_device *device, const rt_known_pass *pass) {
     return rt_device_flush(device, &all);
 }
 
-static o2r_status run_layers(rt_device *device, int first, int count) {
+static o2r_status run_layers(rt_device *device, int first, int count, bool mirrored) {
     device->counters = (o2r_counters){0};
-    rt_device_start(device, first, count);
+    rt_device_start(device, first, count, mirrored);
     return rt_device_finish(device, true);
 }
 
@@ -72,7 +72,7 @@ static o2r_status check_each_layer(const self_test *test, const rt_known_pass *p
     for (int i = 0; status == O2R_OK && i < pass->segment.layer_count; i++) {
         int number = pass->segment.first_layer + i;
         rt_image_layer layer = rt_image_layer_at(device->image, number);
-        status = run_layers(device, number, 1);
+        status = run_layers(device, number, 1, true);
         if (status == O2R_OK) {
             say_counters(test, "layer", number, layer.name);
             status = compare_view(device, &layer.output, rt_next_word(&checksums));
@@ -96,7 +96,7 @@ static o2r_status check_whole_segment(const self_test *test, const rt_known_pass
     const rt_image_segment *segment = &pass->segment;
     o2r_status status = load_pass(device, pass);
     if (status == O2R_OK)
-        status = run_layers(device, segment->first_layer, segment->layer_count);
+        status = run_layers(device, segment->first_layer, segment->layer_count, false);
     if (status == O2R_OK)
         say_counters(test, "segment", pass->index, "");
     rt_words values = pass->values;

@@ -40,6 +40,13 @@ typedef struct {
     uint8_t awready, wready, bvalid, bresp, arready, rvalid, rresp;
 } register_pins;
 
+// A beat that the core keeps in its scratchpad, with its offset in the work area.
+typedef struct {
+    uint8_t data[PINS_BEAT_BYTES];
+    uint32_t offset, strobes;
+    uint8_t valid;
+} scratch_pins;
+
 typedef struct {
     uint8_t aresetn;
     memory_pins memory[PINS_PORTS];
@@ -48,12 +55,14 @@ typedef struct {
     // The outputs, as the clock edge sampled them.
     master_pins master[PINS_PORTS];
     register_pins registers;
+    scratch_pins scratch;
     uint8_t irq, activity;
     const char *assertion; // NULL, or what the first to fail in the RTL has said
 } core_pins;
 
 typedef struct {
     int beat_bytes, ports;
+    bool has_scratchpad;
     // Every register and RAM powers up with seeded random bits. NULL if the trace cannot be
     // written.
     void *(*create)(int power_up_seed, const char *trace_path, uint64_t period_ps);

@@ -56,6 +56,21 @@ template <typename Core> struct SecondMaster<Core, decltype(void(sizeof(Core::m1
     }
 };
 
+template <typename Core, typename = void> struct Scratchpad {
+    static constexpr bool present = false;
+    static void sample(const Core &, scratch_pins &) {}
+};
+
+template <typename Core> struct Scratchpad<Core, decltype(void(sizeof(Core::scratch_valid)))> {
+    static constexpr bool present = true;
+    static void sample(const Core &core, scratch_pins &pins) {
+        std::memcpy(pins.data, &core.scratch_data, sizeof core.scratch_data);
+        pins.offset = core.scratch_offset;
+        pins.strobes = core.scratch_strobes;
+        pins.valid = core.scratch_valid;
+    }
+};
+
 void drive(Vcore &core, const core_pins &pins) {
     core.aresetn = pins.aresetn;
     DRIVE_MASTER(m_axi, pins.memory[0]);
@@ -74,6 +89,7 @@ void drive(Vcore &core, const core_pins &pins) {
 void sample(const Vcore &core, core_pins &pins) {
     SAMPLE_MASTER(m_axi, pins.master[0]);
     SecondMaster<Vcore>::sample(core, pins);
+    Scratchpad<Vcore>::sample(core, pins.scratch);
     pins.registers = {core.s_axi_rdata, core.s_axi_awready, core.s_axi_wready, core.s_axi_bvalid,
                       core.s_axi_bresp, core.s_axi_arready, core.s_axi_rvalid, core.s_axi_rresp};
     pins.irq = core.irq;
@@ -91,5 +107,5 @@ void cycle(void *handle, core_pins *pins) {
 
 } // namespace
 
-extern "C" __attribute__((visibility("default")))
-const shim_calls onnx2rtl_shim = {beat_bytes, SecondMaster<Vcore>::ports, create, cycle, destroy};
+extern "C" __attribute__((visibility("default"))) const shim_calls onnx2rtl_shim = {
+    beat_bytes, SecondMaster<Vcore>::ports, Scratchpad<Vcore>::present, create, cycle, destroy};

@@ -15,6 +15,8 @@ STAND_INS = Path(__file__).parent / "vivado_stand_ins.tcl"
 # ipyxact looks for a port's width only where IP-XACT 2014 puts it, and ours is IP-XACT 2009.
 Wire.CHILD, Wire.vector = [*Wire.CHILD, "vector"], None
 
+LEFT_OPEN = {"activity", "scratch_valid", "scratch_offset", "scratch_data", "scratch_strobes"}
+
 
 class Zynq(NamedTuple):
     """From Xilinx's reference manuals and its kernels' device trees."""
@@ -96,7 +98,7 @@ def test_component_describes_the_verilog(package_for, target):
         for bus in component.busInterfaces.busInterface
         for pair in bus.portMaps.portMap
     ]
-    assert sorted(port for _, _, port in mapped) == sorted(set(ports) - {"activity"})
+    assert sorted(port for _, _, port in mapped) == sorted(set(ports) - LEFT_OPEN)
     for bus, signal, port in mapped:
         assert port == (f"{bus}_{signal.lower()}" if "axi" in bus else bus)
     sources = (rtl / "files.f").read_text().split()

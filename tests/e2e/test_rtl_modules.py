@@ -83,7 +83,8 @@ def test_synthesis_sees_no_assertion(rtl, tmp_path):
 def test_every_module_checks_its_parameters(rtl):
     sources = {path.name: path.read_text() for path in rtl.glob("o2r_*.v")}
     assert len(sources) > 20
-    assert [name for name, text in sources.items() if "`O2R_REQUIRE(" not in text] == []
+    unchecked = [name for name, text in sources.items() if "`O2R_REQUIRE(" not in text]
+    assert [name for name in unchecked if "parameter " in sources[name]] == []
     for name, text in sources.items():
         assert re.findall(r'O2R_ASSERTIONS\("(\w+)"', text) in ([], [name.removesuffix(".v")])
 

@@ -30,9 +30,8 @@ typedef struct {
     int next_layer;
 } trial;
 
-static uint8_t *work_element(const trial *run, harness *bench, int buffer, int64_t index) {
-    return bench->work + run->plan.buffer_offset_bytes[buffer] +
-           index * run->core->activation_bits / 8;
+static uint8_t *element_in(const trial *run, uint8_t *area, int buffer, int64_t index) {
+    return area + run->plan.buffer_offset_bytes[buffer] + index * run->core->activation_bits / 8;
 }
 
 // Of a layer and those that take turns with it, which are all counted with the first.
@@ -54,7 +53,7 @@ static void check_layer(harness *bench, void *context) {
     evaluate_fixed_layer(layer, run->core->activation_bits, run->buffers);
     for (int64_t element = 0; element < view_elements(&layer->output); element++) {
         int64_t at = view_element_index(&layer->output, element);
-        const uint8_t *bytes = work_element(run, bench, layer->output.buffer, at);
+        const uint8_t *bytes = element_in(run, bench->results, layer->output.buffer, at);
         int got = run->core->activation_bits == 8 ? (int8_t)bytes[0]
                                                   : (int16_t)(bytes[0] | bytes[1] << 8);
         int want = run->buffers[layer->output.buffer][at];
@@ -80,7 +79,7 @@ static void fill_buffers(arena *pool, trial *run, harness *bench) {
     for (int i = 0; i < run->program.segments->input_count; i++) {
         int buffer = run->program.segments->inputs[i].device.buffer;
         for (int64_t at = 0; at < run->program.buffers[buffer].elements; at++)
-            memcpy(work_element(run, bench, buffer, at), &run->buffers[buffer][at],
+            memcpy(element_in(run, bench->work, buffer, at), &run->buffers[buffer][at],
                    (size_t)bits / 8);
     }
 }

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-// A queue is read without a register, so it never lies in block RAM.
-typedef enum { RAM_PLAIN, RAM_QUEUE, RAM_ULTRA } ram_kind;
+// A queue is read without a register, so it never lies in block RAM. Others may be kept out too.
+typedef enum { RAM_PLAIN, RAM_LUTS, RAM_ULTRA } ram_kind;
 
 // Identical RAMs of hw/rtl. Tests compare this list with what Yosys finds there.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 } ram_group;
 
 enum { ULTRA_WORDS = 4096, ULTRA_BITS = 72 };
-enum { RAM_GROUPS = 18, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
+enum { RAM_GROUPS = 21, TABLE_WORDS = 1024, BURSTS_IN_FLIGHT = 16, STAGED_BEATS = 8 };
 
 enum { ROW_TOTAL_BITS = 64, ROW_CENTRE_BITS = 25, ROW_FACTOR_BITS = 23 };
 
@@ -59,6 +59,7 @@ static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
     activations.kind = core->ultra_ram ? RAM_ULTRA : RAM_PLAIN;
     const bool ultra_sums = core->ultra_ram && core->partial_words >= ULTRA_WORDS;
     const int joined_ports = core->ports > 1 ? core->ports : 0;
+    const int scratchpads = core->scratch_bytes > 0;
     const ram_group all[RAM_GROUPS] = {
         activations,
         stream,
@@ -67,20 +68,24 @@ static void list_rams(const core_config *core, ram_group rams[RAM_GROUPS]) {
         {1, core->requant_lanes * sum_bits(core), core->partial_words, 0,
          ultra_sums ? RAM_ULTRA : RAM_PLAIN},
         {divide_up(core->requant_lanes * format->facts[FORMAT_SCALING_BITS], bus), bus,
-         core->scaling_words, 0, RAM_PLAIN},
+         core->scaling_words, 0, core->lut_scaling ? RAM_LUTS : RAM_PLAIN},
         {has(core, UNIT_TABLE) * 2 * core->requant_lanes, 16, TABLE_WORDS, 0, RAM_PLAIN},
         {has(core, UNIT_ROWS), ROW_TOTAL_BITS, format->facts[FORMAT_ROWS], 0, RAM_PLAIN},
         {has(core, UNIT_ROWS), ROW_CENTRE_BITS, format->facts[FORMAT_ROWS], 0, RAM_PLAIN},
         {has(core, UNIT_ROWS), ROW_FACTOR_BITS, format->facts[FORMAT_ROWS], 0, RAM_PLAIN},
-        {queues, bus, format->facts[FORMAT_PREFETCH_BEATS], 0, RAM_QUEUE},
-        {1, burst_record + read_tag, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
-        {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
-        {1, 1, BURSTS_IN_FLIGHT, 0, RAM_QUEUE},
-        {1, bus + beat + 1, STAGED_BEATS, 0, RAM_QUEUE},
-        {1, 32, CORE_MOST_CLIP_LAYERS / 16, 0, RAM_QUEUE},
-        {joined_ports, bus + 2, BURSTS_IN_FLIGHT * core->burst_beats / 4, 0, RAM_QUEUE},
-        {joined_ports, bus + bus / 8 + 1, core->burst_beats, 0, RAM_QUEUE},
-        {joined_ports, 1, BURSTS_IN_FLIGHT / 2, 0, RAM_QUEUE},
+        {queues, bus, format->facts[FORMAT_PREFETCH_BEATS], 0, RAM_LUTS},
+        {1, burst_record + read_tag, BURSTS_IN_FLIGHT, 0, RAM_LUTS},
+        {1, burst_record + 1, BURSTS_IN_FLIGHT, 0, RAM_LUTS},
+        {1, 1, BURSTS_IN_FLIGHT, 0, RAM_LUTS},
+        {1, bus + beat + 1, STAGED_BEATS, 0, RAM_LUTS},
+        {1, 32, CORE_MOST_CLIP_LAYERS / 16, 0, RAM_LUTS},
+        {joined_ports, bus + 2, BURSTS_IN_FLIGHT * core->burst_beats / 4, 0, RAM_LUTS},
+        {joined_ports, bus + bus / 8 + 1, core->burst_beats, 0, RAM_LUTS},
+        {joined_ports, 1, BURSTS_IN_FLIGHT / 2, 0, RAM_LUTS},
+        {scratchpads, bus, core->scratch_bytes / (bus / 8), core->activation_bits,
+         activations.kind},
+        {scratchpads, burst_record + read_tag - queues, BURSTS_IN_FLIGHT, 0, RAM_LUTS},
+        {scratchpads, 32 - log2_of(bus / 8), BURSTS_IN_FLIGHT, 0, RAM_LUTS},
     };
     for (int i = 0; i < RAM_GROUPS; i++)
         rams[i] = all[i];
@@ -127,7 +132,7 @@ static void add_ram(const ram_group *ram, fpga_family family, resources *used) {
     if (ram->kind == RAM_ULTRA && family == FAMILY_XCUP)
         used->amount[RESOURCE_URAMS] +=
             (double)(ram->count * divide_up(bits, ULTRA_BITS) * divide_up(ram->depth, ULTRA_WORDS));
-    else if (ram->kind == RAM_QUEUE || columns * lut_rams[family].weight + selects < 128 * blocks)
+    else if (ram->kind == RAM_LUTS || columns * lut_rams[family].weight + selects < 128 * blocks)
         used->amount[RESOURCE_LUTS] += ram->count * (columns * lut_rams[family].luts + selects);
     else
         used->amount[RESOURCE_BLOCK_RAMS] += ram->count * blocks / (family == FAMILY_ECP5 ? 1 : 2);
@@ -158,7 +163,8 @@ typedef struct {
     double joined_bit;     // for each bit of two ports
     double rows, row_lane; // once, and for each requantizer lane
     double transposed_bit; // for each bit of the bus
-    double ecp5_factor;    // on all but the multipliers
+    double scratch, scratch_bit; // once, and for each bit of the bus
+    double ecp5_factor;          // on all but the multipliers
 } logic_costs;
 
 // Fits to Yosys 0.23. docs/boards.md gives their range and error.
@@ -179,6 +185,8 @@ static const logic_costs lut_costs = {
     .rows = 1200,
     .row_lane = 170,
     .transposed_bit = 5,
+    .scratch = 450,
+    .scratch_bit = 3.3,
     .ecp5_factor = 1.53,
 };
 static const logic_costs flip_flop_costs = {
@@ -198,6 +206,8 @@ static const logic_costs flip_flop_costs = {
     .joined_bit = 8,
     .rows = 1300,
     .row_lane = 150,
+    .scratch = 600,
+    .scratch_bit = 5.3,
     .ecp5_factor = 1.23,
 };
 
@@ -217,7 +227,9 @@ static double count_logic(const core_config *core, fpga_family family, const log
                    (core->pixel_lanes - 1) * further;
     double bus_bit = cost->bus_bit + (core->ports - 1) * cost->joined_bit +
                      has(core, UNIT_TRANSPOSE) * cost->transposed_bit;
-    double around_array = cost->control + has(core, UNIT_ROWS) * cost->rows +
+    double scratch =
+        core->scratch_bytes ? cost->scratch + core_beat_bits(core) * cost->scratch_bit : 0;
+    double around_array = cost->control + scratch + has(core, UNIT_ROWS) * cost->rows +
                           core_beat_bits(core) * bus_bit + width * lanes;
     double multiplier = core->dsp_products == 2
                             ? width * cost->fast_dsp[family] / 2

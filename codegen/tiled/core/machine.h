@@ -29,6 +29,8 @@ static inline int core_depthwise_lanes(const core_config *core) {
     return core->dsp_products == 2 && beat > core->input_lanes ? beat : core->input_lanes;
 }
 
+enum { LEAST_SCRATCH_BYTES = 4096 }; // two of the longest bursts
+
 static inline int core_word_weights(const core_config *core) {
     return core->input_lanes * core->output_lanes;
 }

@@ -57,6 +57,9 @@ static void narrow_to_8_bits(core_config *core, bool may_widen) {
     if (core->paired && core->dsp_products == 2) {
         core->requant_lanes *= 2;
         core->scaling_words /= 2;
+        // The partial sums grow, at the scratchpad's cost.
+        if (core->scratch_bytes > LEAST_SCRATCH_BYTES)
+            core->scratch_bytes /= 2;
     }
     if (core->paired || trades)
         core->output_lanes *= 2;
@@ -100,7 +103,8 @@ static bool check_parameter(diag *log, const char *source, const core_config *co
                             int64_t least, int64_t most, const char *why) {
     const core_parameter *row = &core_parameters[parameter];
     const int value = core_value(core, parameter);
-    return (value >= least && value <= most && (row->any_number || is_power_of_two(value))) ||
+    return (value >= least && value <= most &&
+            (row->any_number || value == 0 || is_power_of_two(value))) ||
            diag_error(log, "%s: %s is %d; it must be %sfrom %lld to %lld%s", source, row->name,
                       value, row->any_number ? "" : "a power of two ", (long long)least,
                       (long long)most, why);

@@ -37,11 +37,18 @@ void print_top(text *out, const core_config *core) {
                   ports[i].bits > 1 ? arena_format(out->pool, "[%d:0]", ports[i].bits - 1) : "",
                   ports[i].name, i + 1 < count ? "," : "");
     text_line(out, ");");
+    const int open_ports = core->scratch_bytes ? 0 : SCRATCH_PORTS;
+    for (int i = 0; i < open_ports; i++)
+        text_line(out, "    wire [%d:0] unused_%s;", scratch_port(core, i).bits - 1,
+                  scratch_port(core, i).name);
     text_line(out, "    o2r_core #(");
     const name_list parameters = assignments(out->pool, core);
     for (int i = 0; i < parameters.count; i++)
         text_line(out, "        %s%s", parameters.names[i], i + 1 < parameters.count ? "," : "");
     text_line(out, "    ) core (");
+    for (int i = 0; i < open_ports; i++)
+        text_line(out, "        .%s(unused_%s),", scratch_port(core, i).name,
+                  scratch_port(core, i).name);
     // o2r_core has both masters' signals side by side, under the first one's names.
     while (strcmp(ports[count - 1].bus, master_name(0)) != 0)
         count--;

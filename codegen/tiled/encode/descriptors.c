@@ -9,7 +9,7 @@ int descriptor_bytes(const machine *on, engine runner) {
     return descriptor_beats(on, bits) * core_beat_bits(&on->core) / 8;
 }
 
-static void encode_transfer(record out, const task *work) {
+static void encode_transfer(record out, const core_config *core, const task *work) {
     const strided_copy *copy = &work->transfer.copy;
     const copy_axis single = {.size = 1};
     const copy_axis *inner = copy->axis_count > 0 ? &copy->axes[copy->axis_count - 1] : &single;
@@ -28,6 +28,8 @@ static void encode_transfer(record out, const task *work) {
     field_set_wrapped(out, TRANSFER_PLACE_OUTER_JUMP,
                       outer->place_stride - (inner->size - 1) * inner->place_stride);
     field_set(out, TRANSFER_AFTER_STORE, work->after[QUEUE_STORE]);
+    field_set(out, TRANSFER_ON_CHIP, work->transfer.on_chip);
+    field_set_wrapped(out, TRANSFER_SHIFT, work->transfer.shift * (core->activation_bits / 8));
     // The stream between a store and the tile that feeds it keeps their edge.
     if (work->written.in != SPACE_WORK)
         field_set(out, TRANSFER_AFTER_COMPUTE, work->after[QUEUE_COMPUTE]);
@@ -153,7 +155,7 @@ static void encode_tile(record out, const task *work) {
 void encode_task(const machine *on, engine runner, const task *work, uint8_t *bytes) {
     const record out = {on->format, bytes};
     if (work->kind == TASK_TRANSFER)
-        encode_transfer(out, work);
+        encode_transfer(out, &on->core, work);
     else if (work->kind == TASK_SETUP)
         encode_setup(out, &work->setup);
     else

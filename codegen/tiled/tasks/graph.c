@@ -51,33 +51,76 @@ static int64_t passes_per_descriptor(const descriptor_format *format, const stri
                : 0;
 }
 
-static void add_descriptor(task_graph *graph, engine runner, int target, const strided_copy *copy,
-                           region from, region to) {
-    task *added = graph_add(graph, runner, TASK_TRANSFER);
-    added->transfer = (transfer_work){target, graph->counts[QUEUE_COMPUTE], *copy};
-    task_reads(added, from);
-    added->written = to;
-    added->cycles = (float)(to.in == SPACE_WORK ? write_cycles : read_cycles)(graph->on, copy);
+// A transfer's engine and its two ends.
+typedef struct {
+    task_graph *graph;
+    engine runner;
+    int target;
+    region from, to;
+    const buffer_home *home; // NULL unless the external end is in the scratchpad
+} transfer_path;
+
+// How many elements from this address on lie side by side, before a ring starts over.
+static int64_t room_from(const transfer_path *path, int64_t address) {
+    const buffer_home *home = path->home;
+    return home ? home->elements - (address - home->address) % home->elements : INT64_MAX;
+}
+
+static void add_descriptor(const transfer_path *path, const strided_copy *copy) {
+    task_graph *graph = path->graph;
+    const buffer_home *home = path->home;
+    task *added = graph_add(graph, path->runner, TASK_TRANSFER);
+    added->transfer =
+        (transfer_work){path->target, graph->counts[QUEUE_COMPUTE], *copy, .on_chip = home != NULL};
+    if (home)
+        added->transfer.shift =
+            home->offset + home->elements - room_from(path, copy->address) - copy->address;
+    task_reads(added, path->from);
+    added->written = path->to;
+    added->cycles = (float)(path->to.in == SPACE_WORK ? write_cycles : read_cycles)(graph->on, copy,
+                                                                                    home != NULL);
+}
+
+// A ring ends where a burst does, so a cut there changes nothing for the core.
+static void add_run(const transfer_path *path, strided_copy rest) {
+    while (rest.run > 0) {
+        strided_copy piece = rest;
+        piece.run = min64(rest.run, room_from(path, rest.address));
+        add_descriptor(path, &piece);
+        rest.address += piece.run;
+        rest.place += piece.run;
+        rest.run -= piece.run;
+    }
+}
+
+static void add_copy(const transfer_path *path, const strided_copy *copy) {
+    if (copy->axis_count == 0) {
+        add_run(path, *copy);
+        return;
+    }
+    const copy_axis outer = copy->axes[0];
+    const int64_t most = passes_per_descriptor(path->graph->on->format, copy);
+    const int64_t reach = copy_end(copy) - (outer.size - 1) * outer.stride - copy->address;
+    for (int64_t done = 0, passes = 0; done < outer.size; done += max64(passes, 1)) {
+        strided_copy piece = *copy;
+        piece.address += done * outer.stride;
+        piece.place += done * outer.place_stride;
+        const int64_t spare = room_from(path, piece.address) - reach;
+        passes = spare < 0 ? 0 : min64(most, outer.size - done);
+        if (passes) {
+            passes = outer.stride ? min64(passes, spare / outer.stride + 1) : passes;
+            piece.axes[0].size = passes;
+            add_descriptor(path, &piece);
+        } else {
+            memmove(piece.axes, piece.axes + 1, (size_t)--piece.axis_count * sizeof *piece.axes);
+            add_copy(path, &piece);
+        }
+    }
 }
 
 void graph_add_transfer(task_graph *graph, engine runner, int target, const strided_copy *copy,
                         region from, region to) {
-    if (copy->axis_count == 0) {
-        add_descriptor(graph, runner, target, copy, from, to);
-        return;
-    }
-    const copy_axis outer = copy->axes[0];
-    const int64_t passes = passes_per_descriptor(graph->on->format, copy);
-    for (int64_t done = 0; done < outer.size; done += max64(passes, 1)) {
-        strided_copy piece = *copy;
-        piece.address += done * outer.stride;
-        piece.place += done * outer.place_stride;
-        if (passes) {
-            piece.axes[0].size = min64(passes, outer.size - done);
-            add_descriptor(graph, runner, target, &piece, from, to);
-        } else {
-            memmove(piece.axes, piece.axes + 1, (size_t)--piece.axis_count * sizeof *piece.axes);
-            graph_add_transfer(graph, runner, target, &piece, from, to);
-        }
-    }
+    const region outside = to.in == SPACE_WORK ? to : from;
+    const buffer_home *home = is_on_chip(graph, outside) ? &graph->homes[outside.place] : NULL;
+    add_copy(&(transfer_path){graph, runner, target, from, to, home}, copy);
 }

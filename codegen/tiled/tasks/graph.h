@@ -23,7 +23,8 @@ typedef enum {
     SPACE_SIDE,
     SPACE_RESULTS,
     ON_CHIP_SPACES,
-    // External memory. A region here is the elements of its task's copy.
+    // External memory. A region here is the elements of its task's copy. In the work area, for
+    // which the scratchpad may stand in, its place is its buffer's number.
     SPACE_IMAGE = ON_CHIP_SPACES,
     SPACE_WORK,
 } space;
@@ -34,11 +35,20 @@ typedef struct {
     int64_t place;
 } region;
 
+// Where a buffer lies, in elements. In the scratchpad, it goes round its room if that is too short.
+typedef struct {
+    int64_t address;          // in the work area
+    int64_t offset, elements; // of its room in the scratchpad; no elements if it has none
+    bool hopes_for_ring;      // see tasks/scratch_plan.h
+} buffer_home;
+
 // A copy between external memory and a memory or stream on chip.
 typedef struct {
     int target;        // a TARGET, for the WEIGHT engine
     int32_t needed_by; // a COMPUTE task's number: of two loads, the one needed sooner goes first
     strided_copy copy; // of at most two axes
+    bool on_chip;      // the scratchpad stands in for the work area
+    int64_t shift;     // from the copy's addresses to the scratchpad's
 } transfer_work;
 
 // The settings that stay the same through a layer.
@@ -84,6 +94,7 @@ typedef struct {
     region written; // of size 0 if the task leaves only partial sums, which no other engine sees
     float cycles;
     float read_cycles; // of a tile: the read channel's time for its descriptors and second operand
+    float scratch_cycles; // and the scratchpad's, for a second operand that lies there
     // The edges: how many tasks of each engine must finish first.
     int32_t after[ENGINE_COUNT];
     union {
@@ -97,7 +108,8 @@ typedef struct {
 typedef struct {
     arena *pool;
     const machine *on;
-    int layer; // the one that new tasks belong to
+    const buffer_home *homes; // for each buffer
+    int layer;                // the one that new tasks belong to
     task *tasks[ENGINE_COUNT];
     int counts[ENGINE_COUNT];
     uint8_t *order; // the engine of each task, as they were added
@@ -116,6 +128,12 @@ void task_reads(task *reader, region part);
 // Where a task's region in a space begins, or 0 if it reads none there.
 int64_t task_read_place(const task *reader, space which);
 
-// Adds as many tasks as the format needs for the copy. One of the two regions is external.
+// Whether the scratchpad stands in for an external region.
+static inline bool is_on_chip(const task_graph *graph, region outside) {
+    return outside.in == SPACE_WORK && graph->homes && graph->homes[outside.place].elements > 0;
+}
+
+// Adds as many tasks as the format and a ring need for the copy. One of the two regions is
+// external.
 void graph_add_transfer(task_graph *graph, engine runner, int target, const strided_copy *copy,
                         region from, region to);

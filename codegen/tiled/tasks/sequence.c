@@ -11,10 +11,10 @@
 // A load waits for all the room that it fills, so large ones go in parts, which can start sooner.
 enum { WEIGHT_LOAD_PARTS = 8, ACTIVATION_LOAD_PARTS = 6 };
 
-static const region IN_IMAGE = {SPACE_IMAGE, 1, 0}, IN_WORK = {SPACE_WORK, 1, 0};
+static const region IN_IMAGE = {SPACE_IMAGE, 1, 0};
 
 void sequence_begin_segment(sequence *state, arena *pool, const machine *on) {
-    state->graph = (task_graph){.pool = pool, .on = on};
+    state->graph = (task_graph){.pool = pool, .on = on, .homes = state->homes};
     for (space in = 0; in < ON_CHIP_SPACES; in++) {
         const int64_t place = state->rings[in].next_place;
         state->rings[in] = ring_start(&on->core, in);
@@ -43,7 +43,9 @@ static int64_t view_address(const tile_walk *walk, const layer_view *view) {
 }
 
 static region home_of(const tile_walk *walk, const layer_view *view) {
-    return buffer_is_constant(&walk->state->program->buffers[view->buffer]) ? IN_IMAGE : IN_WORK;
+    return buffer_is_constant(&walk->state->program->buffers[view->buffer])
+               ? IN_IMAGE
+               : (region){SPACE_WORK, 1, view->buffer};
 }
 
 // Yields its number.
@@ -275,12 +277,15 @@ static region load_activations(tile_walk *walk) {
 typedef struct {
     region place;
     double cycles;
+    bool on_chip;
 } stream;
 
 static stream load_side(tile_walk *walk) {
     const layer_view *side = &walk->map->layer->side;
     const strided_copy copy = tile_stream(walk->map, side, &walk->part, view_address(walk, side));
-    const stream operand = {next_place(walk, SPACE_SIDE), read_cycles(walk->graph->on, &copy)};
+    const bool on_chip = is_on_chip(walk->graph, home_of(walk, side));
+    const stream operand = {next_place(walk, SPACE_SIDE),
+                            read_cycles(walk->graph->on, &copy, on_chip), on_chip};
     graph_add_transfer(walk->graph, QUEUE_SIDE, 0, &copy, home_of(walk, side), operand.place);
     return operand;
 }
@@ -289,8 +294,10 @@ static stream store_results(tile_walk *walk) {
     const layer_view *output = &walk->map->layer->output;
     const strided_copy copy =
         tile_stream(walk->map, output, &walk->part, view_address(walk, output));
-    const stream results = {next_place(walk, SPACE_RESULTS), write_cycles(walk->graph->on, &copy)};
-    graph_add_transfer(walk->graph, QUEUE_STORE, 0, &copy, results.place, IN_WORK);
+    const bool on_chip = is_on_chip(walk->graph, home_of(walk, output));
+    const stream results = {next_place(walk, SPACE_RESULTS),
+                            write_cycles(walk->graph->on, &copy, on_chip), on_chip};
+    graph_add_transfer(walk->graph, QUEUE_STORE, 0, &copy, results.place, home_of(walk, output));
     return results;
 }
 
@@ -302,7 +309,8 @@ static void join_streams(task *tiles, int count, stream side, stream results) {
     for (task *work = tiles; work < tiles + count; work++) {
         const double share = work->cycles / engine_cycles;
         work->cycles = (float)(share * fmax(engine_cycles, fmax(results.cycles, side.cycles)));
-        work->read_cycles += (float)(share * side.cycles);
+        *(side.on_chip ? &work->scratch_cycles : &work->read_cycles) +=
+            (float)(share * side.cycles);
         task_reads(work, side.place);
         work->written = results.place;
     }

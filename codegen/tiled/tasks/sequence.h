@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const layer_program *program;
     const int64_t *buffer_offset_bytes;
+    const buffer_home *homes;
     task_graph graph;
     ring rings[ON_CHIP_SPACES];
     image_piece *pieces;

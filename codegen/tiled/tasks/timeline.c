@@ -24,9 +24,13 @@ static double end_of(const timeline *line, engine runner, int count) {
     const task *last = &line->graph->tasks[runner][count - 1];
     if (runner == QUEUE_SIDE)
         return end_of(line, QUEUE_STORE, last->after[QUEUE_STORE]);
-    if (runner == QUEUE_STORE)
-        return end_of(line, QUEUE_COMPUTE, last->after[QUEUE_COMPUTE]) +
-               store_latency(line->graph->on);
+    if (runner == QUEUE_STORE) {
+        const double own =
+            end_of(line, QUEUE_COMPUTE, last->after[QUEUE_COMPUTE]) +
+            (last->transfer.on_chip ? SCRATCH_STORE_LATENCY : store_latency(line->graph->on));
+        const bool overtakes = count > 1 && last->transfer.on_chip && !last[-1].transfer.on_chip;
+        return overtakes ? fmax(own, end_of(line, runner, count - 1) + SCRATCH_STORE_LATENCY) : own;
+    }
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `next` is 0 where `ends` is null
     return count > line->next[runner] ? INFINITY
                                       : line->ends[runner][count - 1 - line->first[runner]];
@@ -40,28 +44,44 @@ static double ready_time(const timeline *line, engine runner) {
     if (line->next[runner] == line->graph->counts[runner])
         return INFINITY;
     const task *work = next_task(line, runner);
-    double ready = 0;
+    // A load waits for those before it if they read the other memory.
+    const bool turns = work->kind == TASK_TRANSFER && line->next[runner] > 0 &&
+                       work->transfer.on_chip != work[-1].transfer.on_chip;
+    double ready = turns ? end_of(line, runner, line->next[runner]) : 0;
     for (engine other = 0; other < QUEUE_COUNT; other++)
         if (work->after[other])
             ready = fmax(ready, end_of(line, other, work->after[other]));
     return ready;
 }
 
-// How fast each engine that is ready works. The read channel serves second operands first, and
-// with what is left, the load that is needed sooner.
-static void share_channel(const timeline *line, double rates[ENGINE_COUNT]) {
-    double channel = 1;
-    if (rates[QUEUE_COMPUTE] > 0) {
-        const task *work = next_task(line, QUEUE_COMPUTE);
-        channel = fmax(0, 1 - work->read_cycles / work->cycles);
-    }
-    if (rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0) {
+static bool loads_compete(const timeline *line, const double rates[ENGINE_COUNT]) {
+    return rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0 &&
+           next_task(line, QUEUE_ACTIVATION)->transfer.on_chip ==
+               next_task(line, QUEUE_WEIGHT)->transfer.on_chip;
+}
+
+// How fast each engine that is ready works. Each memory's read channel serves second operands
+// first, and with what is left, the load that is needed sooner.
+static void share_channels(const timeline *line, double rates[ENGINE_COUNT]) {
+    if (loads_compete(line, rates)) {
         bool weights_first = next_task(line, QUEUE_WEIGHT)->transfer.needed_by <
                              next_task(line, QUEUE_ACTIVATION)->transfer.needed_by;
         rates[weights_first ? QUEUE_ACTIVATION : QUEUE_WEIGHT] = 0;
     }
-    rates[QUEUE_ACTIVATION] *= channel;
-    rates[QUEUE_WEIGHT] *= channel;
+    for (engine load = QUEUE_ACTIVATION; rates[QUEUE_COMPUTE] > 0 && load <= QUEUE_WEIGHT; load++) {
+        if (rates[load] == 0)
+            continue;
+        const task *work = next_task(line, QUEUE_COMPUTE);
+        const float taken =
+            next_task(line, load)->transfer.on_chip ? work->scratch_cycles : work->read_cycles;
+        rates[load] = fmax(0, 1 - taken / work->cycles);
+    }
+}
+
+static double latency_of(const machine *on, const task *work, bool crowded) {
+    if (work->kind != TASK_TRANSFER)
+        return tile_latency(on);
+    return work->transfer.on_chip ? SCRATCH_LOAD_LATENCY : load_latency(on, crowded);
 }
 
 // Advances to the next event, and returns its time.
@@ -76,10 +96,10 @@ static double advance(timeline *line, double now) {
             rates[PACING[i]] = 1;
     }
     const bool crowded =
-        rates[QUEUE_ACTIVATION] > 0 && rates[QUEUE_WEIGHT] > 0 &&
+        loads_compete(line, rates) &&
         next_task(line, QUEUE_ACTIVATION)->cycles + next_task(line, QUEUE_WEIGHT)->cycles >
             on->memory.read_latency + on->core.burst_beats;
-    share_channel(line, rates);
+    share_channels(line, rates);
     for (engine runner = 0; runner < QUEUE_COUNT; runner++)
         if (rates[runner] > 0)
             until = fmin(until, now + (next_task(line, runner)->cycles - line->done[runner]) /
@@ -90,7 +110,7 @@ static double advance(timeline *line, double now) {
         line->done[runner] += (until - now) * rates[runner];
         if (line->done[runner] < next_task(line, runner)->cycles - 1e-3)
             continue;
-        double latency = runner == QUEUE_COMPUTE ? tile_latency(on) : load_latency(on, crowded);
+        double latency = latency_of(on, next_task(line, runner), crowded);
         line->ends[runner][line->next[runner]++ - line->first[runner]] = until + latency;
         line->done[runner] = 0;
     }

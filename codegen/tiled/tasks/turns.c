@@ -12,10 +12,11 @@
 static const struct {
     double turn_drains; // the engine drains between turns, so a turn lasts this many times as long
     double ahead_share; // of the activation buffer, which can fill ahead of the tile in hand
-} paces[PACES] = {{24, 0.8}, {24, 0.55}, {12, 0.7}, {12, 0.4}, {40, 0.7}, {32, 1.2}};
+} paces[PACES + DRAINING_PACES] = {{24, 0.8}, {24, 0.55}, {12, 0.7}, {12, 0.4}, {40, 0.7},
+                                   {32, 1.2}, {24, 0.7},  {12, 0.7}, {40, 0.7}, {6, 0.4}};
 
 weave_plan weave_plan_at(int grain) {
-    weave_plan plan = {0};
+    weave_plan plan = {.pace = grain < GRAINS ? 0 : PACES};
     for (int i = 0; i < MOST_WOVEN_LAYERS; i++)
         plan.grains[i] = grain;
     return plan;
@@ -30,7 +31,8 @@ typedef struct {
 typedef struct {
     tile_walk walk;
     double engine, reads; // for one tile
-    progress *made;       // rising
+    double tiles;
+    progress *made; // rising
     int made_count;
 } strand;
 
@@ -40,6 +42,7 @@ typedef struct {
     double engine_time, read_time;
     double least_turn; // for a layer that can go on
     double most_ahead; // how long the read channel can run ahead of the engine
+    bool drains;       // the layer that is furthest behind goes first
     double handover;   // from a tile's last step until a load may read its results
 } loom;
 
@@ -130,7 +133,9 @@ static strand *choose_strand(loom *weave) {
     double least = INFINITY;
     for (strand *next = weave->strands; next < weave->strands + weave->count; next++) {
         const double wait = wait_for(weave, next);
-        const double rank = (wait > 0 ? wait : -next->reads) / next->engine;
+        const double keenness =
+            weave->drains ? 1 / (1 + next->made_count / next->tiles) : next->reads / next->engine;
+        const double rank = wait > 0 ? wait / next->engine : -keenness;
         if (rank < least) {
             least = rank;
             chosen = next;
@@ -165,13 +170,15 @@ void sequence_weave(sequence *state, const layer_options *layers, int count,
     loom weave = {.count = count,
                   .least_turn = paces[plan->pace].turn_drains * tile_latency(on),
                   .most_ahead = paces[plan->pace].ahead_share * buffer_fill_cycles(on),
+                  .drains = plan->pace >= PACES,
                   .handover = tile_latency(on) + store_latency(on) + load_latency(on, false)};
     sequence_forget(state);
     for (int i = 0; i < count; i++) {
         const costed_tiling *chosen = &layers[i].woven[plan->grains[i]];
         weave.strands[i] = (strand){.walk = walk_begin(state, &layers[i].map, &chosen->plan),
                                     .engine = chosen->costs.engine / chosen->costs.tiles,
-                                    .reads = chosen->costs.reads / chosen->costs.tiles};
+                                    .reads = chosen->costs.reads / chosen->costs.tiles,
+                                    .tiles = chosen->costs.tiles};
     }
     arena scratch = {0};
     for (strand *next = NULL; (next = choose_strand(&weave));) {

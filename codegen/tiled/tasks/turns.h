@@ -4,7 +4,12 @@
 #include "codegen/tiled/tasks/sequence.h"
 #include "codegen/tiled/tiling/search.h"
 
-enum { MOST_WOVEN_LAYERS = 8, PACES = 6 };
+enum { MOST_WOVEN_LAYERS = 8, PACES = 6, DRAINING_PACES = 4 };
+
+// The draining ones come last. They keep the layers abreast, which keeps rings short.
+static inline int pace_count(const machine *on) {
+    return PACES + (on->core.scratch_bytes ? DRAINING_PACES : 0);
+}
 
 // What rehearsals may vary. Each choice counts from 0.
 typedef struct {

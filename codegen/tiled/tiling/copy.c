@@ -36,7 +36,7 @@ strided_copy copy_of_stream(const descriptor_format *format, int64_t address,
     return copy_of_box(format, address, 0, axes);
 }
 
-static int64_t copy_end(const strided_copy *copy) {
+int64_t copy_end(const strided_copy *copy) {
     int64_t end = copy->address + copy->run;
     for (int i = 0; i < copy->axis_count; i++)
         end += (copy->axes[i].size - 1) * copy->axes[i].stride;

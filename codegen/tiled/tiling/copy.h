@@ -22,5 +22,8 @@ strided_copy copy_of_box(const descriptor_format *format, int64_t address, int64
 strided_copy copy_of_stream(const descriptor_format *format, int64_t address,
                             const int64_t sizes[3], const int64_t strides[3]);
 
+// The address after its last element.
+int64_t copy_end(const strided_copy *copy);
+
 // False only if the two share no element of external memory.
 bool copies_may_overlap(const strided_copy *a, const strided_copy *b);

@@ -7,6 +7,7 @@
 // The core's own delays, as simulation shows them. The memory's come from the target.
 enum {
     BURST_CYCLES = 2,      // from one request to the next
+    LOAD_BURST_CYCLES = 3, // the same, where one load has the scratchpad to itself
     TURN_ROUND_CYCLES = 4, // from a burst's answer to the next request in its place
     TRANSFER_CYCLES = 4,   // to take up a transfer's descriptor, and one for each of its beats
     LOAD_DELAY = 10,
@@ -42,7 +43,13 @@ static int bursts_in_flight(const machine *on) {
 }
 
 // However short a burst is, it holds one of the memory's places until it is answered.
-static double copy_cycles(const machine *on, const strided_copy *copy, int latency) {
+static double outside_run_cycles(const machine *on, double beats, double bursts, int latency) {
+    const double held = latency + TURN_ROUND_CYCLES + beats / bursts * beat_cycles(on) +
+                        ports_delay(on, beats / bursts);
+    return fmax(beats * beat_cycles(on), bursts * fmax(BURST_CYCLES, held / bursts_in_flight(on)));
+}
+
+static double copy_cycles(const machine *on, const strided_copy *copy, bool on_chip, bool reads) {
     const int64_t beat = core_beat_elements(&on->core), burst = core_burst_elements(&on->core);
     int64_t runs = 1, starts = copy->address | burst;
     for (int i = 0; i < copy->axis_count; i++) {
@@ -53,19 +60,19 @@ static double copy_cycles(const machine *on, const strided_copy *copy, int laten
     double descriptors = copy->axis_count == 3 ? (double)copy->axes[0].size : 1;
     double beats = units_touched(copy->run, alignment, beat);
     double bursts = units_touched(copy->run, alignment, burst);
-    const double held = latency + TURN_ROUND_CYCLES + beats / bursts * beat_cycles(on) +
-                        ports_delay(on, beats / bursts);
-    const double burst_cycles = fmax(BURST_CYCLES, held / bursts_in_flight(on));
-    return (double)runs * fmax(beats * beat_cycles(on), bursts * burst_cycles) +
+    const int latency = reads ? on->memory.read_latency : on->memory.write_latency;
+    const double run = on_chip ? fmax(beats, bursts * (reads ? LOAD_BURST_CYCLES : BURST_CYCLES))
+                               : outside_run_cycles(on, beats, bursts, latency);
+    return (double)runs * run +
            descriptors * (TRANSFER_CYCLES + descriptor_beats(on, FORMAT_TRANSFER_BITS));
 }
 
-double read_cycles(const machine *on, const strided_copy *copy) {
-    return copy_cycles(on, copy, on->memory.read_latency);
+double read_cycles(const machine *on, const strided_copy *copy, bool on_chip) {
+    return copy_cycles(on, copy, on_chip, true);
 }
 
-double write_cycles(const machine *on, const strided_copy *copy) {
-    return copy_cycles(on, copy, on->memory.write_latency);
+double write_cycles(const machine *on, const strided_copy *copy, bool on_chip) {
+    return copy_cycles(on, copy, on_chip, false);
 }
 
 double fetch_cycles(const machine *on) {

@@ -10,9 +10,9 @@ double beat_cycles(const machine *on);
 // How long it takes to load the whole activation buffer.
 double buffer_fill_cycles(const machine *on);
 
-// How long a copy keeps its bus channel busy.
-double read_cycles(const machine *on, const strided_copy *copy);
-double write_cycles(const machine *on, const strided_copy *copy);
+// How long a copy keeps its channel busy: one of the bus, or if `on_chip`, of the scratchpad.
+double read_cycles(const machine *on, const strided_copy *copy, bool on_chip);
+double write_cycles(const machine *on, const strided_copy *copy, bool on_chip);
 
 // How long the engine is busy with a tile, its descriptor included, and with a layer's setup.
 double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels);
@@ -25,6 +25,7 @@ enum { SETUP_CYCLES = 3 };
 double load_latency(const machine *on, bool crowded);
 double tile_latency(const machine *on);
 double store_latency(const machine *on);
+enum { SCRATCH_LOAD_LATENCY = 13, SCRATCH_STORE_LATENCY = 22 };
 
 // To fetch a segment's first descriptors, and at its end to raise the interrupt.
 int64_t start_cycles(const machine *on);

@@ -18,6 +18,8 @@ static const double HIDDEN_TRAFFIC_WEIGHT = 0.02;
 // The longest grain is the time that fills the activation buffer, and each is this much of the
 // last.
 static const double GRAIN_RATIO = 0.7;
+// The same for slim grains, whose bands start at this share of the scratchpad.
+static const double SLIM_RATIO = 0.76, WIDEST_SLIM_BAND = 0.4;
 
 typedef struct {
     int count;
@@ -153,8 +155,12 @@ static bool slides(const layer_mapping *map, const tiling *plan) {
            !is_cut(map, plan, COLUMNS) && one_input && !reduction_is_cut(map, plan);
 }
 
+// Where a layer is costed as running: by itself, in a weave, or in one whose tensors stay on chip.
+typedef enum { ALONE, WOVEN, WOVEN_ON_CHIP } setting;
+
 static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const tile_facts *facts,
-                             bool woven) {
+                             setting where) {
+    const bool on_chip = where == WOVEN_ON_CHIP;
     const core_config *core = map->core;
     const ir_layer *layer = map->layer;
     const double pixel_tiles =
@@ -167,16 +173,16 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
 
     // A tile is loaded again unless all that is loaded between two of its uses fits beside it.
     strided_copy input = input_copy(map, plan, &facts->box, layer->input.offset, 0);
-    load_costs inputs = {read_cycles(map->on, &input), pixel_tiles * chunks,
+    load_costs inputs = {read_cycles(map->on, &input, on_chip), pixel_tiles * chunks,
                          2 * facts->box.elements <= core->activation_elements};
     const double first_input_cycles = inputs.each_cycles;
-    if (!woven && slides(map, plan)) {
+    if (where == ALONE && slides(map, plan)) {
         input_box fresh = facts->box;
         input_span *rows = &fresh.span[ROWS];
         rows->count =
             min64(rows->count, divide_up(plan->size[ROWS] * layer->rows.stride, rows->spacing));
         input = input_copy(map, plan, &fresh, layer->input.offset, 0);
-        inputs.each_cycles = read_cycles(map->on, &input);
+        inputs.each_cycles = read_cycles(map->on, &input, false);
         inputs.overlaps =
             facts->box.elements + rows->count * fresh.pitch[ROWS] <= core->activation_elements;
     }
@@ -205,12 +211,12 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
     strided_copy output = tile_stream(map, &layer->output, &facts->part, layer->output.offset);
     strided_copy side =
         layer->side_op ? tile_stream(map, &layer->side, &facts->part, layer->side.offset) : output;
-    double side_cycles = layer->side_op ? read_cycles(map->on, &side) : 0;
+    double side_cycles = layer->side_op ? read_cycles(map->on, &side, false) : 0;
     const int64_t stretches = divide_up(plan->size[ROWS] * map->stretches, map->extent[ROWS]);
     const int64_t stretch_pixels = facts->pixels / stretches;
     double engine = tile_cycles(map, &facts->loops, stretch_pixels) * (double)facts->pixels /
                     (double)stretch_pixels;
-    double streams = fmax(write_cycles(map->on, &output), side_cycles);
+    double streams = fmax(write_cycles(map->on, &output, on_chip), side_cycles);
     double compute = pixel_tiles * channel_tiles * ((chunks - 1) * engine + fmax(engine, streams));
     double reads = inputs.each_cycles * inputs.count + weights.each_cycles * weights.count +
                    scaling_words * (double)scaling_word_beats(map->on) * beat_cycles(map->on) +
@@ -222,6 +228,7 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
     // The first loads and the last tile have nothing of this layer to overlap with.
     const double alone =
         fmax(compute + first_input_cycles + weights.each_cycles / 4, reads + engine);
+    const int band = map->extent[ROWS] > 1 ? ROWS : COLUMNS;
     return (tiling_costs){
         .alone = alone + HIDDEN_TRAFFIC_WEIGHT * reads,
         .engine = compute,
@@ -229,8 +236,10 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
         .weight_words = channel_tiles * chunks * (double)facts->loops.weight_words,
         .scaling_words =
             map->shared_scaling ? 1 : channel_tiles * (double)facts->loops.scaling_words,
+        .band_inputs = (double)(facts->box.span[band].count * facts->box.span[band].spacing *
+                                map->input_stride[band]),
         .tiles = pixel_passes * (double)tiles_along(map, plan, CHANNELS),
-        .bands = (double)tiles_along(map, plan, map->extent[ROWS] > 1 ? ROWS : COLUMNS)};
+        .bands = (double)tiles_along(map, plan, band)};
 }
 
 static void keep_if_good(layer_options *found, const costed_tiling *candidate) {
@@ -244,21 +253,42 @@ static void keep_if_good(layer_options *found, const costed_tiling *candidate) {
 }
 
 // Grows with all that a layer takes from a weave, and steeply for tiles that are longer than a
-// grain.
-static double woven_cost(const tiling_costs *costs, double grain_cycles) {
-    const double excess = fmax(costs->engine, costs->reads) - grain_cycles * costs->tiles;
+// grain, or whose band spans more than `room` inputs.
+static double woven_cost(const tiling_costs *costs, double grain_cycles, double room) {
+    const double longest = fmax(costs->engine, costs->reads);
+    const double excess = fmax(0, longest - grain_cycles * costs->tiles) +
+                          fmax(0, longest * (costs->band_inputs / room - 1));
     // The first or the last band may have nothing to take turns with.
     const double unshared = fabs(costs->engine - costs->reads) / costs->bands / 2;
-    return costs->engine + costs->reads + unshared + fmax(0, excess);
+    return costs->engine + costs->reads + unshared + excess;
+}
+
+static void keep_for_grain(layer_options *found, int grain, const costed_tiling *candidate,
+                           double grain_cycles, double room) {
+    costed_tiling *kept = &found->woven[grain];
+    if (found->count == 0 || woven_cost(&candidate->costs, grain_cycles, room) <
+                                 woven_cost(&kept->costs, grain_cycles, room))
+        *kept = *candidate;
 }
 
 static void keep_if_good_woven(layer_options *found, const costed_tiling *candidate) {
     double grain_cycles = buffer_fill_cycles(found->map.on);
-    for (costed_tiling *kept = found->woven; kept < found->woven + GRAINS; kept++) {
-        if (found->count == 0 ||
-            woven_cost(&candidate->costs, grain_cycles) < woven_cost(&kept->costs, grain_cycles))
-            *kept = *candidate;
+    for (int grain = 0; grain < GRAINS; grain++) {
+        keep_for_grain(found, grain, candidate, grain_cycles, INFINITY);
         grain_cycles *= GRAIN_RATIO;
+    }
+}
+
+static void keep_if_good_slim(layer_options *found, const costed_tiling *candidate) {
+    const core_config *core = found->map.core;
+    if (found->count && candidate->costs.tiles > MOST_WOVEN_TILES)
+        return;
+    double grain_cycles = buffer_fill_cycles(found->map.on) / 2;
+    double room = WIDEST_SLIM_BAND * core->scratch_bytes * 8 / core->activation_bits;
+    for (int grain = GRAINS; grain < GRAINS + SLIM_GRAINS; grain++) {
+        keep_for_grain(found, grain, candidate, grain_cycles, room);
+        grain_cycles *= SLIM_RATIO;
+        room *= SLIM_RATIO;
     }
 }
 
@@ -266,16 +296,19 @@ static bool try_tiling(const layer_mapping *map, tiling plan, layer_options *fou
     tile_facts facts;
     if (!fits(map, &plan, &facts))
         return false;
-    costed_tiling candidate = {plan, costs_of(map, &plan, &facts, true)};
+    costed_tiling candidate = {plan, costs_of(map, &plan, &facts, WOVEN)};
     keep_if_good_woven(found, &candidate);
+    if (map->core->scratch_bytes)
+        keep_if_good_slim(found,
+                          &(costed_tiling){plan, costs_of(map, &plan, &facts, WOVEN_ON_CHIP)});
     if (slides(map, &plan))
-        candidate.costs = costs_of(map, &plan, &facts, false);
+        candidate.costs = costs_of(map, &plan, &facts, ALONE);
     keep_if_good(found, &candidate);
     bool one_pixel_tile =
         map->batch == 1 && !is_cut(map, &plan, ROWS) && !is_cut(map, &plan, COLUMNS);
     plan.channels_outer = true;
     if (is_cut(map, &plan, CHANNELS) && !one_pixel_tile && !layer_normalizes(map->layer))
-        keep_if_good(found, &(costed_tiling){plan, costs_of(map, &plan, &facts, false)});
+        keep_if_good(found, &(costed_tiling){plan, costs_of(map, &plan, &facts, ALONE)});
     return true;
 }
 

@@ -111,7 +111,7 @@ sweep_costs costs_of_sweeps(const layer_mapping *map, const tiling *plan) {
         if (sweep->layer.side_op != SIDE_NONE) {
             const strided_copy mask =
                 tile_stream(&sweep->map, &sweep->layer.side, &part, sweep->layer.side.offset);
-            costs.reads += parts * read_cycles(map->on, &mask);
+            costs.reads += parts * read_cycles(map->on, &mask, false);
         }
         if (sweep->reads_input &&
             pixels * sweep->map.input_size[CHANNELS] <= map->core->activation_elements)
@@ -119,7 +119,7 @@ sweep_costs costs_of_sweeps(const layer_mapping *map, const tiling *plan) {
         const input_box box = largest_input(&sweep->map, &own, false);
         const strided_copy input =
             input_copy(&sweep->map, &own, &box, sweep->layer.input.offset, 0);
-        costs.reads += parts * read_cycles(map->on, &input);
+        costs.reads += parts * read_cycles(map->on, &input, false);
     }
     return costs;
 }

@@ -6,6 +6,7 @@ module o2r_ram #(
     parameter integer WIDTH = 16,
     parameter integer DEPTH = 512,
     parameter integer ULTRA = 0,    // in UltraRAM
+    parameter integer LUTS  = 0,    // in LUTs, whatever its size
     parameter integer LANES = 1     // parts of a word that are written apart
 ) (
     input  wire                     clk_i,
@@ -20,6 +21,7 @@ module o2r_ram #(
 
     `O2R_REQUIRE(WIDTH > 0 && WIDTH % LANES == 0, WIDTH_must_be_a_positive_multiple_of_LANES)
     `O2R_REQUIRE(`O2R_WITHIN(ULTRA, 0, 1), ULTRA_must_be_0_or_1)
+    `O2R_REQUIRE(`O2R_WITHIN(LUTS, 0, 1), LUTS_must_be_0_or_1)
     // With such a depth, no address is out of bounds.
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(DEPTH) && DEPTH >= 2, DEPTH_must_be_a_power_of_two_from_2)
 
@@ -27,6 +29,8 @@ module o2r_ram #(
     generate
         if (ULTRA != 0) begin : store
             (* no_rw_check, ram_style = "ultra" *) reg [WIDTH-1:0] words[0:DEPTH-1];
+        end else if (LUTS != 0) begin : store
+            (* no_rw_check, ram_style = "distributed" *) reg [WIDTH-1:0] words[0:DEPTH-1];
         end else begin : store
             (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
         end

@@ -24,6 +24,8 @@ module o2r_core #(
     parameter integer PORTS               = 1,
     parameter integer NARROW_DSPS         = 0,
     parameter integer ULTRA_RAM           = 0,
+    parameter integer SCRATCH_BYTES       = 0,
+    parameter integer LUT_SCALING         = 0,
     parameter integer UNITS               = 127,
     parameter [31:0]  SIGNATURE           = 0
 ) (
@@ -31,6 +33,12 @@ module o2r_core #(
     input  wire       aresetn,
     output wire       irq,
     output wire [2:0] activity,
+
+    // Each beat that goes to the scratchpad alone, with its offset in the work area.
+    output wire                        scratch_valid,
+    output wire [                31:0] scratch_offset,
+    output wire [  PORTS*BUS_BITS-1:0] scratch_data,
+    output wire [PORTS*BUS_BITS/8-1:0] scratch_strobes,
 
     input  wire [ 7:0] s_axi_awaddr,
     input  wire [ 2:0] s_axi_awprot,
@@ -101,6 +109,7 @@ module o2r_core #(
     localparam integer BEAT_LANES = BEAT_BITS / ACTIVATION_BITS;
     localparam integer FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
     localparam integer PROGRESS_BITS = `O2R_PROGRESS_BITS;
+    localparam integer ARRIVAL_BITS = `O2R_ARRIVAL_BITS(BEAT_BITS, BEAT_LANES), SHIFT_BITS = `O2R_TRANSFER_SHIFT_BITS;
     localparam integer BEAT_SIZE = $clog2(BUS_BITS / 8);
 
     `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
@@ -125,7 +134,7 @@ module o2r_core #(
     assign {m_axi_rready, m_axi_bready} = {(2 * PORTS) {1'b1}};
     assign {s_axi_bresp, s_axi_rresp} = 0;
 
-    wire clear, halt, reads_quiet, writes_quiet, read_error, write_error, read_range, write_range;
+    wire clear, halt, mirror, reads_quiet, writes_quiet, read_error, write_error, read_range, write_range, scratch_range;
     wire [ADDRESS_BITS-1:12] image_base, work_base;
     wire [31:0] image_bytes, work_bytes, setting;
     wire [QUEUES-1:0] set_offset, set_progress, set_end, valid, take, retire, drained, exhausted, corrupt;
@@ -137,7 +146,7 @@ module o2r_core #(
     wire [2:0] fault = read_error ? `O2R_FAULT_READ :
                        write_error ? `O2R_FAULT_WRITE :
                        |corrupt ? `O2R_FAULT_DESCRIPTOR :
-                       read_range || write_range ? `O2R_FAULT_RANGE : `O2R_FAULT_NONE;
+                       read_range || write_range || scratch_range ? `O2R_FAULT_RANGE : `O2R_FAULT_NONE;
 
     reg finished_q;
     always @(posedge aclk) finished_q <= &exhausted && &drained;
@@ -174,6 +183,7 @@ module o2r_core #(
         .progress_i    (progress),
         .clear_o       (clear),
         .halt_o        (halt),
+        .mirror_o      (mirror),
         .finished_i    (finished_q),
         .quiet_i       (reads_quiet && writes_quiet),
         .fault_i       (fault),
@@ -297,12 +307,23 @@ module o2r_core #(
         end
     endgenerate
 
-    // Of activations and weights, whichever the engine needs sooner has the bus.
-    wire [LOADS-1:0] load_valid;
+    // Of activations and weights, whichever the engine needs sooner has the memory.
+    wire [LOADS-1:0] load_valid, may_load, on_chip, scratch_taken, load_arrival;
+    wire [LOADS*ARRIVAL_BITS-1:0] load_beats;
+    wire [LOADS*SHIFT_BITS-1:0] load_shift;
     wire [`O2R_TRANSFER_NEEDED_BY_BITS-1:0] weight_slack =
         queue[WEIGHT].descriptor[`O2R_TRANSFER_NEEDED_BY] - queue[ACTIVATION].descriptor[`O2R_TRANSFER_NEEDED_BY];
     reg weights_first_q;
     always @(posedge aclk) weights_first_q <= valid[WEIGHT] && valid[ACTIVATION] && $signed(weight_slack) < 0;
+
+    function [LOADS-1:0] in_turn(input [LOADS-1:0] asking, input weights_first);
+        begin
+            in_turn = asking;
+            if (weights_first && asking[WEIGHT]) in_turn[ACTIVATION] = 1'b0;
+        end
+    endfunction
+
+    assign read_valid[QUEUES+:LOADS] = in_turn(load_valid & ~on_chip, weights_first_q);
 
     generate
         for (q = 0; q < LOADS; q = q + 1) begin : load
@@ -315,8 +336,17 @@ module o2r_core #(
             assign read_address[SOURCE*32+:32] = `O2R_ZERO_EXTEND(address, `O2R_OFFSET_BITS, 32);
             assign read_count[SOURCE*32+:32] = `O2R_ZERO_EXTEND(count, `O2R_BURST_COUNT_BITS, 32);
             assign read_place[SOURCE*32+:32] = `O2R_ZERO_EXTEND(place, `O2R_PLACE_BITS, 32);
-            assign read_valid[SOURCE] = load_valid[q] && !(q == ACTIVATION && weights_first_q && load_valid[WEIGHT]);
-            assign retire[q] = arrival[SOURCE] && arrival_last;
+            assign load_shift[q*SHIFT_BITS+:SHIFT_BITS] = queue[q].descriptor[`O2R_TRANSFER_SHIFT];
+
+            wire [BEAT_BITS-1:0] beat_data;
+            wire [BEAT_LANES-1:0] beat_mask;
+            wire [`O2R_PLACE_BITS-1:0] beat_place, beat_end_place;
+            wire [`O2R_TRANSFER_TARGET_BITS-1:0] beat_target;
+            wire beat_last;
+            assign {beat_last, beat_target, beat_end_place, beat_place, beat_mask, beat_data} =
+                load_beats[q*ARRIVAL_BITS+:ARRIVAL_BITS];
+            assign retire[q] = load_arrival[q] && beat_last;
+            wire unused_by_some = &{beat_target, beat_end_place};
 
             o2r_transfer_walker #(
                 .BURST_ELEMENTS (INNER_BEATS * BEAT_LANES),
@@ -324,14 +354,14 @@ module o2r_core #(
             ) walker (
                 .clk_i          (aclk),
                 .clear_i        (clear || q == SIDE && (UNITS & `O2R_UNIT_SIDE) == 0),
-                .valid_i        (valid[q]),
+                .valid_i        (may_load[q]),
                 .descriptor_i   (queue[q].descriptor),
                 .take_o         (take[q]),
                 .computed_i     (progress[COMPUTE*PROGRESS_BITS+:PROGRESS_BITS]),
                 .stored_i       (progress[STORE*PROGRESS_BITS+:PROGRESS_BITS]),
                 .stream_limit_i (`O2R_ZERO_EXTEND(side_limit, FILL_BITS, `O2R_PLACE_BITS)),
                 .burst_valid_o  (load_valid[q]),
-                .burst_taken_i  (read_taken[SOURCE]),
+                .burst_taken_i  (read_taken[SOURCE] || scratch_taken[q]),
                 .burst_address_o(address),
                 .burst_count_o  (count),
                 .burst_place_o  (place),
@@ -405,6 +435,7 @@ module o2r_core #(
         .STREAM_ELEMENTS    (STREAM_ELEMENTS),
         .NARROW_DSPS        (NARROW_DSPS),
         .ULTRA_RAM          (ULTRA_RAM),
+        .LUT_SCALING        (LUT_SCALING),
         .UNITS              (UNITS)
     ) engine (
         .clk_i               (aclk),
@@ -418,14 +449,20 @@ module o2r_core #(
         .activations_loaded_i(progress[ACTIVATION*PROGRESS_BITS+:PROGRESS_BITS]),
         .weights_loaded_i    (progress[WEIGHT*PROGRESS_BITS+:PROGRESS_BITS]),
         .activity_o          (engine_activity),
-        .side_arrival_i      (arrival[QUEUES+SIDE]),
-        .activation_arrival_i(arrival[QUEUES+ACTIVATION]),
-        .weight_arrival_i    (arrival[QUEUES+WEIGHT]),
-        .arrival_target_i    (arrival_target),
-        .arrival_place_i     (arrival_place),
-        .arrival_end_place_i (arrival_end_place),
-        .arrival_mask_i      (arrival_mask),
-        .arrival_data_i      (arrival_data),
+        .side_arrival_i      (load_arrival[SIDE]),
+        .side_place_i        (load[SIDE].beat_place),
+        .side_end_place_i    (load[SIDE].beat_end_place),
+        .side_mask_i         (load[SIDE].beat_mask),
+        .side_data_i         (load[SIDE].beat_data),
+        .activation_arrival_i(load_arrival[ACTIVATION]),
+        .activation_place_i  (load[ACTIVATION].beat_place),
+        .activation_mask_i   (load[ACTIVATION].beat_mask),
+        .activation_data_i   (load[ACTIVATION].beat_data),
+        .weight_arrival_i    (load_arrival[WEIGHT]),
+        .weight_target_i     (load[WEIGHT].beat_target),
+        .weight_place_i      (load[WEIGHT].beat_place),
+        .weight_mask_i       (load[WEIGHT].beat_mask),
+        .weight_data_i       (load[WEIGHT].beat_data),
         .side_used_o         (side_used),
         .result_valid_o      (result_valid),
         .result_count_o      (result_count),
@@ -454,6 +491,8 @@ module o2r_core #(
         .clipped_o     (clipped)
     );
 
+    wire may_store, store_awvalid, store_awready, store_wvalid, store_wready, store_bvalid, store_failed;
+
     o2r_writer #(
         .ACTIVATION_BITS(ACTIVATION_BITS),
         .REQUANT_LANES  (REQUANT_LANES),
@@ -467,7 +506,7 @@ module o2r_core #(
         .halt_i        (halt),
         .work_base_i   (work_base),
         .work_bytes_i  (work_bytes),
-        .valid_i       (valid[STORE]),
+        .valid_i       (may_store),
         .descriptor_i  (queue[STORE].descriptor),
         .take_o        (take[STORE]),
         .retire_o      (retire[STORE]),
@@ -481,18 +520,150 @@ module o2r_core #(
         .quiet_o       (writes_quiet),
         .bus_error_o   (write_error),
         .out_of_range_o(write_range),
-        .m_axi_awvalid (awvalid),
-        .m_axi_awready (awready),
+        .m_axi_awvalid (store_awvalid),
+        .m_axi_awready (store_awready),
         .m_axi_awaddr  (awaddr),
         .m_axi_awlen   (awlen),
-        .m_axi_wvalid  (wvalid),
-        .m_axi_wready  (wready),
+        .m_axi_wvalid  (store_wvalid),
+        .m_axi_wready  (store_wready),
         .m_axi_wdata   (wdata),
         .m_axi_wstrb   (wstrb),
         .m_axi_wlast   (wlast),
-        .m_axi_bvalid  (bvalid),
-        .m_axi_bresp   (bresp)
+        .m_axi_bvalid  (store_bvalid),
+        .m_axi_bresp   ({store_failed, bresp[0]})
     );
+
+    wire [ARRIVAL_BITS-1:0] outside_beat =
+        {arrival_last, arrival_target, arrival_end_place, arrival_place, arrival_mask, arrival_data};
+
+    generate
+        if (SCRATCH_BYTES == 0) begin : no_scratchpad
+            assign {may_load, may_store} = {valid[LOADS-1:0], valid[STORE]};
+            assign {load_arrival, load_beats} = {arrival[QUEUES+:LOADS], {LOADS{outside_beat}}};
+            assign {awvalid, wvalid} = {store_awvalid, store_wvalid};
+            assign {store_awready, store_wready, store_bvalid, store_failed} = {awready, wready, bvalid, bresp[1]};
+            assign {on_chip, scratch_taken, scratch_range} = 0;
+            assign {scratch_valid, scratch_offset, scratch_data, scratch_strobes} = 0;
+            wire unused_routes = &{mirror, load_shift};
+        end else begin : with_scratchpad
+            wire asked, accepted, answered, address_comes, beat_comes, written, stored, stores_on_chip;
+            wire [31:0] address;
+            wire [7:0] length;
+            wire [BEAT_BITS-1:0] data;
+            wire [SHIFT_BITS-1:0] store_shift;
+            reg to_outside_q;
+
+            always @(posedge aclk) to_outside_q <= !stores_on_chip || mirror;
+            assign scratch_valid = stored && !mirror;
+
+            for (q = 0; q < LOADS; q = q + 1) begin : routed
+                o2r_route #(1) route (
+                    .clk_i    (aclk),
+                    .clear_i  (clear),
+                    .valid_i  (valid[q]),
+                    .route_i  (queue[q].descriptor[`O2R_TRANSFER_ON_CHIP]),
+                    .drained_i(drained[q]),
+                    .valid_o  (may_load[q]),
+                    .route_o  (on_chip[q])
+                );
+            end
+
+            o2r_route #(1 + SHIFT_BITS) store_route (
+                .clk_i    (aclk),
+                .clear_i  (clear),
+                .valid_i  (valid[STORE]),
+                .route_i  ({queue[STORE].descriptor[`O2R_TRANSFER_ON_CHIP], queue[STORE].descriptor[`O2R_TRANSFER_SHIFT]}),
+                .drained_i(drained[STORE]),
+                .valid_o  (may_store),
+                .route_o  ({stores_on_chip, store_shift})
+            );
+
+            o2r_scratch_loads #(
+                .ACTIVATION_BITS(ACTIVATION_BITS),
+                .BUS_BITS       (BEAT_BITS),
+                .BURST_BEATS    (INNER_BEATS),
+                .BYTES          (SCRATCH_BYTES),
+                .LOADS          (LOADS),
+                .BEAT_BITS      (ARRIVAL_BITS)
+            ) loads (
+                .clk_i            (aclk),
+                .clear_i          (clear),
+                .halt_i           (halt),
+                .valid_i          (in_turn(load_valid & on_chip, weights_first_q)),
+                .taken_o          (scratch_taken),
+                .last_i           (read_last[QUEUES+:LOADS]),
+                .address_i        (read_address[QUEUES*32+:LOADS*32]),
+                .count_i          (read_count[QUEUES*32+:LOADS*32]),
+                .place_i          (read_place[QUEUES*32+:LOADS*32]),
+                .shift_i          (load_shift),
+                .target_i         (queue[WEIGHT].descriptor[`O2R_TRANSFER_TARGET]),
+                .on_chip_i        (on_chip),
+                .outside_arrival_i(arrival[QUEUES+:LOADS]),
+                .outside_beat_i   (outside_beat),
+                .arrival_o        (load_arrival),
+                .beats_o          (load_beats),
+                .out_of_range_o   (scratch_range),
+                .arvalid_o        (asked),
+                .arready_i        (accepted),
+                .araddr_o         (address),
+                .arlen_o          (length),
+                .rvalid_i         (answered),
+                .rdata_i          (data)
+            );
+
+            o2r_store_switch stores (
+                .clk_i            (aclk),
+                .clear_i          (clear),
+                .to_scratch_i     (stores_on_chip),
+                .to_outside_i     (to_outside_q),
+                .awvalid_i        (store_awvalid),
+                .awready_o        (store_awready),
+                .wvalid_i         (store_wvalid),
+                .wready_o         (store_wready),
+                .bvalid_o         (store_bvalid),
+                .failed_o         (store_failed),
+                .outside_awvalid_o(awvalid),
+                .outside_awready_i(awready),
+                .outside_wvalid_o (wvalid),
+                .outside_wready_i (wready),
+                .outside_bvalid_i (bvalid),
+                .outside_failed_i (bresp[1]),
+                .scratch_awvalid_o(address_comes),
+                .scratch_wvalid_o (beat_comes),
+                .scratch_bvalid_i (written)
+            );
+
+            o2r_scratchpad #(
+                .ACTIVATION_BITS(ACTIVATION_BITS),
+                .BUS_BITS       (BEAT_BITS),
+                .BURST_BEATS    (INNER_BEATS),
+                .BYTES          (SCRATCH_BYTES),
+                .ULTRA          (ULTRA_RAM)
+            ) scratchpad (
+                .clk_i           (aclk),
+                .clear_i         (clear),
+                .arvalid_i       (asked),
+                .arready_o       (accepted),
+                .araddr_i        (address),
+                .arlen_i         (length),
+                .rvalid_o        (answered),
+                .rdata_o         (data),
+                .work_base_i     (work_base[31:12]),
+                .shift_i         (store_shift),
+                .awvalid_i       (address_comes),
+                .awaddr_i        (awaddr[31:0]),
+                .wvalid_i        (beat_comes),
+                .wdata_i         (wdata),
+                .wstrb_i         (wstrb),
+                .wlast_i         (wlast),
+                .bvalid_o        (written),
+                .stored_o        (stored),
+                .stored_offset_o (scratch_offset),
+                .stored_data_o   (scratch_data),
+                .stored_strobes_o(scratch_strobes)
+            );
+        end
+    endgenerate
 
     wire unused = &{s_axi_awprot, s_axi_arprot, s_axi_wstrb, m_axi_bid, m_axi_rid};
 endmodule

@@ -18,6 +18,7 @@ module o2r_engine #(
     parameter integer SCALING_WORDS       = 128,
     parameter integer STREAM_ELEMENTS     = 1024,
     parameter integer NARROW_DSPS         = 0,
+    parameter integer LUT_SCALING         = 0,
     parameter integer ULTRA_RAM           = 0,
     parameter integer UNITS               = 127
 ) (
@@ -35,13 +36,19 @@ module o2r_engine #(
     output wire [                         2:0] activity_o,
 
     input  wire                                 side_arrival_i,
+    input  wire [          `O2R_PLACE_BITS-1:0] side_place_i,
+    input  wire [          `O2R_PLACE_BITS-1:0] side_end_place_i,
+    input  wire [ BUS_BITS/ACTIVATION_BITS-1:0] side_mask_i,
+    input  wire [                 BUS_BITS-1:0] side_data_i,
     input  wire                                 activation_arrival_i,
+    input  wire [          `O2R_PLACE_BITS-1:0] activation_place_i,
+    input  wire [ BUS_BITS/ACTIVATION_BITS-1:0] activation_mask_i,
+    input  wire [                 BUS_BITS-1:0] activation_data_i,
     input  wire                                 weight_arrival_i,
-    input  wire [`O2R_TRANSFER_TARGET_BITS-1:0] arrival_target_i,
-    input  wire [          `O2R_PLACE_BITS-1:0] arrival_place_i,
-    input  wire [          `O2R_PLACE_BITS-1:0] arrival_end_place_i,
-    input  wire [ BUS_BITS/ACTIVATION_BITS-1:0] arrival_mask_i,
-    input  wire [                 BUS_BITS-1:0] arrival_data_i,
+    input  wire [`O2R_TRANSFER_TARGET_BITS-1:0] weight_target_i,
+    input  wire [          `O2R_PLACE_BITS-1:0] weight_place_i,
+    input  wire [ BUS_BITS/ACTIVATION_BITS-1:0] weight_mask_i,
+    input  wire [                 BUS_BITS-1:0] weight_data_i,
     output wire [    $clog2(STREAM_ELEMENTS):0] side_used_o,
 
     output wire                                     result_valid_o,
@@ -75,7 +82,7 @@ module o2r_engine #(
     reg [FILL_BITS-1:0] side_received_q;
     always @(posedge clk_i)
         if (clear_i) side_received_q <= 0;
-        else if (side_arrival_i) side_received_q <= arrival_end_place_i[FILL_BITS-1:0];
+        else if (side_arrival_i) side_received_q <= side_end_place_i[FILL_BITS-1:0];
 
     wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup;
     wire setup_taken, tile_done, step, window_first, window_last, last_block, tile_last;
@@ -187,8 +194,8 @@ module o2r_engine #(
     end
 
     wire [INPUT_LANES*OUTPUT_LANES*ACTIVATION_BITS-1:0] weights;
-    wire narrow_weights = arrival_target_i == `O2R_TARGET_NARROW_WEIGHTS;
-    wire weight_column = arrival_target_i == `O2R_TARGET_WEIGHT_COLUMNS;
+    wire narrow_weights = weight_target_i == `O2R_TARGET_NARROW_WEIGHTS;
+    wire weight_column = weight_target_i == `O2R_TARGET_WEIGHT_COLUMNS;
 
     o2r_weight_buffer #(
         .WIDTH       (ACTIVATION_BITS),
@@ -202,12 +209,12 @@ module o2r_engine #(
         .TRANSPOSES  (has(`O2R_UNIT_TRANSPOSE))
     ) weight_buffer (
         .clk_i         (clk_i),
-        .write_i       (weight_arrival_i && (arrival_target_i == `O2R_TARGET_WEIGHTS || narrow_weights || weight_column)),
+        .write_i       (weight_arrival_i && (weight_target_i == `O2R_TARGET_WEIGHTS || narrow_weights || weight_column)),
         .write_column_i(weight_column),
-        .write_mask_i  (arrival_mask_i),
+        .write_mask_i  (weight_mask_i),
         .write_narrow_i(narrow_weights),
-        .write_place_i (arrival_place_i),
-        .write_data_i  (arrival_data_i),
+        .write_place_i (weight_place_i),
+        .write_data_i  (weight_data_i),
         .halved_i      (halved_q),
         .resting_i     (resting_q),
         .word_i        (taps_weight_word),
@@ -235,9 +242,9 @@ module o2r_engine #(
                 .clk_i        (clk_i),
                 .clear_i      (clear_i),
                 .write_i      (activation_arrival_i),
-                .write_place_i(arrival_place_i),
-                .write_mask_i (arrival_mask_i),
-                .write_data_i (arrival_data_i),
+                .write_place_i(activation_place_i),
+                .write_mask_i (activation_mask_i),
+                .write_data_i (activation_data_i),
                 .setup_i      (setup),
                 .tile_i       (descriptor_i),
                 .step_i       (stepping[1]),
@@ -306,6 +313,7 @@ module o2r_engine #(
         .BUS_BITS       (BUS_BITS),
         .NARROW_DSPS    (NARROW_DSPS),
         .SCALING_WORDS  (SCALING_WORDS),
+        .LUT_SCALING    (LUT_SCALING),
         .STREAM_ELEMENTS(STREAM_ELEMENTS),
         .HAS_SIDE       (has(`O2R_UNIT_SIDE)),
         .HAS_TABLE      (has(`O2R_UNIT_TABLE)),
@@ -314,12 +322,14 @@ module o2r_engine #(
     ) output_stage (
         .clk_i          (clk_i),
         .clear_i        (clear_i),
-        .write_scaling_i(weight_arrival_i && arrival_target_i == `O2R_TARGET_SCALING),
-        .write_table_i  (weight_arrival_i && arrival_target_i == `O2R_TARGET_TABLE),
+        .write_scaling_i(weight_arrival_i && weight_target_i == `O2R_TARGET_SCALING),
+        .write_table_i  (weight_arrival_i && weight_target_i == `O2R_TARGET_TABLE),
+        .write_place_i  (weight_place_i),
+        .write_data_i   (weight_data_i),
         .write_side_i   (side_arrival_i),
-        .write_place_i  (arrival_place_i),
-        .write_mask_i   (arrival_mask_i),
-        .write_data_i   (arrival_data_i),
+        .side_place_i   (side_place_i),
+        .side_mask_i    (side_mask_i),
+        .side_data_i    (side_data_i),
         .setup_i        (setup),
         .setup_taken_i  (setup_taken),
         .word_valid_i   (word_valid),
@@ -346,5 +356,5 @@ module o2r_engine #(
     `O2R_ASSERT(!setup_taken || !tile_done, "two descriptors finished on one clock")
     `O2R_ASSERT(!setup_taken || stepping == 0, "a setup changed under steps in flight")
 
-    wire unused = &{stepping, weight_word, arrival_end_place_i};
+    wire unused = &{stepping, weight_word, side_end_place_i};
 endmodule

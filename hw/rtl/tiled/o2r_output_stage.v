@@ -9,6 +9,7 @@ module o2r_output_stage #(
     parameter integer BUS_BITS        = 128,
     parameter integer NARROW_DSPS     = 0,
     parameter integer SCALING_WORDS   = 128,
+    parameter integer LUT_SCALING     = 0,
     parameter integer STREAM_ELEMENTS = 1024,
     parameter integer HAS_SIDE        = 1,
     parameter integer HAS_TABLE       = 1,
@@ -20,10 +21,12 @@ module o2r_output_stage #(
 
     input wire                                write_scaling_i,
     input wire                                write_table_i,
-    input wire                                write_side_i,
     input wire [         `O2R_PLACE_BITS-1:0] write_place_i,
-    input wire [BUS_BITS/ACTIVATION_BITS-1:0] write_mask_i,
     input wire [                BUS_BITS-1:0] write_data_i,
+    input wire                                write_side_i,
+    input wire [         `O2R_PLACE_BITS-1:0] side_place_i,
+    input wire [BUS_BITS/ACTIVATION_BITS-1:0] side_mask_i,
+    input wire [                BUS_BITS-1:0] side_data_i,
 
     input wire [   `O2R_FORMAT_COMPUTE_BITS-1:0] setup_i,
     input wire                                   setup_taken_i,
@@ -144,7 +147,8 @@ module o2r_output_stage #(
         for (n = 0; n < SLICES; n = n + 1) begin : slice
             o2r_ram #(
                 .WIDTH(BUS_BITS),
-                .DEPTH(SCALING_WORDS)
+                .DEPTH(SCALING_WORDS),
+                .LUTS (LUT_SCALING)
             ) ram (
                 .clk_i          (clk_i),
                 .write_i        (write_scaling_i && (write_beat & SLICE_MASK) == n),
@@ -177,9 +181,9 @@ module o2r_output_stage #(
                 .clk_i          (clk_i),
                 .clear_i        (clear_i),
                 .write_i        (write_side_i),
-                .write_address_i(write_place_i[PLACE_BITS-1:0]),
-                .write_mask_i   (write_mask_i),
-                .write_data_i   (write_data_i),
+                .write_address_i(side_place_i[PLACE_BITS-1:0]),
+                .write_mask_i   (side_mask_i),
+                .write_data_i   (side_data_i),
                 .read_i         (read),
                 .read_address_i (place[PLACE_BITS-1:0]),
                 .tap_rows_i     ({{($clog2(STREAM_ELEMENTS / BEAT_LANES) - 1) {1'b0}}, 1'b1}),
@@ -260,5 +264,5 @@ module o2r_output_stage #(
     `O2R_ASSERT(!word_valid_i || `O2R_WITHIN(word_lanes_i, 1, REQUANT_LANES[`O2R_LANES_BITS-1:0]),
                 "a word has no lanes, or more than the requantizer")
 
-    wire unused = &{side_lead_i, write_side_i, write_mask_i, scaling_word_i, scaling, side, ending};
+    wire unused = &{side_lead_i, write_side_i, side_place_i, side_mask_i, side_data_i, scaling_word_i, scaling, side, ending};
 endmodule

@@ -41,6 +41,7 @@ module o2r_registers #(
 
     output wire       clear_o,     // holds the rest of the core in reset between runs
     output reg        halt_o,      // no more bursts may start
+    output reg        mirror_o,    // this run stores everything in external memory too
     input  wire       finished_i,
     input  wire       quiet_i,     // no burst is outstanding
     input  wire [2:0] fault_i,
@@ -117,7 +118,7 @@ module o2r_registers #(
     always @(posedge clk_i) begin
         irq_o <= done_q && interrupt_enable_q;
         if (start || command && setting_o[`O2R_CONTROL_ACKNOWLEDGE]) done_q <= 1'b0;
-        if (start) busy_q <= 1'b1;
+        if (start) {busy_q, mirror_o} <= {1'b1, setting_o[`O2R_CONTROL_MIRROR]};
         if (busy_q) begin
             // The first fault is kept. A bus error may still arrive while the bus drains.
             if (fault_q == `O2R_FAULT_NONE) fault_q <= abort && !halt_o ? `O2R_FAULT_ABORTED : fault_i;

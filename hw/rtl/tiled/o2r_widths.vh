@@ -15,6 +15,9 @@
 `define O2R_LANES_BITS `O2R_TILE_BLOCK_LANES_BITS  // a number of lanes
 `define O2R_TAP_WEIGHT_BITS `O2R_TILE_FIRST_WEIGHT_BITS  // the vector unit's weight
 
+// What a reader says of a beat: whether it is its descriptor's last, its target, two places, its mask and its data.
+`define O2R_ARRIVAL_BITS(bits, lanes) (1 + `O2R_TRANSFER_TARGET_BITS + 2 * `O2R_PLACE_BITS + (lanes) + (bits))
+
 `define O2R_PIXEL_BITS 3  // a pixel lane's number
 `define O2R_OUTSTANDING 16  // bursts in each direction
 

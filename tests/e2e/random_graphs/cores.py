@@ -34,6 +34,8 @@ def draw_core(seed):
         "stream_elements": 4 * max(burst_beats * bus_bits // 16, outputs * pixels) * pick(1, 4),
         "memory": f"{{read_latency: {pick(1, 32, 90)}, idle_one_in: {pick(0, 2, 5)}}}",
         "narrow_dsps": pick(0, 1),
+        "scratch_bytes": pick(0, 4096, 16384),
+        "lut_scaling": pick(0, 1),
         "units": "all",
     }
     return "".join(f"{key}: {value}\n" for key, value in keys.items())

@@ -20,4 +20,6 @@ weight_words: 64
 partial_words: 128
 scaling_words: 32
 stream_elements: 256
+scratch_bytes: 16384
+lut_scaling: 1
 units: all
