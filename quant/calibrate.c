@@ -66,9 +66,20 @@ static void record_histogram(buffer_facts *facts, const layer_buffer *buffer,
     }
 }
 
+static void record_magnitudes(buffer_facts *facts, const layer_view *view, const float *data) {
+    for (view_run run = view_first_run(view); run.count; view_next_run(&run))
+        for (int64_t i = 0; i < run.count; i++) {
+            const float value = data[run.offset + i * run.stride];
+            facts->total_magnitude += fabsf(value);
+            facts->nonzero_count += value != 0;
+        }
+}
+
 static bool record_as(const calibration *run, int buffer, const layer_view *view) {
     buffer_facts *facts = &run->q->buffers[buffer];
     const float *data = run->buffers.real[view->buffer];
+    if (!run->second_pass && run->q->request->narrow_noise > 0)
+        record_magnitudes(facts, view, data);
     if (!run->second_pass)
         return record_range(facts, view, data);
     if (facts->histogram)
@@ -186,8 +197,12 @@ static void clear_facts(quantizer *q) {
     for (int i = 0; i < q->program->buffer_count; i++) {
         buffer_facts *facts = &q->buffers[i];
         facts->in_sample = facts->runners_up = NO_VALUES;
-        facts->seen = q->program->buffers[i].constant ? facts->seen : NO_VALUES;
         facts->whole_numbers = facts->from_host;
+        if (!q->program->buffers[i].constant) {
+            facts->seen = NO_VALUES;
+            facts->total_magnitude = 0;
+            facts->nonzero_count = 0;
+        }
         facts->channels = ARENA_NEW(q->scratch, interval, facts->period);
         for (int64_t c = 0; c < facts->period; c++)
             facts->channels[c] = NO_VALUES;
@@ -204,6 +219,9 @@ bool measure_constants(quantizer *q) {
         if (!buffer->constant)
             continue;
         q->buffers[i].seen = (interval){0, 0};
+        record_magnitudes(&q->buffers[i],
+                          &(layer_view){.rank = 1, .dims = {buffer->elements}, .strides = {1}},
+                          buffer->constant);
         if (!record_run(&q->buffers[i].seen, buffer->constant, 1, buffer->elements))
             return diag_error(q->log,
                               "constant '%s' holds NaN or infinity, which integers cannot hold; "

@@ -10,6 +10,7 @@
 #include "quant/scales.h"
 #include "quant/shared_tables.h"
 #include "quant/shares.h"
+#include "quant/wide_buffers.h"
 #include "quant/widths.h"
 
 #include <stdlib.h>
@@ -194,6 +195,7 @@ static bool calibrate(quantizer *q, quantize_result *result) {
         return true;
     share_tables(q);
     allow_for_whole_shares(q);
+    choose_wide_buffers(q);
     if (q->origin == SCALES_FROM_SAMPLES)
         equalize(q);
     result->port_ranges = q->port_ranges;
@@ -207,6 +209,8 @@ static bool run_passes(quantizer *q, quantize_result *result) {
         return false;
     if (result->unreached_count > 0)
         return true;
+    if (q->origin == SCALES_FROM_MODEL)
+        choose_wide_buffers(q);
     assign_scales(q);
     bool ok = true;
     for (int i = 0; i < q->program->layer_count; i++)

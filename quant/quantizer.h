@@ -14,15 +14,17 @@ typedef struct {
     const ir_layer *pooled_by; // or NULL: see quant/pools.h
 
     interval seen;
-    interval in_sample;    // the same, within the sample being run
-    interval runners_up;   // the second most extreme ends among the samples
-    int64_t widest_sample; // the one with the largest magnitude
-    double second_widest;  // the largest magnitude in any other
-    bool whole_numbers;    // the host has written nothing else
-    int64_t period;        // of its channels; 0 if they must all have the buffer's own numbers
-    bool may_centre;       // a channel may have an offset too
-    interval *channels;    // as `seen`
-    int64_t *histogram;    // of the nonzero values, across `seen`; NULL if the rule needs none
+    interval in_sample;     // the same, within the sample being run
+    interval runners_up;    // the second most extreme ends among the samples
+    int64_t widest_sample;  // the one with the largest magnitude
+    double second_widest;   // the largest magnitude in any other
+    bool whole_numbers;     // the host has written nothing else
+    double total_magnitude; // of its values, and how many were not zero; if it may be wide
+    int64_t nonzero_count;
+    int64_t period;     // of its channels; 0 if they must all have the buffer's own numbers
+    bool may_centre;    // a channel may have an offset too
+    interval *channels; // as `seen`
+    int64_t *histogram; // of the nonzero values, across `seen`; NULL if the rule needs none
 } buffer_facts;
 
 typedef struct {
@@ -38,7 +40,7 @@ typedef struct {
     diag *log;
     const quantize_request *request;
     layer_program *program;
-    int bits;          // of activations
+    int bits;          // of activations that are not wide
     bool has_row_unit; // some layer needs it, so others may use what comes with it
     scale_origin origin;
     int64_t sample_count;

@@ -68,20 +68,21 @@ static double headroom(const quantizer *q, const buffer_facts *facts, double end
     const layer_buffer *buffer = &q->program->buffers[facts - q->buffers];
     if (facts->rule.headroom > 0)
         return facts->rule.headroom;
-    if (q->bits == 16)
+    if (q->bits == 16 || buffer->is_wide)
         return 2;
     const double margin = (buffer->channels ? 0.1 : 0.4) + 2 / sqrt((double)buffer->elements);
     return end == second ? 1 : 1 + margin / sqrt((double)q->sample_count);
 }
 
 interval calibrated_range(const quantizer *q, const buffer_facts *facts, bool symmetric) {
+    const int bits = buffer_bits(q->program, (int)(facts - q->buffers));
     interval range = facts->seen;
     if (facts->histogram && facts->rule.method == CALIBRATE_PERCENTILE)
         range = percentile_range(facts);
     else if (facts->histogram)
-        range = least_squares_range(facts, q->bits, symmetric);
+        range = least_squares_range(facts, bits, symmetric);
     // With bits to spare, the sign that no sample showed gets room too.
-    range = stored_range(range, symmetric || q->bits == 16);
+    range = stored_range(range, symmetric || bits == 16);
     range.low *= headroom(q, facts, facts->seen.low, facts->runners_up.low);
     range.high *= headroom(q, facts, facts->seen.high, facts->runners_up.high);
     return range;

@@ -37,6 +37,7 @@ typedef struct {
     int activation_bits; // 8 or 16 (the default)
     int weight_bits;     // 8 or 16; the default is activation_bits
     calibration_rule rule;
+    double narrow_sqnr; // the user's choice of the request's narrow_noise, in decibels; or 0
     const tensor_override *tensors;
     int tensor_count;
     const layer_override *layers;
@@ -53,6 +54,8 @@ typedef struct {
     const node_repair *repairs;   // one for each of the model's origins, or NULL
     bool settles_ties;            // the core has the tie_rule of ir/layers/layer.h
     bool prefers_shifts;          // a multiplier costs area unless it is a power of two
+    // If not 0, an 8-bit program may have wide buffers: see quant/wide_buffers.c.
+    double narrow_noise;
     quantize_options options;
 } quantize_request;
 

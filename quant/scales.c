@@ -71,11 +71,28 @@ static bool is_never_negative(const buffer_needs *needs) {
     return needs->settled && needs->possible.low >= 0;
 }
 
+bool *find_symmetric_buffers(const quantizer *q) {
+    const layer_program *program = q->program;
+    bool *symmetric = ARENA_NEW(q->scratch, bool, program->buffer_count);
+    for (const ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
+         layer++) {
+        if (layer_has_matrix(layer))
+            symmetric[layer->input.buffer] = symmetric[layer->matrix.buffer] = true;
+        if (layer_has_divisor_view(layer) && layer->norm.divisor == DIVISOR_ROOT)
+            symmetric[layer->norm.over.buffer] = true;
+        if (layer_has_filter(layer) && !filter_has_one_total(layer))
+            symmetric[layer->input.buffer] = true;
+    }
+    return symmetric;
+}
+
 static buffer_needs *gather_needs(const quantizer *q) {
     const layer_program *program = q->program;
+    const bool *symmetric = find_symmetric_buffers(q);
     buffer_needs *needs = ARENA_NEW(q->scratch, buffer_needs, program->buffer_count);
     for (int i = 0; i < program->buffer_count; i++)
         needs[i] = (buffer_needs){
+            .symmetric = symmetric[i],
             .possible = q->buffers[i].from_host ? ALL_VALUES : NO_VALUES,
             .source = q->buffers[i].from_host ? MIXED_SOURCES : NO_BUFFER,
             .last_writer = -1,
@@ -84,12 +101,6 @@ static buffer_needs *gather_needs(const quantizer *q) {
         const ir_layer *layer = &program->layers[i];
         buffer_needs *input = &needs[layer->input.buffer];
         needs[layer->output.buffer].last_writer = i;
-        if (layer_has_matrix(layer))
-            input->symmetric = needs[layer->matrix.buffer].symmetric = true;
-        if (layer_has_divisor_view(layer) && layer->norm.divisor == DIVISOR_ROOT)
-            needs[layer->norm.over.buffer].symmetric = true;
-        if (layer_has_filter(layer) && !filter_has_one_total(layer))
-            input->symmetric = true;
         if (layer_reads_padding(layer) && isfinite(layer->real.pad_value))
             input->pads = interval_with(input->pads, layer->real.pad_value);
     }
@@ -197,8 +208,8 @@ static void cover(layer_buffer *buffer, interval range, bool symmetric, int bits
     }
 }
 
-static bool keep_given_scale(const quantizer *q, layer_buffer *buffer, const buffer_needs *needs) {
-    const interval room = signed_range(q->bits);
+static bool keep_given_scale(layer_buffer *buffer, int bits, const buffer_needs *needs) {
+    const interval room = signed_range(bits);
     const interval zeros = {room.low - fmin(buffer->given_low - buffer->given_zero_point, 0),
                             room.high - fmax(buffer->given_high - buffer->given_zero_point, 0)};
     const double zero = interval_clamp(zeros, needs->symmetric ? 0 : buffer->given_zero_point);
@@ -222,10 +233,10 @@ static bool share_scale(const quantizer *q, layer_buffer *buffer, const buffer_n
     if (needs->source < 0 || !all[needs->source].settled)
         return false;
     const layer_buffer *source = &q->program->buffers[needs->source];
-    interval range = representable_range(source, q->bits);
-    if ((needs->symmetric && source->zero_point != 0) || needs->pads.low < range.low ||
-        needs->pads.high > range.high || has_centres(buffer) || has_centres(source) ||
-        (needs->boost_ratio != 1 && interval_span(needs->pads) > 0))
+    interval range = representable_range(source, buffer_bits(q->program, needs->source));
+    if (source->is_wide != buffer->is_wide || (needs->symmetric && source->zero_point != 0) ||
+        needs->pads.low < range.low || needs->pads.high > range.high || has_centres(buffer) ||
+        has_centres(source) || (needs->boost_ratio != 1 && interval_span(needs->pads) > 0))
         return false;
     buffer->scale = source->scale * needs->boost_ratio;
     buffer->zero_point = source->zero_point;
@@ -251,7 +262,7 @@ static interval measured_range(const quantizer *q, int index, const buffer_needs
     if (!has_centres(buffer))
         range = interval_within(range, interval_join(needs->possible, facts->seen));
     // Where terms cancel, a finer scale than this would only resolve their rounding errors.
-    double least = ldexp(needs->peak, -q->bits - 2);
+    double least = ldexp(needs->peak, -buffer_bits(q->program, index) - 2);
     return interval_magnitude(range) < least ? interval_around_zero(least) : range;
 }
 
@@ -259,6 +270,7 @@ static void settle(quantizer *q, int index, buffer_needs *all) {
     layer_buffer *buffer = &q->program->buffers[index];
     buffer_needs *needs = &all[index];
     interval range = q->buffers[index].forced;
+    const int bits = buffer_bits(q->program, index);
     bool forced = !interval_is_empty(range);
     if (buffer->constant)
         needs->possible = q->buffers[index].seen;
@@ -269,10 +281,10 @@ static void settle(quantizer *q, int index, buffer_needs *all) {
         return;
     }
     if (!forced && buffer->given_scale > 0) {
-        if (keep_given_scale(q, buffer, needs))
+        if (keep_given_scale(buffer, bits, needs))
             return;
         diag_warning(q->log, "tensor '%s' cannot keep the model's own scale at int%d%s",
-                     buffer->name, q->bits, q->bits == 8 ? "; it can at int16" : "");
+                     buffer->name, bits, bits == 8 ? "; it can at int16" : "");
         range = given_range(buffer);
     } else if (!forced) {
         if (share_scale(q, buffer, needs, all))
@@ -281,19 +293,19 @@ static void settle(quantizer *q, int index, buffer_needs *all) {
     }
     range = interval_join(range, needs->pads);
     cover(buffer, interval_magnitude(range) > 0 ? range : interval_around_zero(1), needs->symmetric,
-          q->bits);
-    if (q->buffers[index].whole_numbers && !forced && q->bits == 16 && buffer->scale < 1)
+          bits);
+    if (q->buffers[index].whole_numbers && !forced && bits == 16 && buffer->scale < 1)
         buffer->scale = 1 / floor(1 / buffer->scale); // so that masks and pixels are exact
     else if (q->request->prefers_shifts && q->buffers[index].from_host && !forced && q->bits == 16)
         buffer->scale =
             exp2(ceil(log2(buffer->scale))); // as a fixed-point model's other scales are
 }
 
-static void quantize_constant(const quantizer *q, layer_buffer *buffer) {
+static void quantize_constant(const quantizer *q, layer_buffer *buffer, int bits) {
     int16_t *fixed = ARENA_NEW(q->pool, int16_t, buffer->elements);
     for (int64_t i = 0; i < buffer->elements; i++)
         fixed[i] =
-            (int16_t)rt_quantize(buffer->constant[i], buffer->scale, buffer->zero_point, q->bits);
+            (int16_t)rt_quantize(buffer->constant[i], buffer->scale, buffer->zero_point, bits);
     buffer->fixed_constant = fixed;
 }
 
@@ -304,7 +316,7 @@ void assign_scales(quantizer *q) {
         if (needs[i].last_writer < 0)
             settle(q, i, needs);
         if (program->buffers[i].constant)
-            quantize_constant(q, &program->buffers[i]);
+            quantize_constant(q, &program->buffers[i], buffer_bits(program, i));
     }
     for (int i = 0; i < program->layer_count; i++) {
         int output = program->layers[i].output.buffer;

@@ -6,6 +6,9 @@
 // Every buffer's scale, zero point and constant, and every table's domain.
 void assign_scales(quantizer *q);
 
+// For each buffer, whether one of its readers cannot take a zero point out.
+bool *find_symmetric_buffers(const quantizer *q);
+
 // Whether every result is one of the input's values, zero or the padding value.
 bool layer_selects_values(const ir_layer *layer);
 

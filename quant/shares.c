@@ -7,10 +7,11 @@ static const double FLAT_SHARE = 1.0 / 64;
 
 static void allow_for(quantizer *q, int index, interval reach) {
     const ir_layer *layer = &q->program->layers[index];
-    const double half_gain = layer->real.uniform_gain / 2; // the usual headroom doubles it again
+    // At 16 bits the usual headroom doubles it again.
+    const double gain = layer->real.uniform_gain / (q->bits == 16 ? 2 : 1);
     const interval bounds = {layer->real.low, layer->real.high};
-    const double end = interval_clamp(bounds, half_gain * reach.low);
-    reach = interval_with((interval){end, end}, interval_clamp(bounds, half_gain * reach.high));
+    const double end = interval_clamp(bounds, gain * reach.low);
+    reach = interval_with((interval){end, end}, interval_clamp(bounds, gain * reach.high));
     if (layer->real.function) {
         q->layers[index].extent.clamped = interval_join(q->layers[index].extent.clamped, reach);
         return;

@@ -25,7 +25,8 @@ static interval range_from_outside(const quantizer *q, int index) {
         range = interval_with(range, buffer->fixed_constant[i]);
     if (!q->buffers[index].from_host)
         return range;
-    return buffer->scale == buffer->given_scale ? given_integers(buffer) : signed_range(q->bits);
+    return buffer->scale == buffer->given_scale ? given_integers(buffer)
+                                                : signed_range(buffer_bits(q->program, index));
 }
 
 static int weight_width(const ir_layer *layer) {
@@ -58,7 +59,8 @@ void record_true_widths(const quantizer *q) {
     for (ir_layer *layer = program->layers; layer < program->layers + program->layer_count;
          layer++) {
         interval *range = &ranges[layer->output.buffer];
-        *range = interval_join(*range, written_range(&layer->fixed.scaling, q->bits));
+        *range = interval_join(*range, written_range(&layer->fixed.scaling,
+                                                     buffer_bits(program, layer->output.buffer)));
         if (layer_has_weights(layer))
             layer->fixed.true_weight_bits = weight_width(layer);
     }

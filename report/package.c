@@ -267,7 +267,9 @@ static json_t *buffers_json(const compiled_model *job) {
         put_integer(row, "scaled_channels", buffer->period);
         put(row, "area", json_string(buffer->constant ? "image" : "work"));
         put_integer(row, "offset_bytes", job->plan.buffer_offset_bytes[i]);
-        put_integer(row, "bytes", buffer->elements * job->core.activation_bits / 8);
+        const int bits = buffer->is_wide ? 16 : job->core.activation_bits;
+        put_integer(row, "bytes", buffer->elements * bits / 8);
+        put_integer(row, "bits", bits);
         put_integer(row, "scratch_bytes", job->plan.scratch_bytes ? job->plan.scratch_bytes[i] : 0);
         put(row, "first_layer", lifetimes[i].used ? json_integer(lifetimes[i].first) : NULL);
         put(row, "last_layer", lifetimes[i].used ? json_integer(lifetimes[i].last) : NULL);

@@ -33,6 +33,13 @@ static void add_hardware(table *lines, const compiled_model *job) {
                job->where.name, core->pixel_lanes, core->input_lanes, core->output_lanes,
                core->activation_bits, count_text(pool, (int64_t)used.amount[RESOURCE_LUTS]),
                used.amount[RESOURCE_DSPS], used.amount[RESOURCE_BLOCK_RAMS]);
+    int wide = 0;
+    for (int i = 0; i < job->parts.program->buffer_count; i++)
+        wide += job->parts.program->buffers[i].is_wide;
+    if (wide > 0)
+        table_row(lines, "",
+                  arena_format(pool, "16 bits for %d of its %d tensors", wide,
+                               job->parts.program->buffer_count));
     bool has_chunks = false;
     for (int i = 0; i < job->parts.program->segment_count; i++)
         has_chunks |= job->parts.program->segments[i].chunk_rows != 0 &&

@@ -173,9 +173,10 @@ static rt_transfer output_view(const sample_run *run, int output) {
 
 static void note_invalidation(void *state, const uint8_t *address, size_t bytes) {
     const sample_run *run = state;
-    int64_t first = address - driver_work(run), size = run->image->activation_bits / 8;
+    int64_t first = address - driver_work(run);
     for (int i = 0; run->next == run->end && i < run->segment.output_count; i++) {
         rt_transfer view = output_view(run, i);
+        const int64_t size = view.storage_bits / 8;
         run->collected[i] |= first <= view.device_offset * size &&
                              rt_transfer_device_end(&view) * size <= first + (int64_t)bytes;
     }

@@ -16,10 +16,10 @@ static void meet_transfers(port_neighbours *found, const layer_program *program,
         if (transfers[i].port != port)
             continue;
         const layer_buffer *buffer = &program->buffers[transfers[i].device.buffer];
-        found->mixed |= buffer->holds_indices ||
+        found->mixed |= buffer->holds_indices || buffer->is_wide ||
                         (found->buffer && (found->buffer->scale != buffer->scale ||
                                            found->buffer->zero_point != buffer->zero_point));
-        found->by_channel |= buffer->channels != NULL;
+        found->by_channel |= buffer->channels != NULL || buffer->is_wide;
         found->buffer = buffer;
     }
 }
@@ -47,7 +47,8 @@ static port_neighbours find_neighbours(const package *contents, int port) {
 }
 
 // A program must still compile when a port's nodes have moved to the host for accuracy, or when
-// its buffers have got unlike scales. So such a port keeps a form, which covers its own range.
+// its buffers have got unlike scales or 16 bits. So such a port keeps a form, which covers its own
+// range.
 integer_form port_integer_form(const package *contents, int port) {
     const rt_tensor *tensor = &rt_port_value(contents->graph, port)->tensor;
     port_neighbours found = find_neighbours(contents, port);

@@ -17,7 +17,8 @@ static void put_view(text *out, const layer_program *program, const hardware_pla
                      const layer_transfer *transfer) {
     int buffer = transfer->device.buffer;
     assert(!program->buffers[buffer].fixed_constant);
-    rt_transfer view = transfer_resolve(program, transfer, program->activation_bits);
+    rt_transfer view = transfer_resolve(program, transfer, buffer_bits(program, buffer));
+    words_put(out, view.storage_bits);
     words_put(out, view.rank);
     words_put_real(out, view.scale);
     words_put(out, view.zero_point);
@@ -57,7 +58,7 @@ static void put_channels(text *out, text *channels, const layer_program *program
     const layer_buffer *buffer = &program->buffers[index];
     words_put(out, (int64_t)(channels->length / sizeof(rt_channel)));
     words_put(out, buffer->period);
-    words_put(out, plan->buffer_offset_bytes[index] / (program->activation_bits / 8));
+    words_put(out, plan->buffer_offset_bytes[index] / (buffer_bits(program, index) / 8));
     for (int64_t c = 0; c < buffer->period; c++) {
         words_put_real(channels, buffer->channels[c].boost);
         words_put_real(channels, buffer->channels[c].centre);

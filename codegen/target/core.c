@@ -9,8 +9,9 @@ const core_parameter core_parameters[CORE_PARAMETER_COUNT] = {
 #undef PARAMETER
 };
 
-const char *const unit_names[] = {"depthwise",      "vector", "extremum",  "index", "side", "table",
-                                  "narrow_weights", "rows",   "transpose", "all",   "used", NULL};
+const char *const unit_names[] = {"depthwise", "vector",         "extremum", "index",     "side",
+                                  "table",     "narrow_weights", "rows",     "transpose", "wide",
+                                  "all",       "used",           NULL};
 _Static_assert(UNIT_ALL == (1 << UNIT_COUNT) - 1, "each unit has a name");
 
 const char *core_unit_list(arena *pool, unsigned units) {

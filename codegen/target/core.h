@@ -14,12 +14,13 @@ typedef enum {
     UNIT_SIDE = 1 << 4,      // a second operand
     UNIT_TABLE = 1 << 5,
     UNIT_NARROW_WEIGHTS = 1 << 6, // 8-bit weights on a 16-bit core
-    UNIT_ROWS = 1 << 7,           // Softmax, normalizations and division, on a 16-bit core
-    UNIT_TRANSPOSE = 1 << 8,      // loads a computed matrix by columns, on a 16-bit core
-    UNIT_ALL = (1 << 9) - 1,
+    UNIT_ROWS = 1 << 7,           // Softmax, normalizations and division
+    UNIT_TRANSPOSE = 1 << 8,      // loads a computed matrix by columns
+    UNIT_WIDE = 1 << 9,           // 16-bit tensors on an 8-bit core, which the last two need there
+    UNIT_ALL = (1 << 10) - 1,
 } core_unit;
 
-enum { UNIT_COUNT = 9 };
+enum { UNIT_COUNT = 10 };
 
 // One name for each bit of core_unit, then "all" and "used"; ended by NULL.
 extern const char *const unit_names[];

@@ -33,7 +33,11 @@ static core_config with_value(core_config shape, int parameter, int value) {
 }
 
 static core_config core_of(const search *state, const core_config *shape) {
-    return core_from_shape(shape, state->activation_bits, state->units);
+    core_config core = core_from_shape(shape, state->activation_bits, state->units);
+    // Under a budget, multipliers make better use of an 8-bit core's room.
+    if (core.activation_bits == 8 && resources_stated(&state->where->budget))
+        core.units &= ~(unsigned)(UNIT_WIDE | UNIT_ROWS | UNIT_TRANSPOSE);
+    return core;
 }
 
 static bool is_legal(const search *state, const core_config *shape) {

@@ -23,8 +23,8 @@ static bool can_weave(const layer_options *layer) {
 
 static strided_copy whole_view(const layer_options *layer, const layer_view *view) {
     const int first = view->rank - 3;
-    return copy_of_stream(layer->map.on->format, view->offset, view->dims + first,
-                          view->strides + first);
+    return copy_of_stream(layer->map.on->format, view_start(view), view->dims + first,
+                          view->strides + first, view_width(view));
 }
 
 // Turns keep a layer behind those whose results it reads, and no other order.
@@ -59,7 +59,8 @@ static bool is_promising(const scratch_plan *kept, const layer_options *layers, 
         all.reads += costs->reads;
         all.weight_words += costs->weight_words;
         all.scaling_words += costs->scaling_words;
-        bytes += view_elements(&layer->map.layer->output) * core->activation_bits / 8;
+        bytes += view_elements(&layer->map.layer->output) * layer->map.result_width *
+                 core->activation_bits / 8;
         tables += layer->map.layer->fixed.scaling.table != NULL;
     }
     return tables <= TABLE_BANKS && bytes <= MOST_WOVEN_BYTES &&

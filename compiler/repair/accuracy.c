@@ -2,6 +2,7 @@
 
 #include "compiler/repair/advice.h"
 #include "compiler/repair/search.h"
+#include "compiler/repair/widths.h"
 #include "report/format/table.h"
 
 enum { NAMED_NODES = 4 };
@@ -145,9 +146,16 @@ bool quantize_accurately(compilation *job) {
                    ? diag_error(job->log,
                                 "--min-sqnr needs samples to measure on; give them with --calib")
                    : stage_quantize(job);
-    const compilation start = *job;
+    compilation start = *job;
     diag_store messages = {.pool = job->pool};
     bool ok = quantize_quietly(job, &messages);
+    const double narrow_noise = ok ? search_narrow_noise(&start, job) : 0;
+    if (narrow_noise > 0) {
+        start.narrow_noise = narrow_noise;
+        *job = start;
+        messages = (diag_store){.pool = job->pool};
+        ok = stage_partition(job) && quantize_quietly(job, &messages);
+    }
     repair_result result = {0};
     const repair_goal goal = {job->settings.has_goal ? job->settings.goal_db : POOR_16_BIT_DB,
                               job->settings.has_goal};

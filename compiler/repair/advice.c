@@ -25,6 +25,7 @@ static void try_more_bits(const compilation *start, compilation *job) {
     changed.log = &quiet;
     changed.settings.quantize.activation_bits = changed.settings.quantize.weight_bits = 16;
     changed.settings.quantize.layer_count = 0;
+    changed.narrow_noise = 0;
     if (stage_target(&changed))
         try_settings(&changed, job,
                      is_int8 ? "with --precision int16" : "with int16 weights throughout");

@@ -129,6 +129,7 @@ static bool read_quantization(const config *in, quantize_options *options) {
     *options = (quantize_options){.activation_bits = precision_bits(file->precision),
                                   .weight_bits = precision_bits(file->weights),
                                   .rule = file->rule,
+                                  .narrow_sqnr = file->narrow_sqnr,
                                   .tensors = tensors,
                                   .tensor_count = file->tensors.count,
                                   .layers = layers,

@@ -26,6 +26,7 @@ static const yaml_field calibration_fields[] = {
     {"samples", YAML_MAP, AT(config_file, samples), ITEMS(entry, config_entry),
      .key_optional = true},
     RULE_FIELDS(config_file),
+    {"narrow_sqnr", REAL(1, 200), AT(config_file, narrow_sqnr)},
     {0}};
 
 static const yaml_field tensor_fields[] = {

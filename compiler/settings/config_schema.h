@@ -51,6 +51,7 @@ typedef struct {
     int64_t interval;
     yaml_list inputs, outputs, host; // of const char *
     calibration_rule rule;
+    double narrow_sqnr;
     double min_sqnr; // or NaN
     yaml_list tensors, layers, preprocessing, custom_operators;
 } config_file;

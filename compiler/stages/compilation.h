@@ -28,8 +28,9 @@ typedef struct {
     ir_model *model;
     const node_repair *repairs; // one for each origin, or NULL; for the next three stages
     const char *repair_summary;
-    int64_t left_out;              // 1 + a calibration sample that they are to skip, or 0
-    partition parts;               // stage_partition
+    double narrow_noise; // likewise, as in quant/request.h; stage_partition may give it a default
+    int64_t left_out;    // 1 + a calibration sample that they are to skip, or 0
+    partition parts;     // stage_partition
     rt_custom_function *functions; // stage_custom
     scale_origin scales;           // stage_quantize
     int64_t outlier;               // 1 + a sample that alone sets the ranges, or 0
@@ -49,6 +50,9 @@ bool stage_custom(compilation *job);
 bool stage_quantize(compilation *job);
 bool stage_analyse(compilation *job);
 bool stage_schedule(compilation *job);
+
+// Whether the core has 8 bits, and can keep some tensors at 16.
+bool compilation_may_widen(const compilation *job);
 
 // To the log, and to the report.
 void compilation_warn(compilation *job, const char *message);

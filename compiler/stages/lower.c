@@ -2,6 +2,11 @@
 #include "codegen/backends.h"
 #include "compiler/stages/compilation.h"
 
+#include <math.h>
+
+// For a network that normalizes. More would gain a few percent of its speed, and cost 10 dB.
+static const double USUAL_NARROW_NOISE = 0.002;
+
 static bool choose_architecture(compilation *job) {
     const settings *chosen = &job->settings;
     target *where = &job->where;
@@ -31,7 +36,14 @@ bool stage_target(compilation *job) {
     int *bits = &chosen->quantize.activation_bits;
     if (!*bits)
         *bits = job->where.shape.activation_bits ? job->where.shape.activation_bits : 16;
-    return backend_of(&job->where)->target_core(job->log, &job->where, *bits, &job->core);
+    if (!backend_of(&job->where)->target_core(job->log, &job->where, *bits, &job->core))
+        return false;
+    if (chosen->quantize.narrow_sqnr > 0 && compilation_may_widen(job))
+        job->narrow_noise = pow(10, -chosen->quantize.narrow_sqnr / 10);
+    else if (chosen->quantize.narrow_sqnr > 0)
+        diag_warning(job->log, "'narrow_sqnr' is ignored, because it needs --precision int8 and a "
+                               "core that can have the unit 'wide'");
+    return true;
 }
 
 static partition_options options_for(const compilation *job, const core_config *core) {
@@ -44,6 +56,8 @@ static partition_options options_for(const compilation *job, const core_config *
     // A core that is yet to be sized may turn out smaller, and a built one can gain no unit.
     options.runs_gates &= !resources_stated(&job->where.budget) &&
                           (!job->where.package_folder || (core->units & UNIT_DEPTHWISE));
+    if (core->activation_bits == 8 && resources_stated(&job->where.budget))
+        options.row_unit = options.transposer = OFFER_NONE;
     // A core that exists already gains no units.
     if (job->where.shape.activation_bits) {
         options.row_unit = options.row_unit == OFFER_BUILT ? OFFER_BUILT : OFFER_NONE;
@@ -52,8 +66,12 @@ static partition_options options_for(const compilation *job, const core_config *
     return options;
 }
 
-// Eight bits are too few for what passes through Softmax and the normalizations of a deep network,
-// and a core has one width of activations. So such a network gets its 8 bits in the weights alone.
+bool compilation_may_widen(const compilation *job) {
+    return job->core.activation_bits == 8 && options_for(job, &job->core).row_unit != OFFER_NONE;
+}
+
+// Eight bits are too few for what passes through Softmax and the normalizations of a deep network.
+// If the core can have only one width, such a network gets its 8 bits in the weights alone.
 static void widen_for_rows(compilation *job) {
     core_config wide;
     quantize_options *numbers = &job->settings.quantize;
@@ -73,8 +91,17 @@ static void widen_for_rows(compilation *job) {
 }
 
 bool stage_partition(compilation *job) {
-    widen_for_rows(job);
-    const partition_options options = options_for(job, &job->core);
+    const bool mixes = compilation_may_widen(job);
+    if (!mixes)
+        widen_for_rows(job);
+    partition_options options = options_for(job, &job->core);
+    // Other networks leave their few row nodes to the host, which loses no precision on them.
+    if (mixes && !partition_needs_row_unit(job->model, &options)) {
+        options.row_unit = OFFER_NONE;
+        options.transposer = options.transposer == OFFER_BUILT ? OFFER_BUILT : OFFER_NONE;
+    } else if (mixes && job->narrow_noise == 0) {
+        job->narrow_noise = USUAL_NARROW_NOISE;
+    }
     return partition_model(job->pool, job->log, job->model, &options, &job->parts);
 }
 

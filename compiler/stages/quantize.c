@@ -54,6 +54,7 @@ static bool quantize(compilation *job, quantize_result *result) {
                                 .repairs = job->repairs,
                                 .settles_ties = job->parts.settles_ties,
                                 .prefers_shifts = job->where.architecture == ARCHITECTURE_STREAM,
+                                .narrow_noise = job->narrow_noise,
                                 .options = job->settings.quantize};
     *result = (quantize_result){0};
     return quantize_program(job->pool, job->log, &request, result);

@@ -5,6 +5,7 @@
 #include "ir/graph/word_writer.h"
 #include "ir/layers/norm.h"
 #include "ir/layers/verify.h"
+#include "ir/layers/widths.h"
 #include "runtime/graph/words.h"
 
 #include <assert.h>
@@ -130,8 +131,11 @@ static int16_t *code_integers(codec *file, const int16_t *values, int64_t count,
 }
 
 static void code_buffer(codec *file, layer_buffer *buffer) {
-    int bits = file->program->activation_bits;
     buffer->name = code_name(file, buffer->name);
+    if (file->format >= 2)
+        buffer->is_wide =
+            code_number(file, buffer->is_wide, 0, file->program->activation_bits == 8);
+    const int bits = buffer_bits(file->program, (int)(buffer - file->program->buffers));
     buffer->elements = code_number(file, buffer->elements, 0, MAX_ELEMENTS);
     buffer->holds_indices = code_number(file, buffer->holds_indices, 0, 1);
     buffer->scale = code_positive(file, buffer->scale);
@@ -177,6 +181,7 @@ static void code_view(codec *file, layer_view *view, int least_rank, bool writte
     if (file->in.failed)
         return;
     const layer_buffer *buffer = &file->program->buffers[view->buffer];
+    view->is_wide = buffer->is_wide;
     require(file, fits(view, view->offset, view->strides, buffer->elements));
     require(file, !written || !buffer->fixed_constant);
 }
@@ -204,11 +209,11 @@ static void code_filter(codec *file, ir_layer *layer) {
     }
 }
 
-static void code_scaling(codec *file, layer_scaling *scaling) {
+static void code_scaling(codec *file, layer_scaling *scaling, int result_bits) {
     bool has_table = code_number(file, scaling->table != NULL, 0, 1);
     if (has_table)
         scaling->table = code_integers(file, scaling->table, TABLE_KNOTS, 16);
-    int bits = has_table ? 16 : file->program->activation_bits;
+    int bits = has_table ? 16 : result_bits;
     scaling->side_zero_point = (int32_t)code_signed(file, scaling->side_zero_point, 16);
     scaling->side_multiplier = (int32_t)code_signed(file, scaling->side_multiplier, 25);
     scaling->offset = code_signed(file, scaling->offset, 44);
@@ -231,14 +236,15 @@ static void code_fixed(codec *file, ir_layer *layer) {
     if (file->format >= 2)
         fixed->true_weight_bits = (int)code_number(file, fixed->true_weight_bits, 0, 16);
     fixed->sum_weight = (int32_t)code_signed(file, fixed->sum_weight, MULTIPLIER_BITS);
-    fixed->pad_value = (int32_t)code_signed(file, fixed->pad_value, bits);
-    code_scaling(file, &fixed->scaling);
+    fixed->pad_value =
+        (int32_t)code_signed(file, fixed->pad_value, bits * view_width(&layer->input));
+    code_scaling(file, &fixed->scaling, bits * view_width(&layer->output));
     CODE_LIST(file, fixed->channels, fixed->channel_count);
     require(file,
             fixed->channel_count == 1 || fixed->channel_count == view_channels(&layer->output));
     for (int64_t c = 0; c < fixed->channel_count; c++) {
         channel_scaling *channel = &fixed->channels[c];
-        channel->bias = code_signed(file, channel->bias, accumulator_bits(bits));
+        channel->bias = code_signed(file, channel->bias, layer_sum_bits(layer, bits));
         channel->multiplier = (int32_t)code_signed(file, channel->multiplier, MULTIPLIER_BITS);
         channel->negative_multiplier =
             (int32_t)code_signed(file, channel->negative_multiplier, MULTIPLIER_BITS);

@@ -39,6 +39,7 @@ typedef struct {
     rt_whole given_rounding;
     bool is_two_valued; // an input that is only ever the least or the greatest; not stored
 
+    bool is_wide; // it has 16 bits in a program of 8; ir/layers/widths.h has the rules
     double scale;
     int32_t zero_point;
     int true_bits; // enough to number the integers from its least to its greatest; 0 if unknown
@@ -56,6 +57,7 @@ typedef struct {
     int64_t offset;
     int64_t dims[VIEW_MAX_RANK];
     int64_t strides[VIEW_MAX_RANK];
+    bool is_wide; // in a layer's view: a copy of its buffer's
 } layer_view;
 
 // One spatial axis. Tap t of output i reads input i * stride + t * dilation - pad. Positions
@@ -232,6 +234,15 @@ typedef struct {
 // How often one inference is expected to start the core for the segment.
 static inline int64_t segment_starts(const layer_segment *segment) {
     return segment->rows_seen ? (segment->rows_seen - 1) / segment->chunk_rows + 1 : 1;
+}
+
+static inline int buffer_bits(const layer_program *program, int buffer) {
+    return program->buffers[buffer].is_wide ? 16 : program->activation_bits;
+}
+
+// How many of the program's own elements one of a view's takes.
+static inline int view_width(const layer_view *view) {
+    return view->is_wide ? 2 : 1;
 }
 
 static inline int64_t view_rows(const layer_view *view) {

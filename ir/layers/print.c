@@ -13,7 +13,7 @@ static void print_view(text *out, const char *label, const layer_view *view) {
     print_list(out, view->dims, view->rank, "x");
     text_print(out, " by ");
     print_list(out, view->strides, view->rank, ",");
-    text_print(out, "]");
+    text_print(out, "]%s", view->is_wide ? " wide" : "");
 }
 
 static void print_window(text *out, const char *label, const layer_window *window) {

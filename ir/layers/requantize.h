@@ -15,7 +15,6 @@ enum {
     TABLE_INPUT_MAX = INT16_MIN + ((TABLE_KNOTS - 1) << TABLE_FRACTION_BITS),
 };
 
-// The quantizer proves that sums, with their bias, fit this many bits.
 static inline int accumulator_bits(int activation_bits) {
     return activation_bits == 8 ? 32 : 48;
 }

@@ -6,7 +6,7 @@
 
 _Static_assert((int)VIEW_MAX_RANK <= (int)RT_TRANSFER_MAX_RANK, "a view must fit a transfer");
 
-// `storage_bits` is 16 in the integer model, and the activations' width on the accelerator.
+// `storage_bits` is 16 in the integer model, and the buffer's width on the accelerator.
 static inline rt_transfer transfer_resolve(const layer_program *program,
                                            const layer_transfer *transfer, int storage_bits) {
     const layer_buffer *buffer = &program->buffers[transfer->device.buffer];
@@ -16,7 +16,7 @@ static inline rt_transfer transfer_resolve(const layer_program *program,
         .device_offset = transfer->device.offset,
         .scale = buffer->scale,
         .zero_point = buffer->zero_point,
-        .value_bits = program->activation_bits,
+        .value_bits = buffer_bits(program, transfer->device.buffer),
         .storage_bits = storage_bits,
         .channels = buffer->channels,
         .channel_count = buffer->period,

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "ir/layers/norm.h"
+#include "ir/layers/widths.h"
 
 // Keeps every product of two sizes far inside 64 bits.
 static const int64_t MOST_ELEMENTS = (int64_t)1 << 40;
@@ -146,7 +147,10 @@ static const char *layer_problem(const layer_program *program, const ir_layer *l
         return "its window is out of range";
     if (layer_normalizes(layer) && !norm_is_sound(program, layer))
         return "its rows cannot be normalized in that way";
-    return kind_problem(program, layer);
+    // Until it is quantized, a program has no widths.
+    const char *problem =
+        program->activation_bits ? layer_width_problem(layer, program->activation_bits) : NULL;
+    return problem ? problem : kind_problem(program, layer);
 }
 
 static bool loops_are_sound(const layer_program *program, const layer_segment *segment) {

@@ -49,7 +49,7 @@ static void compare_view(const comparison *run, const layer_view *view, bool flo
     const float *real = run->real.real[view->buffer];
     const int16_t *fixed = run->fixed.fixed[view->buffer];
     float *own = run->own.real[view->buffer];
-    interval stored = signed_range(run->program->activation_bits);
+    interval stored = signed_range(buffer_bits(run->program, view->buffer));
     layer_tally sums = *tally;
     for (view_run at = view_first_run(view); at.count; view_next_run(&at)) {
         for (int64_t i = 0; i < at.count; i++) {

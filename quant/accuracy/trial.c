@@ -30,7 +30,8 @@ static void convert(const trial_bench *bench, const layer_view *view, bool to_in
     for (view_run run = view_first_run(view); run.count && !buffer->constant; view_next_run(&run)) {
         for (int64_t i = 0, e = run.offset; i < run.count; i++, e += run.stride) {
             if (to_integers)
-                fixed[e] = (int16_t)buffer_integer(buffer, e, real[e], program->activation_bits);
+                fixed[e] =
+                    (int16_t)buffer_integer(buffer, e, real[e], buffer_bits(program, view->buffer));
             else
                 real[e] = (float)buffer_real(buffer, e, fixed[e]);
         }

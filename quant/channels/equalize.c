@@ -18,12 +18,16 @@ static double room(interval whole, interval channel) {
     return factor;
 }
 
+static bool is_narrow(const quantizer *q, const buffer_facts *facts) {
+    return buffer_bits(q->program, (int)(facts - q->buffers)) == 8;
+}
+
 // An offset also serves a channel near zero, if zero is near one end of an 8-bit range.
 static bool is_centred(const quantizer *q, const buffer_facts *facts, int64_t slot,
                        const channel_reach *reach) {
     const interval whole = interval_with(facts->seen, 0);
     return reach->centre != 0 ||
-           (q->bits == 8 && facts->may_centre &&
+           (is_narrow(q, facts) && facts->may_centre &&
             4 * room(whole, facts->channels[slot]) * reach->seen < interval_span(whole));
 }
 
@@ -36,7 +40,7 @@ static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_
     const double size = centred ? interval_span(whole) / 2 : interval_magnitude(whole);
     if (!(reach->allowed > 0))
         return 1;
-    if (q->bits == 16)
+    if (!is_narrow(q, facts))
         return size / (SPARE_FACTOR * fmax(reach->seen, reach->allowed));
     const double seen = centred ? reach->seen : size / room(whole, facts->channels[slot]);
     if (facts->to_host || facts->from_host)
@@ -48,7 +52,7 @@ static double wanted_boost(const quantizer *q, const buffer_facts *facts, int64_
 static int *wanted_powers(const quantizer *q, int index, const channel_reach *reaches) {
     const buffer_facts *facts = &q->buffers[index];
     int *powers = ARENA_NEW(q->scratch, int, facts->period);
-    bool worthwhile = q->bits == 8 && !facts->from_host && !facts->to_host;
+    bool worthwhile = is_narrow(q, facts) && !facts->from_host && !facts->to_host;
     for (int64_t c = 0; c < facts->period; c++) {
         double boost = wanted_boost(q, facts, c, &reaches[c]);
         powers[c] = boost > 1 ? (int)(BOOST_PARTS * log2(fmin(boost, MOST_BOOST))) : 0;
@@ -61,7 +65,7 @@ static int *wanted_powers(const quantizer *q, int index, const channel_reach *re
 static void respect_bounds(const quantizer *q, const ir_layer *layer, int *powers) {
     const buffer_facts *facts = &q->buffers[layer->output.buffer];
     const interval bounds = {layer->real.low, layer->real.high};
-    if (!facts->period || q->bits == 16 || layer->real.function || !layer_is_bounded(layer))
+    if (!facts->period || !is_narrow(q, facts) || layer->real.function || !layer_is_bounded(layer))
         return;
     for (int64_t c = 0; c < min64(view_channels(&layer->output), facts->period); c++) {
         int64_t slot = view_channel_element(&layer->output, c) % facts->period;
@@ -108,7 +112,7 @@ static double widest_term(const quantizer *q, int *const *powers, const ir_layer
 static void respect_input_steps(const quantizer *q, const ir_layer *layer, int *const *powers) {
     const double most_steps_for_one = 64;
     const buffer_facts *facts = &q->buffers[layer->output.buffer];
-    if (!facts->period || q->bits == 16 || layer->real.function || layer_has_matrix(layer) ||
+    if (!facts->period || !is_narrow(q, facts) || layer->real.function || layer_has_matrix(layer) ||
         layer->side_op == SIDE_MUL)
         return;
     const int64_t count = min64(view_channels(&layer->output), facts->period);

@@ -158,7 +158,8 @@ static bool bind_layer(const quantizer *q, int *const *powers, const ir_layer *l
     const bool sets_channels = layer_sets_channels(layer);
     bool changed = false;
     // A boosted channel would meet a bound early. At 8 bits that is worth the finer steps.
-    if (layer->real.function || (layer_is_bounded(layer) && q->bits == 16) ||
+    if (layer->real.function ||
+        (layer_is_bounded(layer) && buffer_bits(q->program, layer->output.buffer) == 16) ||
         (!sets_channels && (layer_has_matrix(layer) || layer->real.uniform_bias != 0)))
         changed |= make_uniform(output);
     if (layer->side_op != SIDE_NONE && !scales_side_by_channel(q, layer))

@@ -26,12 +26,16 @@ static double sum_unit(const layer_plan *plan) {
                                     : 1.0 / layer->fixed.sum_weight);
 }
 
-// The real size of a value of 1. No input can take a value out of range.
+static double largest_product_sum(const layer_plan *plan) {
+    return ldexp((double)layer_depth(plan->layer), plan->input_bits - 1 + plan->q->bits - 1);
+}
+
+// The real size of a value of 1. No input can take a value out of range, and no sum is enlarged.
 static double value_unit(const layer_plan *plan) {
     const ir_layer *layer = plan->layer;
     double most = plan->input.scale * swing(plan, &plan->input);
     if (layer_has_matrix(layer))
-        most = sum_unit(plan) * ldexp((double)layer_depth(layer), 2 * (plan->q->bits - 1));
+        most = sum_unit(plan) * fmax(largest_product_sum(plan), NORM_MOST_VALUE);
     if (layer->side_op != SIDE_NONE)
         most -= MASK_FLOOR;
     const double unit = most / (0.999 * NORM_MOST_VALUE);
@@ -93,6 +97,8 @@ bool fit_norm(layer_plan *plan) {
     ir_layer *layer = plan->layer;
     norm_scaling *norm = &layer->fixed.norm;
     layer->fixed.sum_weight = layer_has_sum_weight(layer) ? 1 << NORM_VALUE_SHIFT : 0;
+    if (layer_has_matrix(layer) && largest_product_sum(plan) >= ldexp(0.999, plan->sum_bits - 1))
+        return refuse_layer(plan, "its sums could overflow the accumulator");
     const double unit = value_unit(plan);
     fit_values(plan, unit);
     if (layer->norm.centre == CENTRE_MEAN)

@@ -28,10 +28,10 @@ static void fit_table(layer_plan *plan) {
         // The narrowed sum cannot resolve less than this of its own range.
         .least_scale = fmax(ldexp(interval_magnitude(facts->table_domain), -22), 1e-30),
         .output = {plan->output.scale, plan->output.zero_point},
-        .output_limits = signed_range(plan->q->bits),
+        .output_limits = signed_range(plan->output_bits),
         .model_saturates = has_given_scale(&plan->output),
         .possible = {plan->layer->real.low, plan->layer->real.high},
-        .activation_bits = plan->q->bits,
+        .activation_bits = plan->output_bits,
     };
     if (isfinite(facts->extent.peak) && plan->layer->side_op != SIDE_MUL)
         request.least_scale = fmax(request.least_scale, ldexp(facts->extent.peak, -30));
@@ -77,7 +77,7 @@ static void plan_side_channels(layer_plan *plan) {
 static void plan_result(layer_plan *plan) {
     ir_layer *layer = plan->layer;
     layer_scaling *scaling = &layer->fixed.scaling;
-    interval limits = signed_range(plan->q->bits);
+    interval limits = signed_range(plan->output_bits);
     plan->line = (number_line){plan->output.scale, plan->output.zero_point};
     scaling->low_clips = scaling->high_clips = !has_given_scale(&plan->output);
     if (layer->real.function) {
@@ -115,7 +115,7 @@ static void plan_result(layer_plan *plan) {
 static void plan_padding(const layer_plan *plan) {
     double pad = layer_reads_padding(plan->layer) ? plan->layer->real.pad_value : 0;
     plan->layer->fixed.pad_value = (int32_t)lrint(interval_clamp(
-        signed_range(plan->q->bits), pad / plan->input.scale + plan->input.zero_point));
+        signed_range(plan->input_bits), pad / plan->input.scale + plan->input.zero_point));
 }
 
 // With `bias` and `slope`, and in `ratio` the levels in a real sum of 1. Weights take in their
@@ -267,7 +267,7 @@ static void plan_sum(layer_plan *plan) {
         break;
     case REDUCE_TO_INDEX:
         plan->unit = 1;
-        plan->weight_magnitude = ldexp((double)layer_taps(layer), 1 - plan->q->bits);
+        plan->weight_magnitude = ldexp((double)layer_taps(layer), 1 - plan->input_bits);
         break;
     }
 }
@@ -339,6 +339,9 @@ layer_plan plan_layer(quantizer *q, int index) {
         .layer = layer,
         .input = numbers_in_view(q->program, &layer->input),
         .output = numbers_in_view(q->program, &layer->output),
+        .input_bits = buffer_bits(q->program, layer->input.buffer),
+        .output_bits = buffer_bits(q->program, layer->output.buffer),
+        .sum_bits = layer_sum_bits(layer, q->bits),
     };
     layer->fixed = (layer_fixed){.weight_bits = q->bits};
     plan_result(&plan);

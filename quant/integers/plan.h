@@ -5,7 +5,7 @@
 // multiplier / 2^(channel's shift + layer's shift).
 #pragma once
 
-#include "ir/layers/requantize.h"
+#include "ir/layers/widths.h"
 #include "quant/channels/view_numbers.h"
 #include "quant/integers/weights.h"
 #include "quant/table.h"
@@ -27,6 +27,7 @@ typedef struct {
     int index;
     ir_layer *layer;
     view_numbers input, output, side;
+    int input_bits, output_bits, sum_bits;
     number_line line;
     double side_ratio;      // levels in one unit of the side
     double most_side_boost; // under side_by_channel: that of the channel whose ratio this is
@@ -60,7 +61,7 @@ static inline bool refuse_layer(const layer_plan *plan, const char *problem) {
 // The accumulator's range is shared out: a half for the sum, a quarter for the bias, and the rest
 // for the rounding of both.
 static inline double sum_budget(const layer_plan *plan) {
-    return ldexp(1, accumulator_bits(plan->q->bits) - 2);
+    return ldexp(1, plan->sum_bits - 2);
 }
 
 static inline double bias_budget(const layer_plan *plan) {
@@ -69,7 +70,8 @@ static inline double bias_budget(const layer_plan *plan) {
 
 // The farthest that a stored value can lie from its zero point.
 static inline double swing(const layer_plan *plan, const view_numbers *numbers) {
-    return ldexp(1, plan->q->bits - 1) + fabs((double)numbers->zero_point);
+    return ldexp(1, plan->q->bits * view_width(numbers->view) - 1) +
+           fabs((double)numbers->zero_point);
 }
 
 // A model that arrives quantized saturates such a tensor itself, often in place of a ReLU.

@@ -10,7 +10,7 @@ static channel_scaling fit_multiplier(const layer_plan *plan, channel_plan *chan
     double steeper = fmax(1, fabs(channel->slope));
     double most = floor(MAX_MULTIPLIER / steeper);
     int shift = 0;
-    while (shift < accumulator_bits(plan->q->bits) - 4 &&
+    while (shift < plan->sum_bits - 4 &&
            ldexp(fabs(channel->ratio), layer_shift + shift + 1) <= most)
         shift++;
     double exact = ldexp(channel->ratio, layer_shift + shift);
@@ -32,8 +32,8 @@ static bool set_bias(const layer_plan *plan, channel_scaling *channel, double bi
                      double weight_sum, double weight_magnitude) {
     bias = rint(bias) - plan->input.zero_point * weight_sum;
     bias += channel->shift ? ldexp(1, channel->shift - 1) : 0;
-    if (!(fabs(bias) + ldexp(weight_magnitude, plan->q->bits - 1) <
-          ldexp(1, accumulator_bits(plan->q->bits) - 1)))
+    if (!(fabs(bias) + ldexp(weight_magnitude, plan->input_bits - 1) <
+          ldexp(1, plan->sum_bits - 1)))
         return refuse_layer(plan, "its sums could overflow the accumulator");
     channel->bias = (int64_t)bias;
     return true;
@@ -105,7 +105,7 @@ static bool fit_product(layer_plan *plan) {
     double narrow = ldexp(0.999, NARROWED_BITS - 1) / fmin(reach, plan->reach);
     narrow = fmin(narrow, ldexp(1, OFFSET_BITS - 1) / (fabs(plan->line.zero) + 1));
     set_layer_shift(plan, (int)clamp64(ilogb(narrow), 0, min64(total, MAX_LAYER_SHIFT)));
-    total = (int)min64(total, fixed->scaling.shift + accumulator_bits(plan->q->bits) - 4);
+    total = (int)min64(total, fixed->scaling.shift + plan->sum_bits - 4);
     fixed->sum_weight = (int32_t)lrint(ldexp(ratio, total));
     for (int64_t c = 0; c < fixed->channel_count; c++) {
         fixed->channels[c].shift = total - fixed->scaling.shift;
@@ -128,6 +128,9 @@ static void fit_side_channels(const layer_plan *plan) {
 
 bool assign_layer_numbers(quantizer *q, int index) {
     layer_plan plan = plan_layer(q, index);
+    const char *problem = layer_width_problem(plan.layer, q->bits);
+    if (problem)
+        return refuse_layer(&plan, problem);
     if (layer_normalizes(plan.layer))
         return fit_norm(&plan);
     if (plan.layer->side_op == SIDE_MUL)

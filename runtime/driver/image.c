@@ -37,8 +37,10 @@ static void extend(rt_words *words, int64_t *end, int64_t size, int64_t stride) 
 }
 
 static rt_transfer next_view(rt_words *words, const rt_image *image) {
-    rt_transfer view = {.value_bits = image->activation_bits,
-                        .storage_bits = image->activation_bits};
+    const int bits =
+        image->has_widths ? (int)rt_next_between(words, 8, 16) : image->activation_bits;
+    rt_transfer view = {.value_bits = bits, .storage_bits = bits};
+    words->failed |= bits != 16 && bits != image->activation_bits;
     view.rank = (int)rt_next_between(words, 0, RT_TRANSFER_MAX_RANK);
     view.scale = rt_next_real(words);
     view.zero_point = (int32_t)rt_next_between(words, -(1 << 24), 1 << 24);
@@ -53,7 +55,7 @@ static rt_transfer next_view(rt_words *words, const rt_image *image) {
         extend(words, &host_end, view.dims[axis], view.host_strides[axis]);
         extend(words, &device_end, view.dims[axis], view.device_strides[axis]);
     }
-    int64_t capacity = image->work_bytes / (image->activation_bits / 8);
+    int64_t capacity = image->work_bytes / (bits / 8);
     words->failed = words->failed || view.scale == 0 || rt_transfer_device_end(&view) > capacity;
     return view;
 }
@@ -177,7 +179,8 @@ static void read_requirements(rt_words *words, rt_image *image) {
 // All that differs between the formats is settled here.
 static void read_header(rt_words *words, int format, rt_image *image) {
     enum { FORMAT_1_QUEUES = 5 };
-    image->has_clip_limits = image->has_channels = image->has_lasting = format > 1;
+    image->has_clip_limits = image->has_channels = image->has_lasting = image->has_widths =
+        format > 1;
     if (format == 1) {
         read_requirements(words, image);
         image->queue_count = FORMAT_1_QUEUES;

@@ -29,6 +29,7 @@ typedef struct {
     bool has_clip_limits; // its layers say which of their limits clip
     bool has_channels;    // its transfers may have numbers for each channel
     bool has_lasting;     // it says what lasts between runs: state, and constants on chip
+    bool has_widths;      // each view says how many bits its integers have
     int64_t work_bytes, host_bytes;
     rt_table ports, segments, transfers, layers; // ports: the inputs, then the outputs
     rt_block names, graph, core;                 // `core` is copied to device memory

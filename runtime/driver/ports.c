@@ -50,6 +50,7 @@ static void visit_transfers(const rt_image *image, const rt_graph *graph, int po
 typedef struct {
     int64_t port_elements, elements;
     int transfers;
+    int bits; // of the widest
     bool repeats_or_strays;
 } port_cover;
 
@@ -62,6 +63,7 @@ static void add_to_cover(const rt_transfer *transfer, void *state) {
     }
     cover->repeats_or_strays |= last >= cover->port_elements;
     cover->elements += rt_transfer_elements(transfer);
+    cover->bits = transfer->storage_bits > cover->bits ? transfer->storage_bits : cover->bits;
     cover->transfers++;
 }
 
@@ -73,6 +75,7 @@ bool rt_port_has_channel_form(const rt_image *image, const rt_graph *graph, int 
     port_cover cover = {.port_elements = rt_elements(tensor)};
     visit_transfers(image, graph, port, add_to_cover, &cover);
     return !cover.repeats_or_strays && cover.elements == cover.port_elements &&
+           cover.bits <= image->activation_bits &&
            (cover.transfers == 1 || port >= graph->input_count);
 }
 

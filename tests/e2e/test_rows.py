@@ -312,7 +312,7 @@ def test_a_built_core_without_the_unit_leaves_its_work_to_the_host(tmp_path, pre
     assert_close(case.run_integer(), case.run_onnxruntime(), 55 if precision == "int16" else 20)
 
 
-def test_int8_keeps_wide_activations_only_for_rows_between_products(tmp_path):
+def test_an_int8_core_of_one_width_gives_way_to_int16_only_for_rows_between_products(tmp_path):
     g = Graph()
     inner = Case(tmp_path / "inner", g.model(attention(g, g.input(1, 12, 64))))
     report = inner.compile("--precision", "int8", target=WIDE)

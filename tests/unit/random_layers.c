@@ -13,6 +13,7 @@ typedef struct {
     uint64_t random;
     layer_program program;
     bool draws_rows; // its layers need the row unit, or load a matrix by columns
+    bool draws_wide; // some of its buffers have 16 bits, though the program has 8
 } maker;
 
 static int64_t between(maker *make, int64_t low, int64_t high) {
@@ -56,7 +57,21 @@ static int add_buffer(maker *make, int64_t elements) {
     return make->program.buffer_count++;
 }
 
-static layer_view new_view(maker *make, const int64_t dims[RANK], bool may_broadcast) {
+static bool draw_width(maker *make) {
+    return make->draws_wide && !one_in(make, 3);
+}
+
+static layer_view with_width(maker *make, layer_view view, bool is_wide) {
+    view.is_wide = make->program.buffers[view.buffer].is_wide = is_wide;
+    return view;
+}
+
+static int bits_of(const maker *make, const layer_view *view) {
+    return buffer_bits(&make->program, view->buffer);
+}
+
+static layer_view new_view(maker *make, const int64_t dims[RANK], bool may_broadcast,
+                           bool is_wide) {
     int order[RANK] = {BATCH, ROW, COLUMN, CHANNEL};
     for (int shuffled = one_in(make, 4) ? RANK : 0; shuffled > 1; shuffled--) {
         int64_t other = between(make, 0, shuffled - 1);
@@ -74,7 +89,7 @@ static layer_view new_view(maker *make, const int64_t dims[RANK], bool may_broad
         stride = stride * dims[order[i]] + (one_in(make, 4) ? between(make, 1, 9) : 0);
     }
     view.buffer = add_buffer(make, view.offset + stride);
-    return view;
+    return with_width(make, view, is_wide);
 }
 
 // Makes a view's buffer a constant, or an input of the segment.
@@ -82,8 +97,8 @@ static layer_view as_source(maker *make, layer_view view) {
     layer_buffer *buffer = &make->program.buffers[view.buffer];
     layer_segment *segment = make->program.segments;
     if (one_in(make, 4))
-        buffer->fixed_constant = random_values(make->pool, &make->random, buffer->elements,
-                                               make->program.activation_bits);
+        buffer->fixed_constant =
+            random_values(make->pool, &make->random, buffer->elements, bits_of(make, &view));
     else
         segment->inputs[segment->input_count++].device = view;
     return view;
@@ -173,9 +188,10 @@ static int64_t draw_geometry(maker *make, ir_layer *layer, int64_t dims[RANK]) {
 
 // Returns about how many bits the sums take.
 static int draw_weights(maker *make, ir_layer *layer, int64_t terms) {
-    const int bits = make->program.activation_bits, growth = (int)(log2((double)terms) / 2);
+    const int bits = bits_of(make, &layer->input), growth = (int)(log2((double)terms) / 2);
     layer_fixed *fixed = &layer->fixed;
-    fixed->weight_bits = layer->kind != LAYER_MATMUL && one_in(make, 3) ? 8 : bits;
+    fixed->weight_bits =
+        layer->kind != LAYER_MATMUL && one_in(make, 3) ? 8 : make->program.activation_bits;
     switch (layer->kind) {
     case LAYER_CONV:
     case LAYER_DEPTHWISE:
@@ -184,7 +200,7 @@ static int draw_weights(maker *make, ir_layer *layer, int64_t terms) {
         return bits + fixed->weight_bits + growth - 2;
     case LAYER_MATMUL:
         draw_matrix(make, layer, view_channels(&layer->output));
-        return 2 * bits + growth - 2;
+        return bits + fixed->weight_bits + growth - 2;
     case LAYER_SUM:
         fixed->sum_weight = (int32_t)signed_bits(make, MULTIPLIER_BITS - 2 * growth);
         return bits + MULTIPLIER_BITS - growth - 2;
@@ -197,11 +213,11 @@ static int draw_weights(maker *make, ir_layer *layer, int64_t terms) {
 
 // Shifts are near the right ones, so that most results are in range and some saturate.
 static void draw_scaling(maker *make, ir_layer *layer, int sum_bits) {
-    const int bits = make->program.activation_bits, result_bits = one_in(make, 3) ? 16 : bits;
+    const int bits = bits_of(make, &layer->output), result_bits = one_in(make, 3) ? 16 : bits;
     const int narrowed_bits = (int)min64(sum_bits, between(make, 18, NARROWED_BITS + 1));
     const int multiplier_bits = layer->side_op == SIDE_MUL ? bits : MULTIPLIER_BITS;
     layer_fixed *fixed = &layer->fixed;
-    fixed->pad_value = (int32_t)signed_bits(make, bits);
+    fixed->pad_value = (int32_t)signed_bits(make, bits_of(make, &layer->input));
     fixed->channel_count = one_in(make, 3) ? 1 : view_channels(&layer->output);
     fixed->channels = ARENA_NEW(make->pool, channel_scaling, fixed->channel_count);
     for (int64_t i = 0; i < fixed->channel_count; i++)
@@ -242,27 +258,27 @@ static void draw_shuffle(maker *make, ir_layer *layer) {
     const int64_t pitch = reach + size_up_to(make, 9) - 1;
     *layer = (ir_layer){.name = "shuffle", .kind = LAYER_SUM, .groups = 1};
     layer->rows = layer->columns = (layer_window){1, 1, 1, 0};
-    layer->input =
-        as_source(make, (layer_view){add_buffer(make, gap + (pixels - 1) * pitch + reach),
-                                     RANK,
-                                     gap,
-                                     {1, pixels, pairs, ways},
-                                     {0, pitch, pair_stride, way_stride}});
-    layer->output = (layer_view){add_buffer(make, pixels * pairs * ways),
-                                 RANK,
-                                 0,
-                                 {1, pixels, pairs, ways},
-                                 {0, pairs * ways, ways, 1}};
+    layer->input = (layer_view){.buffer = add_buffer(make, gap + (pixels - 1) * pitch + reach),
+                                .rank = RANK,
+                                .offset = gap,
+                                .dims = {1, pixels, pairs, ways},
+                                .strides = {0, pitch, pair_stride, way_stride}};
+    layer->input = as_source(make, with_width(make, layer->input, draw_width(make)));
+    layer->output = (layer_view){.buffer = add_buffer(make, pixels * pairs * ways),
+                                 .rank = RANK,
+                                 .dims = {1, pixels, pairs, ways},
+                                 .strides = {0, pairs * ways, ways, 1}};
+    layer->output = with_width(make, layer->output, draw_width(make));
     const int weight_bits = (int)between(make, 0, 9);
     layer->fixed.sum_weight = 1 << weight_bits;
-    draw_scaling(make, layer, make->program.activation_bits + weight_bits);
+    draw_scaling(make, layer, bits_of(make, &layer->input) + weight_bits);
     for (int64_t i = 0; i < layer->fixed.channel_count; i++)
         layer->fixed.channels[i].bias &= -(int64_t)layer->fixed.sum_weight;
     if (one_in(make, 3)) {
         layer->side_op = (side_op)between(make, SIDE_ADD, SIDE_MIN);
         layer->side = layer->output;
         layer->side.buffer = add_buffer(make, pixels * pairs * ways);
-        as_source(make, layer->side);
+        as_source(make, with_width(make, layer->side, layer->output.is_wide));
     }
 }
 
@@ -278,16 +294,17 @@ static void draw_layer(maker *make, ir_layer *layer, const layer_view *input) {
         terms = draw_geometry(make, layer, dims);
     } while (terms > 1 &&
              terms * dims[BATCH] * dims[ROW] * dims[COLUMN] * dims[CHANNEL] > MOST_STEPS);
-    layer->output = new_view(make, dims, false);
+    layer->output = new_view(make, dims, false, draw_width(make));
     layer->side_op = one_in(make, 2) ? (side_op)between(make, SIDE_ADD, SIDE_MIN) : SIDE_NONE;
     if (layer->side_op == SIDE_MUL && layer->kind != LAYER_SUM)
         layer->side_op = SIDE_ADD;
     if (layer->side_op != SIDE_NONE) {
-        bool same_shape = true;
+        bool same_shape = input->is_wide == layer->output.is_wide;
         for (int axis = 0; axis < RANK; axis++)
             same_shape &= dims[axis] == input->dims[axis];
-        layer->side =
-            same_shape && one_in(make, 2) ? *input : as_source(make, new_view(make, dims, true));
+        layer->side = same_shape && one_in(make, 2)
+                          ? *input
+                          : as_source(make, new_view(make, dims, true, layer->output.is_wide));
     }
     draw_scaling(make, layer, draw_weights(make, layer, terms));
 }
@@ -309,10 +326,12 @@ static void draw_norm_scaling(maker *make, ir_layer *layer, int sum_bits) {
     fixed->scaling.side_multiplier = (int32_t)signed_bits(make, value_bits);
     const int length_bits = (int)log2(
         (double)view_channels(layer_has_divisor_view(layer) ? &kind->over : &layer->input));
-    const int root_bits = (layer_has_divisor_view(layer) ? 18 : value_bits - 4) + length_bits / 2;
-    const int divisor_bits = kind->divisor == DIVISOR_SUM ? 30 + length_bits / 2
+    const int over_bits = layer_has_divisor_view(layer) ? bits_of(make, &kind->over) : 0;
+    const int root_bits = (over_bits ? over_bits + 2 : value_bits - 4) + length_bits / 2;
+    const int divisor_bits = kind->divisor == DIVISOR_SUM ? over_bits + 14 + length_bits / 2
                              : kind->divisor              ? root_bits
                                                           : 0;
+    const int unused_bits = fixed->scaling.table || bits_of(make, &layer->output) == 16 ? 0 : 8;
     const int64_t spread = kind->divisor && one_in(make, 4) ? 30 : 2;
     fixed->norm = (norm_scaling){
         .mean_of_input = kind->centre == CENTRE_MEAN && one_in(make, 2),
@@ -321,8 +340,11 @@ static void draw_norm_scaling(maker *make, ir_layer *layer, int sum_bits) {
         .mean_start = signed_bits(make, 30),
         .divisor_start = one_in(make, 2) ? 0 : between(make, 0, INT64_C(1) << between(make, 1, 40)),
         .gain = (int32_t)between(make, -NORM_MOST_FACTOR, NORM_MOST_FACTOR),
-        .shift = (int32_t)(value_bits + 2 - divisor_bits + between(make, -spread, spread)),
-        .zero = (int32_t)signed_bits(make, one_in(make, 8) ? NORM_ZERO_BITS : 14)};
+        .shift =
+            (int32_t)(value_bits + 2 + unused_bits - divisor_bits + between(make, -spread, spread)),
+        .zero = (int32_t)signed_bits(make, one_in(make, 8) ? NORM_ZERO_BITS : 14 - unused_bits)};
+    if (!kind->divisor)
+        fixed->norm.shift = (int32_t)min64(fixed->norm.shift, NORM_MOST_SHIFT);
 }
 
 static void draw_row_layer(maker *make, ir_layer *layer, const layer_view *input) {
@@ -345,22 +367,26 @@ static void draw_row_layer(maker *make, ir_layer *layer, const layer_view *input
         const int64_t sizes[RANK] = {dims[BATCH], dims[ROW], dims[COLUMN],
                                      size_up_to(make, one_in(make, 4) ? 700 : 20)};
         norm->divisor = one_in(make, 2) ? DIVISOR_SUM : DIVISOR_ROOT;
-        norm->over = one_in(make, 3) ? *input : as_source(make, new_view(make, sizes, true));
+        norm->over = one_in(make, 3)
+                         ? *input
+                         : as_source(make, new_view(make, sizes, true, draw_width(make)));
     } else {
         norm->centre = (norm_centre)between(make, CENTRE_NONE, CENTRE_MEAN);
         norm->divisor = !norm->centre || one_in(make, 2) ? DIVISOR_ROOT : DIVISOR_NONE;
     }
-    layer->output = new_view(make, dims, false);
-    if (norm->centre == CENTRE_MAXIMUM && !norm->divisor && !one_in(make, 3)) {
+    layer->output = new_view(make, dims, false, draw_width(make));
+    if (norm->centre == CENTRE_MAXIMUM && !norm->divisor && bits_of(make, &layer->output) == 16 &&
+        !one_in(make, 3)) {
         layer->side_op = SIDE_ADD;
-        layer->side = as_source(make, new_view(make, dims, true));
+        layer->side = as_source(make, new_view(make, dims, true, layer->output.is_wide));
     }
     const int sum_bits = draw_weights(make, layer, layer_depth(layer));
     (layer_normalizes(layer) ? draw_norm_scaling : draw_scaling)(make, layer, sum_bits);
 }
 
-layer_program random_program(arena *pool, uint64_t seed, int activation_bits, bool with_rows) {
-    maker make = {.pool = pool, .random = seed, .draws_rows = with_rows};
+layer_program random_program(arena *pool, uint64_t seed, int activation_bits, bool with_rows,
+                             bool with_wide) {
+    maker make = {.pool = pool, .random = seed, .draws_rows = with_rows, .draws_wide = with_wide};
     make.program = (layer_program){.activation_bits = activation_bits,
                                    .buffers = ARENA_NEW(pool, layer_buffer, MOST_BUFFERS),
                                    .layers = ARENA_NEW(pool, ir_layer, MOST_LAYERS),
@@ -376,8 +402,8 @@ layer_program random_program(arena *pool, uint64_t seed, int activation_bits, bo
     const bool shuffles = one_in(&make, 6);
     if (shuffles)
         draw_shuffle(&make, make.program.layers);
-    layer_view view =
-        shuffles ? make.program.layers->output : as_source(&make, new_view(&make, dims, true));
+    layer_view view = shuffles ? make.program.layers->output
+                               : as_source(&make, new_view(&make, dims, true, draw_width(&make)));
     for (int i = shuffles; i < segment->layer_count; i++) {
         (with_rows && !one_in(&make, 4) ? draw_row_layer
                                         : draw_layer)(&make, &make.program.layers[i], &view);

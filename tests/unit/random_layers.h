@@ -6,7 +6,8 @@
 
 // One segment of a few chained layers, of every kind and with any strides. The buffers that are
 // neither constant nor written by a layer are its inputs.
-layer_program random_program(arena *pool, uint64_t seed, int activation_bits, bool with_rows);
+layer_program random_program(arena *pool, uint64_t seed, int activation_bits, bool with_rows,
+                             bool with_wide);
 
 // The index in its buffer of a view's element, counted in row-major order.
 int64_t view_element_index(const layer_view *view, int64_t element);

@@ -31,7 +31,8 @@ typedef struct {
 } trial;
 
 static uint8_t *element_in(const trial *run, uint8_t *area, int buffer, int64_t index) {
-    return area + run->plan.buffer_offset_bytes[buffer] + index * run->core->activation_bits / 8;
+    return area + run->plan.buffer_offset_bytes[buffer] +
+           index * buffer_bits(&run->program, buffer) / 8;
 }
 
 // Of a layer and those that take turns with it, which are all counted with the first.
@@ -42,7 +43,7 @@ static uint64_t output_bytes(const trial *run, int index) {
                         layers[i].end[QUEUE_COMPUTE] == layers[index].end[QUEUE_COMPUTE];
          i++)
         bytes += (uint64_t)view_elements(&run->program.layers[i].output) *
-                 run->core->activation_bits / 8;
+                 buffer_bits(&run->program, run->program.layers[i].output.buffer) / 8;
     return layers[index].first[QUEUE_COMPUTE] == layers[index].end[QUEUE_COMPUTE] ? 0 : bytes;
 }
 
@@ -54,8 +55,9 @@ static void check_layer(harness *bench, void *context) {
     for (int64_t element = 0; element < view_elements(&layer->output); element++) {
         int64_t at = view_element_index(&layer->output, element);
         const uint8_t *bytes = element_in(run, bench->results, layer->output.buffer, at);
-        int got = run->core->activation_bits == 8 ? (int8_t)bytes[0]
-                                                  : (int16_t)(bytes[0] | bytes[1] << 8);
+        int got = buffer_bits(&run->program, layer->output.buffer) == 8
+                      ? (int8_t)bytes[0]
+                      : (int16_t)(bytes[0] | bytes[1] << 8);
         int want = run->buffers[layer->output.buffer][at];
         if (got != want)
             fail_msg("seed %ld, layer %d of kind %d (%s): element %ld is %d, not %d", run->seed,
@@ -68,19 +70,18 @@ static void check_layer(harness *bench, void *context) {
 
 static void fill_buffers(arena *pool, trial *run, harness *bench) {
     uint64_t random = (uint64_t)run->seed;
-    const int bits = run->core->activation_bits;
     run->buffers = ARENA_NEW(pool, int16_t *, run->program.buffer_count);
     for (int i = 0; i < run->program.buffer_count; i++) {
         const layer_buffer *buffer = &run->program.buffers[i];
-        run->buffers[i] = buffer->fixed_constant
-                              ? (int16_t *)buffer->fixed_constant
-                              : random_values(pool, &random, buffer->elements, bits);
+        run->buffers[i] = buffer->fixed_constant ? (int16_t *)buffer->fixed_constant
+                                                 : random_values(pool, &random, buffer->elements,
+                                                                 buffer_bits(&run->program, i));
     }
     for (int i = 0; i < run->program.segments->input_count; i++) {
         int buffer = run->program.segments->inputs[i].device.buffer;
         for (int64_t at = 0; at < run->program.buffers[buffer].elements; at++)
             memcpy(element_in(run, bench->work, buffer, at), &run->buffers[buffer][at],
-                   (size_t)bits / 8);
+                   (size_t)buffer_bits(&run->program, buffer) / 8);
     }
 }
 
@@ -97,7 +98,8 @@ static void run_seed(const shim_calls *shim, const core_config *core, memory_tim
     arena pool = {0};
     diag log = {.stream = stderr};
     const layer_program program = random_program(&pool, (uint64_t)seed, core->activation_bits,
-                                                 core->units & UNIT_ROWS && seed % 4 == 1);
+                                                 core->units & UNIT_ROWS && seed % 4 == 1,
+                                                 core->units & UNIT_WIDE && seed % 8 != 0);
     trial run = {core, program, .seed = seed};
     const machine on = machine_of(core, memory);
     assert_true(schedule_program(&pool, &log, &program, &on, &run.plan));
@@ -150,7 +152,8 @@ int main(int count, char **arguments) {
         {TEST_SOURCE_DIR "/e2e/targets/tiny.yaml", 8, 2000, 60},
         {TEST_SOURCE_DIR "/e2e/targets/wide.yaml", 8, 3000, 60},
         {TEST_SOURCE_DIR "/e2e/targets/pixels.yaml", 16, 4000, 120},
-        {TEST_SOURCE_DIR "/e2e/targets/pixels.yaml", 8, 5000, 60},
+        {TEST_SOURCE_DIR "/e2e/targets/pixels.yaml", 8, 5000, 80},
+        {TEST_SOURCE_DIR "/e2e/targets/halves.yaml", 8, 6000, 80},
     };
     if (count == 5)
         cases[0] = (core_case){arguments[1], (int)strtol(arguments[2], NULL, 10),

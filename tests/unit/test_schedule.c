@@ -29,10 +29,10 @@ static const core_config CORE = {.activation_bits = 16,
 static void dense_axes_merge_into_one_run(void **state) {
     (void)state;
     strided_copy copy =
-        copy_of_stream(format_numbered(1), 5, (int64_t[]){3, 4, 8}, (int64_t[]){32, 8, 1});
+        copy_of_stream(format_numbered(1), 5, (int64_t[]){3, 4, 8}, (int64_t[]){32, 8, 1}, 1);
     assert_int_equal(copy.run, 96);
     assert_int_equal(copy.axis_count, 0);
-    copy = copy_of_stream(format_numbered(1), 5, (int64_t[]){3, 4, 8}, (int64_t[]){64, 16, 1});
+    copy = copy_of_stream(format_numbered(1), 5, (int64_t[]){3, 4, 8}, (int64_t[]){64, 16, 1}, 1);
     assert_int_equal(copy.run, 8);
     assert_int_equal(copy.axis_count, 1);
     assert_int_equal(copy.axes[0].size, 12);
@@ -50,7 +50,7 @@ static strided_copy random_copy(uint64_t *random, bool touched[SPACE]) {
     for (int64_t i = 0; i < sizes[0] * sizes[1] * sizes[2]; i++)
         touched[address + i / sizes[2] / sizes[1] * strides[0] +
                 i / sizes[2] % sizes[1] * strides[1] + i % sizes[2] * strides[2]] = true;
-    return copy_of_stream(format_numbered(1), address, sizes, strides);
+    return copy_of_stream(format_numbered(1), address, sizes, strides, 1);
 }
 
 // A missed overlap would let a load overtake the store that it depends on.
@@ -72,8 +72,8 @@ static void no_overlap_is_missed(void **state) {
 static void other_channels_of_the_same_pixels_do_not_overlap(void **state) {
     (void)state;
     const int64_t sizes[] = {7, 7, 16}, strides[] = {448, 64, 1};
-    strided_copy low = copy_of_stream(format_numbered(1), 0, sizes, strides),
-                 high = copy_of_stream(format_numbered(1), 16, sizes, strides);
+    strided_copy low = copy_of_stream(format_numbered(1), 0, sizes, strides, 1),
+                 high = copy_of_stream(format_numbered(1), 16, sizes, strides, 1);
     assert_false(copies_may_overlap(&low, &high));
 }
 

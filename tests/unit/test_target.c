@@ -222,7 +222,7 @@ static void a_budget_keeps_stated_sizes(void **state) {
     assert_int_equal(core.input_lanes, 4);
     assert_int_equal(core_multipliers(&core), 128);
     assert_int_equal(core.bus_bits, 128);
-    assert_int_equal(core.units, UNIT_ALL);
+    assert_int_equal(core.units, UNIT_ALL & ~UNIT_WIDE);
     assert_true(core_estimate_resources(&core, FAMILY_XCUP).amount[RESOURCE_BLOCK_RAMS] <= 60);
 }
 

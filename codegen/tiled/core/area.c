@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "codegen/tiled/core/machine.h"
 #include "hw/registers.h"
+#include "ir/layers/widths.h"
 
 #include <math.h>
 
@@ -30,7 +31,7 @@ static int taps_of(const core_config *core) {
 }
 
 static int sum_bits(const core_config *core) {
-    return core->activation_bits == 8 ? 32 : 48;
+    return has(core, UNIT_WIDE) ? WIDE_ACCUMULATOR_BITS : accumulator_bits(core->activation_bits);
 }
 
 static int log2_of(int power_of_two) {
@@ -141,14 +142,15 @@ static void add_ram(const ram_group *ram, fpga_family family, resources *used) {
 static int count_dsps(const core_config *core, fpga_family family) {
     // A requantizer's two products have a factor of 25 bits, which takes two of an ECP5's blocks.
     int wide = family == FAMILY_ECP5 ? 2 : 1;
-    int lane = wide * (1 + has(core, UNIT_SIDE) + has(core, UNIT_ROWS)) + has(core, UNIT_TABLE);
+    int lane = wide * (1 + has(core, UNIT_SIDE)) + has(core, UNIT_TABLE);
+    int rows = has(core, UNIT_ROWS) * (wide * core_wide_lanes(core) + 2);
     // An array of two products to a DSP has one more column, for the products of pairs of inputs.
     int columns = core->output_lanes / (core->paired ? 2 : 1) + core->dsp_products - 1;
     int pixel = columns * core->input_lanes / core->dsp_products;
     // Such an array also multiplies for the vector unit.
     if (core->dsp_products == 1)
         pixel += has(core, UNIT_VECTOR) * core->input_lanes;
-    return pixel * core->pixel_lanes + lane * core->requant_lanes + 2 * has(core, UNIT_ROWS);
+    return pixel * core->pixel_lanes + lane * core->requant_lanes + rows;
 }
 
 // What each part of a 16-bit core takes of LUTs, or of flip-flops, apart from its RAMs.
@@ -163,8 +165,9 @@ typedef struct {
     double joined_bit;     // for each bit of two ports
     double rows, row_lane; // once, and for each requantizer lane
     double transposed_bit; // for each bit of the bus
-    double scratch, scratch_bit; // once, and for each bit of the bus
-    double ecp5_factor;          // on all but the multipliers
+    double scratch, scratch_bit;  // once, and for each bit of the bus
+    double wide_input, wide_lane; // for each input lane of each pixel lane; for each wide result
+    double ecp5_factor;           // on all but the multipliers
 } logic_costs;
 
 // Fits to Yosys 0.23. docs/boards.md gives their range and error.
@@ -187,6 +190,8 @@ static const logic_costs lut_costs = {
     .transposed_bit = 5,
     .scratch = 450,
     .scratch_bit = 3.3,
+    .wide_input = 70,
+    .wide_lane = 70,
     .ecp5_factor = 1.53,
 };
 static const logic_costs flip_flop_costs = {
@@ -208,14 +213,18 @@ static const logic_costs flip_flop_costs = {
     .row_lane = 150,
     .scratch = 600,
     .scratch_bit = 5.3,
+    .wide_input = 50,
+    .wide_lane = 60,
     .ecp5_factor = 1.23,
 };
 
 static double count_logic(const core_config *core, fpga_family family, const logic_costs *cost) {
     double width = core->activation_bits == 8 ? 2.0 / 3 : 1; // sums of 32 bits, not 48
     double requant_lane = cost->requant_lane + has(core, UNIT_SIDE) * cost->side +
-                          has(core, UNIT_TABLE) * cost->table +
-                          has(core, UNIT_ROWS) * cost->row_lane;
+                          has(core, UNIT_TABLE) * cost->table;
+    double rows = has(core, UNIT_ROWS) * (cost->rows + core_wide_lanes(core) * cost->row_lane);
+    double wide = has(core, UNIT_WIDE) * (core->pixel_lanes * core->input_lanes * cost->wide_input +
+                                          core_wide_lanes(core) * cost->wide_lane);
     double depthwise =
         has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
     double pixel_lane = core->input_lanes * has(core, UNIT_VECTOR) * cost->vector +
@@ -229,8 +238,8 @@ static double count_logic(const core_config *core, fpga_family family, const log
                      has(core, UNIT_TRANSPOSE) * cost->transposed_bit;
     double scratch =
         core->scratch_bytes ? cost->scratch + core_beat_bits(core) * cost->scratch_bit : 0;
-    double around_array = cost->control + scratch + has(core, UNIT_ROWS) * cost->rows +
-                          core_beat_bits(core) * bus_bit + width * lanes;
+    double around_array =
+        cost->control + scratch + rows + wide + core_beat_bits(core) * bus_bit + width * lanes;
     double multiplier = core->dsp_products == 2
                             ? width * cost->fast_dsp[family] / 2
                             : width * cost->multiplier[family] + core->paired * cost->unpairing;

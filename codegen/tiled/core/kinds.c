@@ -44,6 +44,8 @@ unsigned units_needed(const layer_program *program) {
             units |= UNIT_TRANSPOSE;
         if (has_narrow_weights(layer, program->activation_bits))
             units |= UNIT_NARROW_WEIGHTS;
+        if (layer->input.is_wide || layer->output.is_wide)
+            units |= UNIT_WIDE;
     }
     return units;
 }

@@ -31,6 +31,12 @@ static inline int core_depthwise_lanes(const core_config *core) {
 
 enum { LEAST_SCRATCH_BYTES = 4096 }; // two of the longest bursts
 
+// The requantizer's lanes that can give 16-bit results, which are those that the row unit serves.
+static inline int core_wide_lanes(const core_config *core) {
+    const int in_beat = core_beat_bits(core) / 16;
+    return core->requant_lanes < in_beat ? core->requant_lanes : in_beat;
+}
+
 static inline int core_word_weights(const core_config *core) {
     return core->input_lanes * core->output_lanes;
 }

@@ -76,6 +76,14 @@ static void narrow_to_8_bits(core_config *core, bool may_widen) {
         core->depthwise_taps = 1;
 }
 
+// A beat must hold a step's wide inputs, and the queues and the scaling a block's wide results.
+static bool can_take_wide(const core_config *core) {
+    const int halves = core_wide_lanes(core) < core->requant_lanes ? 2 : 1;
+    return core->dsp_products == 2 && core_beat_elements(core) >= 2 * core->input_lanes &&
+           core->stream_elements >= 16 * core->output_lanes &&
+           core->scaling_words >= halves * least_channel_words(core);
+}
+
 core_config core_from_shape(const core_config *shape, int activation_bits, unsigned units) {
     core_config core = *shape;
     if (!core.descriptor_format)
@@ -86,13 +94,18 @@ core_config core_from_shape(const core_config *shape, int activation_bits, unsig
     core.paired = core.paired && core.dsp_products == 1 && core.activation_bits == 8 &&
                   core.output_lanes >= 2 * core.input_lanes;
     core.units |= units;
-    if (core.activation_bits == 8 || core.descriptor_format < 2)
-        core.units &= ~(unsigned)(UNIT_ROWS | UNIT_TRANSPOSE);
+    const unsigned for_attention = UNIT_ROWS | UNIT_TRANSPOSE;
+    if (core.descriptor_format < 2 || (core.activation_bits == 8 && !can_take_wide(&core)))
+        core.units &= ~(for_attention | UNIT_WIDE);
+    if (core.activation_bits == 16)
+        core.units &= ~(unsigned)UNIT_WIDE;
+    else if (core.units & for_attention)
+        core.units |= UNIT_WIDE;
     if (column_places(&core).end > most_of(&core, TRANSFER_PLACE))
         core.units &= ~(unsigned)UNIT_TRANSPOSE;
     if (core.units & (UNIT_INDEX | UNIT_ROWS))
         core.units |= UNIT_EXTREMUM;
-    if (core.units & UNIT_EXTREMUM)
+    if (core.units & (UNIT_EXTREMUM | UNIT_WIDE))
         core.units |= UNIT_VECTOR;
     if (core.activation_bits == 8)
         core.units &= ~(unsigned)UNIT_NARROW_WEIGHTS;

@@ -31,6 +31,7 @@ void emit_interface_header(text *out) {
     UNIT(UNIT_NARROW_WEIGHTS);
     UNIT(UNIT_ROWS);
     UNIT(UNIT_TRANSPOSE);
+    UNIT(UNIT_WIDE);
 
 #define CODE(kind, name, value) define(out, #kind "_" #name, value);
 #include "hw/descriptors/codes.def"

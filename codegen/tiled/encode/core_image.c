@@ -63,9 +63,8 @@ void core_image_write(const machine *on, const sequence *state, const task_graph
     const layer_program *program = state->program;
     for (int i = 0; i < program->buffer_count; i++)
         if (buffer_is_constant(&program->buffers[i]))
-            pack_activations(&on->core, program->buffers[i].fixed_constant,
-                             program->buffers[i].elements,
-                             plan->image + plan->buffer_offset_bytes[i]);
+            pack_activations(program->buffers[i].fixed_constant, program->buffers[i].elements,
+                             buffer_bits(program, i), plan->image + plan->buffer_offset_bytes[i]);
     pack_pieces(state, plan->image);
     int64_t offset = descriptors_offset(on, state);
     for (int s = 0; s < program->segment_count; s++)

@@ -100,6 +100,9 @@ static void encode_setup(record out, const setup_work *setup) {
     field_set(out, SETUP_RESUMES, setup->resumes);
     field_set_wrapped(out, SETUP_SLOT, map->index);
     field_set(out, SETUP_HALF_STEPS, map->step_lanes < map->core->input_lanes);
+    field_set(out, SETUP_WIDE_INPUT, map->input_width > 1);
+    field_set(out, SETUP_WIDE_RESULTS, map->result_width > 1);
+    field_set(out, SETUP_HALF_WORDS, map->word_lanes < map->core->requant_lanes);
 }
 
 // A jump undoes what the loops inside have travelled, and takes one stride.

@@ -93,7 +93,7 @@ static void pack_channel(const descriptor_format *format, const channel_scaling 
 
 void pack_scaling(const layer_mapping *map, const tile *part, const int64_t *pair_sums,
                   uint8_t *bytes) {
-    const int lanes = map->core->requant_lanes;
+    const int64_t lanes = map->word_lanes;
     const int64_t word_bytes = scaling_word_beats(map->on) * core_beat_bits(map->core) / 8;
     const int64_t block_words = divide_up(map->block_lanes, lanes);
     const channel_scaling *channels = map->layer->fixed.channels;
@@ -117,8 +117,7 @@ void pack_table(const core_config *core, const int16_t *knots, uint8_t *bytes) {
         put(bytes + knot / 2 * core_beat_bits(core) / 8, knot % 2, 2, knots[knot]);
 }
 
-void pack_activations(const core_config *core, const int16_t *values, int64_t count,
-                      uint8_t *bytes) {
+void pack_activations(const int16_t *values, int64_t count, int bits, uint8_t *bytes) {
     for (int64_t i = 0; i < count; i++)
-        put(bytes, i, core->activation_bits / 8, values[i]);
+        put(bytes, i, bits / 8, values[i]);
 }

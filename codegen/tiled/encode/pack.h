@@ -13,5 +13,4 @@ void add_pair_sums(const layer_mapping *map, const tiling *plan, const tile *par
 void pack_scaling(const layer_mapping *map, const tile *part, const int64_t *pair_sums,
                   uint8_t *bytes);
 void pack_table(const core_config *core, const int16_t *knots, uint8_t *bytes);
-void pack_activations(const core_config *core, const int16_t *values, int64_t count,
-                      uint8_t *bytes);
+void pack_activations(const int16_t *values, int64_t count, int bits, uint8_t *bytes);

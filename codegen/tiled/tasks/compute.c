@@ -61,7 +61,7 @@ static tile_work walk_of(const layer_mapping *map, const tile *part, const input
     const int64_t block_inputs = map->mode != MODE_DENSE                      ? map->block_lanes
                                  : part->count[CHANNELS] > map->group_outputs ? part->count[DEPTH]
                                                                               : 0;
-    const int64_t unbounded = field_range(map->on->format, TILE_X) / 2;
+    const int64_t unbounded = field_range(map->on->format, TILE_X) / 2 / map->input_width;
     return (tile_work){
         .loops[LOOP_STEPS] = {loops->steps, lanes, 0},
         .loops[LOOP_KERNEL_COLUMNS] = {loops->column_passes,
@@ -107,6 +107,21 @@ static void turn_taps_down(tile_work *walk, const input_box *box, const tile_loo
     walk->y_limit = (int32_t)(box->span[COLUMNS].count * box->pitch[COLUMNS]);
 }
 
+// The engine counts its own elements, of which a wide input or result takes two.
+static void allow_for_widths(tile_work *walk, const layer_mapping *map) {
+    const int width = map->input_width;
+    for (int i = 0; i < LOOPS; i++) {
+        walk->loops[i].x_stride *= width;
+        walk->loops[i].y_stride *= width;
+    }
+    walk->x *= width;
+    walk->y *= width;
+    walk->x_limit *= width;
+    walk->y_limit *= width;
+    walk->final_step_lanes *= width;
+    walk->channels *= map->result_width;
+}
+
 void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, const tile *part) {
     const input_box box = tile_input(map, plan, part);
     tile_loops loops = loops_of_tile(map, plan, part);
@@ -116,6 +131,7 @@ void add_tile(task_graph *graph, const layer_mapping *map, const tiling *plan, c
         added->tile = walk_of(map, part, &box, &loops, &stretch);
         if (plan->taps == TAPS_DOWN)
             turn_taps_down(&added->tile, &box, &loops);
+        allow_for_widths(&added->tile, map);
         loops.window_steps =
             divide_up(stretch.taps, loops.rows_per_pass) * loops.column_passes * loops.steps;
         added->cycles = (float)tile_cycles(map, &loops, stretch.rows * part->count[COLUMNS]);
@@ -143,6 +159,7 @@ task *add_sweep(task_graph *graph, const row_sweep *sweep, const tiling *plan, c
     added->tile = walk_of(map, part, &box, &loops, &stretch);
     if (sweep->folds)
         fold_rows(&added->tile, &box, &loops);
+    allow_for_widths(&added->tile, map);
     added->cycles = (float)(tile_cycles(map, &loops, part->count[ROWS] * part->count[COLUMNS]) +
                             sweep_latency(map));
     added->read_cycles = (float)fetch_cycles(map->on);

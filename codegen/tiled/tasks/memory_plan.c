@@ -19,7 +19,8 @@ int64_t buffer_alignment_bytes(const core_config *core) {
 }
 
 int64_t buffer_bytes(const layer_buffer *buffer, const core_config *core) {
-    return round_up(buffer->elements * core->activation_bits / 8, buffer_alignment_bytes(core));
+    const int bits = buffer->is_wide ? 16 : core->activation_bits;
+    return round_up(buffer->elements * bits / 8, buffer_alignment_bytes(core));
 }
 
 static void use(lifetime *lives, const layer_view *view, int time) {

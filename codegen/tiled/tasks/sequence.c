@@ -31,15 +31,13 @@ static region next_place(const tile_walk *walk, space in) {
 
 // The element address of the current batch item's part of a view.
 static int64_t view_address(const tile_walk *walk, const layer_view *view) {
-    int64_t address = view->offset + walk->state->buffer_offset_bytes[view->buffer] /
-                                         (walk->core->activation_bits / 8);
-    int64_t item = walk->item;
-    address += walk->step * view->strides[0];
+    int64_t address = view->offset + walk->step * view->strides[0], item = walk->item;
     for (int axis = view->rank - (view == &walk->map->layer->matrix ? 3 : 4); axis >= 0; axis--) {
         address += item % view->dims[axis] * view->strides[axis];
         item /= view->dims[axis];
     }
-    return address;
+    return address * view_width(view) +
+           walk->state->buffer_offset_bytes[view->buffer] / (walk->core->activation_bits / 8);
 }
 
 static region home_of(const tile_walk *walk, const layer_view *view) {
@@ -231,7 +229,7 @@ static int64_t rows_on_chip(const tile_walk *walk, const input_box *box, const r
     const ring *memory = &walk->state->rings[SPACE_ACTIVATIONS];
     const ring_key *newest = ring_newest(memory);
     const input_span *rows = &box->span[ROWS];
-    const int64_t stride = rows->spacing * walk->map->input_stride[ROWS];
+    const int64_t stride = rows->spacing * walk->map->input_stride[ROWS] * walk->map->input_width;
     if (!newest || walk->map->order[0] != ROWS || stride == 0 ||
         memcmp(&newest->words[KEY_COLUMNS], &key->words[KEY_COLUMNS],
                (KEY_WORDS - KEY_COLUMNS) * sizeof *key->words) != 0)
@@ -259,10 +257,11 @@ static region load_activations(tile_walk *walk) {
     region held = ring_find(memory, &key);
     if (held.size)
         return held;
-    const int64_t shared = rows_on_chip(walk, &box, &key), kept = shared * box.pitch[ROWS];
+    const int64_t width = walk->map->input_width;
+    const int64_t shared = rows_on_chip(walk, &box, &key), kept = shared * box.pitch[ROWS] * width;
     memory->next_place = shared ? memory->next_place - kept
                                 : round_up(memory->next_place, core_depthwise_lanes(walk->core));
-    held = ring_add(walk->graph->pool, memory, &key, box.elements);
+    held = ring_add(walk->graph->pool, memory, &key, box.elements * width);
     box.span[ROWS].first += shared * box.span[ROWS].spacing;
     box.span[ROWS].count -= shared;
     if (box.span[ROWS].count > 0) {

@@ -4,13 +4,13 @@
 
 #include <stddef.h>
 
-strided_copy copy_of_box(const descriptor_format *format, int64_t address, int64_t place,
-                         const copy_axis axes[3]) {
-    strided_copy copy = {.address = address, .place = place, .run = 1};
+strided_copy copy_of_items(const descriptor_format *format, int64_t address, int64_t place,
+                           const copy_axis axes[3], int width) {
+    strided_copy copy = {.address = address, .place = place, .run = width};
     copy_axis kept[3];
     int count = 0;
     for (int i = 2; i >= 0; i--) {
-        copy_axis axis = axes[i];
+        const copy_axis axis = {axes[i].size, axes[i].stride * width, axes[i].place_stride * width};
         copy_axis *inner = count ? &kept[count - 1] : NULL;
         if (axis.size == 1)
             continue;
@@ -28,12 +28,17 @@ strided_copy copy_of_box(const descriptor_format *format, int64_t address, int64
     return copy;
 }
 
+strided_copy copy_of_box(const descriptor_format *format, int64_t address, int64_t place,
+                         const copy_axis axes[3]) {
+    return copy_of_items(format, address, place, axes, 1);
+}
+
 strided_copy copy_of_stream(const descriptor_format *format, int64_t address,
-                            const int64_t sizes[3], const int64_t strides[3]) {
+                            const int64_t sizes[3], const int64_t strides[3], int width) {
     const copy_axis axes[3] = {{sizes[0], strides[0], sizes[1] * sizes[2]},
                                {sizes[1], strides[1], sizes[2]},
                                {sizes[2], strides[2], 1}};
-    return copy_of_box(format, address, 0, axes);
+    return copy_of_items(format, address, 0, axes, width);
 }
 
 int64_t copy_end(const strided_copy *copy) {

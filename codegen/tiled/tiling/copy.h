@@ -18,9 +18,13 @@ typedef struct {
 strided_copy copy_of_box(const descriptor_format *format, int64_t address, int64_t place,
                          const copy_axis axes[3]);
 
+// The same for items of `width` elements each. The axes count items, and all else elements.
+strided_copy copy_of_items(const descriptor_format *format, int64_t address, int64_t place,
+                           const copy_axis axes[3], int width);
+
 // The same for a stream, whose places simply count up.
 strided_copy copy_of_stream(const descriptor_format *format, int64_t address,
-                            const int64_t sizes[3], const int64_t strides[3]);
+                            const int64_t sizes[3], const int64_t strides[3], int width);
 
 // The address after its last element.
 int64_t copy_end(const strided_copy *copy);

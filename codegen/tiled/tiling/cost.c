@@ -82,8 +82,8 @@ double fetch_cycles(const machine *on) {
 
 // A window takes its steps, or the requantizer's clocks if those are more.
 static int64_t group_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels) {
-    int64_t words = divide_up(map->block_lanes, map->core->requant_lanes);
-    int64_t final_words = divide_up(loops->final_block_lanes, map->core->requant_lanes);
+    int64_t words = divide_up(map->block_lanes, map->word_lanes);
+    int64_t final_words = divide_up(loops->final_block_lanes, map->word_lanes);
     return (loops->blocks - 1) * max64(loops->window_steps, pixels * words) +
            max64(loops->window_steps, pixels * final_words);
 }

@@ -43,7 +43,7 @@ static void add_even_cuts(size_list *list, int64_t total, int64_t unit, int64_t 
 }
 
 static size_list sizes_along(const layer_mapping *map, int axis) {
-    const int64_t total = map->extent[axis], buffer = map->core->activation_elements;
+    const int64_t total = map->extent[axis], buffer = input_capacity(map);
     const descriptor_format *format = map->on->format;
     size_list list = {0};
     if (axis == CHANNELS) {
@@ -95,6 +95,7 @@ typedef struct {
 
 static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts) {
     const core_config *core = map->core;
+    const int64_t results = plan->size[CHANNELS] * map->result_width;
     facts->part = whole_tile(plan);
     facts->loops = loops_of_tile(map, plan, &facts->part);
     facts->pixels = plan->size[ROWS] * plan->size[COLUMNS];
@@ -106,24 +107,26 @@ static bool fits(const layer_mapping *map, const tiling *plan, tile_facts *facts
         return false;
     if (facts->loops.weight_words > core->weight_words ||
         facts->loops.scaling_words > core->scaling_words / 2 ||
-        facts->pixels * plan->size[CHANNELS] >= field_range(map->on->format, TRANSFER_RUN))
+        facts->pixels * results >= field_range(map->on->format, TRANSFER_RUN))
         return false;
     if (layer_normalizes(map->layer) &&
         (plan->loads_gaps || facts->pixels > map->on->format->facts[FORMAT_ROWS]))
         return false;
     // A group's results wait in the output queue until its last block, while those before it leave.
     if (core->pixel_lanes > 1 && facts->pixels > 1 &&
-        plan->size[CHANNELS] * 2 * core->pixel_lanes > core->stream_elements)
+        results * 2 * core->pixel_lanes > core->stream_elements)
         return false;
     facts->box = largest_input(map, plan, false);
     const int64_t lanes = map->step_lanes, pitch = facts->box.pitch[map->order[1]];
     if (plan->taps != ONE_TAP && (pitch % lanes || tap_stride(map, plan) / lanes % 2 == 0))
         return false;
-    if (plan->loads_gaps && (pitch <= facts->box.span[CHANNELS].count ||
-                             pitch > LONGEST_PITCH_BEATS * (int64_t)core_beat_elements(core)))
+    if (plan->loads_gaps &&
+        (pitch <= facts->box.span[CHANNELS].count ||
+         pitch * map->input_width > LONGEST_PITCH_BEATS * (int64_t)core_beat_elements(core)))
         return false;
-    return facts->box.elements <= core->activation_elements &&
-           largest_input(map, plan, true).elements < field_range(map->on->format, TILE_X) / 2;
+    return facts->box.elements <= input_capacity(map) &&
+           largest_input(map, plan, true).elements * map->input_width <
+               field_range(map->on->format, TILE_X) / 2;
 }
 
 // Loads of one buffer: how many there are, and whether the next can overlap the use of the last.
@@ -172,24 +175,24 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
                           tiles_worth(map, plan, KERNEL_COLUMNS) * tiles_worth(map, plan, DEPTH);
 
     // A tile is loaded again unless all that is loaded between two of its uses fits beside it.
-    strided_copy input = input_copy(map, plan, &facts->box, layer->input.offset, 0);
+    strided_copy input = input_copy(map, plan, &facts->box, view_start(&layer->input), 0);
     load_costs inputs = {read_cycles(map->on, &input, on_chip), pixel_tiles * chunks,
-                         2 * facts->box.elements <= core->activation_elements};
+                         2 * facts->box.elements <= input_capacity(map)};
     const double first_input_cycles = inputs.each_cycles;
     if (where == ALONE && slides(map, plan)) {
         input_box fresh = facts->box;
         input_span *rows = &fresh.span[ROWS];
         rows->count =
             min64(rows->count, divide_up(plan->size[ROWS] * layer->rows.stride, rows->spacing));
-        input = input_copy(map, plan, &fresh, layer->input.offset, 0);
+        input = input_copy(map, plan, &fresh, view_start(&layer->input), 0);
         inputs.each_cycles = read_cycles(map->on, &input, false);
         inputs.overlaps =
-            facts->box.elements + rows->count * fresh.pitch[ROWS] <= core->activation_elements;
+            facts->box.elements + rows->count * fresh.pitch[ROWS] <= input_capacity(map);
     }
     double inputs_between = (plan->channels_outer ? pixel_passes : 1) * ceil(chunks);
     if (plan->size[CHANNELS] > map->group_outputs || map->group_outputs == 1)
         inputs.count *= channel_tiles;
-    else if (inputs_between * (double)facts->box.elements > core->activation_elements)
+    else if (inputs_between * (double)facts->box.elements > (double)input_capacity(map))
         inputs.count *= (double)tiles_along(map, plan, CHANNELS);
     else
         inputs.count *= (double)map->extent[CHANNELS] / (double)map->group_outputs;
@@ -208,9 +211,11 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
     if (!plan->channels_outer && scaling_words > core->scaling_words)
         scaling_words *= pixel_passes;
 
-    strided_copy output = tile_stream(map, &layer->output, &facts->part, layer->output.offset);
-    strided_copy side =
-        layer->side_op ? tile_stream(map, &layer->side, &facts->part, layer->side.offset) : output;
+    strided_copy output =
+        tile_stream(map, &layer->output, &facts->part, view_start(&layer->output));
+    strided_copy side = layer->side_op
+                            ? tile_stream(map, &layer->side, &facts->part, view_start(&layer->side))
+                            : output;
     double side_cycles = layer->side_op ? read_cycles(map->on, &side, false) : 0;
     const int64_t stretches = divide_up(plan->size[ROWS] * map->stretches, map->extent[ROWS]);
     const int64_t stretch_pixels = facts->pixels / stretches;
@@ -284,7 +289,8 @@ static void keep_if_good_slim(layer_options *found, const costed_tiling *candida
     if (found->count && candidate->costs.tiles > MOST_WOVEN_TILES)
         return;
     double grain_cycles = buffer_fill_cycles(found->map.on) / 2;
-    double room = WIDEST_SLIM_BAND * core->scratch_bytes * 8 / core->activation_bits;
+    double room = WIDEST_SLIM_BAND * core->scratch_bytes * 8 / core->activation_bits /
+                  found->map.result_width;
     for (int grain = GRAINS; grain < GRAINS + SLIM_GRAINS; grain++) {
         keep_for_grain(found, grain, candidate, grain_cycles, room);
         grain_cycles *= SLIM_RATIO;
@@ -329,7 +335,7 @@ static bool search_outputs(const layer_mapping *map, const size_list *sizes, til
 static void search_taps(const layer_mapping *map, const size_list *sizes, tiling plan,
                         layer_options *best) {
     search_outputs(map, sizes, plan, CHANNELS, best);
-    if (map->mode != MODE_DEPTHWISE || map->core->depthwise_taps == 1)
+    if (map->mode != MODE_DEPTHWISE || map->core->depthwise_taps == 1 || map->input_width > 1)
         return;
     for (plan.taps = TAPS_ACROSS; plan.taps <= TAPS_DOWN; plan.taps++)
         if (plan.size[plan.taps == TAPS_DOWN ? KERNEL_ROWS : KERNEL_COLUMNS] > 1)

@@ -187,7 +187,7 @@ static bool narrow_weight(arena *pool, ir_layer *layer, int bits) {
         arena_copy(pool, fixed->channels, (size_t)fixed->channel_count, sizeof *fixed->channels);
     fixed->weight_bits = bits;
     while (abs(fixed->sum_weight) >= 1 << (bits - 1))
-        if (!halve_weight(fixed, layer->side_op, bits))
+        if (!halve_weight(fixed, layer->side_op, bits * view_width(&layer->input)))
             return false;
     return true;
 }

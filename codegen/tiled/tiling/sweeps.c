@@ -30,11 +30,12 @@ static void make_sweep(const layer_mapping *map, int kind, row_sweep *sweep) {
     ir_layer *layer = &sweep->layer;
     *layer = *own;
     layer->fixed.scaling.table = NULL;
-    layer->fixed.pad_value = kind == SWEEP_MAXIMUM ? INT16_MIN : 0;
     if (layer_has_divisor_view(own))
         take_integers(layer, own->norm.over, kind == SWEEP_SQUARES ? NORM_SQUARED_WEIGHT : 1);
     else if (kind == SWEEP_MEAN && own->fixed.norm.mean_of_input)
         take_integers(layer, own->input, 1);
+    const int input_bits = map->core->activation_bits * view_width(&layer->input);
+    layer->fixed.pad_value = kind == SWEEP_MAXIMUM ? -(1 << (input_bits - 1)) : 0;
     // The largest integer gives the largest value, if all channels are scaled alike and upwards.
     const channel_scaling *first = layer->fixed.channels;
     const bool rises = layer_has_sum_weight(layer) && layer->fixed.channel_count == 1 &&
@@ -66,7 +67,7 @@ tiling sweep_tiling(const row_sweep *sweep, const layer_mapping *map, const tili
     const core_config *core = map->core;
     if (layer_has_matrix(&sweep->layer))
         return *plan;
-    const int64_t room = core->activation_elements / 2 / (plan->size[ROWS] * plan->size[COLUMNS]);
+    const int64_t room = input_capacity(&sweep->map) / 2 / (plan->size[ROWS] * plan->size[COLUMNS]);
     const int64_t length =
         sweep->reads_input ? plan->size[layer_has_matrix(map->layer) ? DEPTH : CHANNELS]
                            : clamp64(min64(room, core->input_lanes *
@@ -110,15 +111,14 @@ sweep_costs costs_of_sweeps(const layer_mapping *map, const tiling *plan) {
             (double)divide_up(length, own.size[CHANNELS]) * (pause + sweep_latency(&sweep->map));
         if (sweep->layer.side_op != SIDE_NONE) {
             const strided_copy mask =
-                tile_stream(&sweep->map, &sweep->layer.side, &part, sweep->layer.side.offset);
+                tile_stream(&sweep->map, &sweep->layer.side, &part, view_start(&sweep->layer.side));
             costs.reads += parts * read_cycles(map->on, &mask, false);
         }
-        if (sweep->reads_input &&
-            pixels * sweep->map.input_size[CHANNELS] <= map->core->activation_elements)
+        if (sweep->reads_input && pixels * sweep->map.input_size[CHANNELS] <= input_capacity(map))
             continue;
         const input_box box = largest_input(&sweep->map, &own, false);
         const strided_copy input =
-            input_copy(&sweep->map, &own, &box, sweep->layer.input.offset, 0);
+            input_copy(&sweep->map, &own, &box, view_start(&sweep->layer.input), 0);
         costs.reads += parts * read_cycles(map->on, &input, false);
     }
     return costs;

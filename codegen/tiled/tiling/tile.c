@@ -33,7 +33,7 @@ static int64_t order_key(const layer_mapping *map, int axis) {
 // Loading in memory's own order gives the longest runs. If that does not put channels innermost, a
 // window yields one channel, and the engine does the transposing.
 static void map_lanes(layer_mapping *map) {
-    if (map->mode == MODE_DEPTHWISE)
+    if (map->mode == MODE_DEPTHWISE && map->input_width == 1)
         map->step_lanes = core_depthwise_lanes(map->core);
     map->spread = map->mode != MODE_DEPTHWISE && map->input_stride[CHANNELS] == 0;
     for (int i = 1; i < 3 && !map->in_pixel_order; i++)
@@ -58,6 +58,10 @@ layer_mapping map_layer(const ir_layer *layer, const machine *on) {
         .stretches = 1,
         .step_lanes =
             on->core.input_lanes / (layer->kind == LAYER_MATMUL ? on->core.dsp_products : 1),
+        .word_lanes = layer->output.is_wide || layer_normalizes(layer) ? core_wide_lanes(&on->core)
+                                                                       : on->core.requant_lanes,
+        .input_width = view_width(&layer->input),
+        .result_width = view_width(&layer->output),
         .sweep = layer_normalizes(layer) ? SWEEP_APPLY : SWEEP_NONE,
         .merged_groups = 1,
         .group_outputs = 1,
@@ -276,7 +280,7 @@ strided_copy input_copy(const layer_mapping *map, const tiling *plan, const inpu
     for (int i = 0; i < 3; i++) {
         const int axis = map->order[i];
         const input_span *span = &box->span[axis];
-        address += span->first * map->input_stride[axis];
+        address += span->first * map->input_stride[axis] * map->input_width;
         const int64_t count = axis == CHANNELS
                                   ? min64(span->count, map->input_size[axis] - span->first)
                                   : span->count;
@@ -286,7 +290,7 @@ strided_copy input_copy(const layer_mapping *map, const tiling *plan, const inpu
         axes[2].size += (axes[1].size - 1) * axes[1].stride;
         axes[1].size = 1;
     }
-    return copy_of_box(map->on->format, address, place, axes);
+    return copy_of_items(map->on->format, address, place, axes, map->input_width);
 }
 
 tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const tile *part) {
@@ -312,8 +316,8 @@ tile_loops loops_of_tile(const layer_mapping *map, const tiling *plan, const til
     loops.steps = divide_up(loops.run, map->step_lanes);
     loops.window_steps = loops.row_passes * loops.column_passes * loops.steps;
     loops.weight_words = uses_weights(map) ? loops.blocks * loops.window_steps : 0;
-    loops.output_words = (loops.blocks - 1) * divide_up(map->block_lanes, core->requant_lanes) +
-                         divide_up(loops.final_block_lanes, core->requant_lanes);
+    loops.output_words = (loops.blocks - 1) * divide_up(map->block_lanes, map->word_lanes) +
+                         divide_up(loops.final_block_lanes, map->word_lanes);
     loops.scaling_words = map->shared_scaling ? 1 : loops.output_words;
     return loops;
 }
@@ -337,6 +341,6 @@ strided_copy tile_stream(const layer_mapping *map, const layer_view *view, const
                          int64_t address) {
     const int64_t *strides = &view->strides[view->rank - 3];
     for (int axis = 0; axis < 3; axis++)
-        address += part->first[axis] * strides[axis];
-    return copy_of_stream(map->on->format, address, part->count, strides);
+        address += part->first[axis] * strides[axis] * view_width(view);
+    return copy_of_stream(map->on->format, address, part->count, strides, view_width(view));
 }

@@ -25,9 +25,12 @@ typedef struct {
     int64_t group_outputs; // of a merged group; 1 outside MODE_DENSE
     int64_t block_lanes;   // output channels that one window yields
     int64_t step_lanes;    // inputs that one step takes
-    int order[3];          // of the input's axes in the activation buffer, outermost first
-    bool in_pixel_order;   // rows, columns, channels: what padding and weights need
-    bool spread;           // the input is the same in all channels
+    int64_t word_lanes;    // results that the requantizer takes in a clock
+    // A wide input or result takes two of the core's elements. Tiles and boxes count it as one.
+    int input_width, result_width;
+    int order[3];        // of the input's axes in the activation buffer, outermost first
+    bool in_pixel_order; // rows, columns, channels: what padding and weights need
+    bool spread;         // the input is the same in all channels
     bool shared_scaling;
     bool narrow_weights;
     int sweep; // a SWEEP of hw/descriptors/codes.def
@@ -75,6 +78,16 @@ typedef struct {
 
 layer_mapping map_layer(const ir_layer *layer, const machine *on);
 
+// How many of the layer's inputs the activation buffer holds.
+static inline int64_t input_capacity(const layer_mapping *map) {
+    return map->core->activation_elements / map->input_width;
+}
+
+// In the core's elements, from the start of the view's buffer.
+static inline int64_t view_start(const layer_view *view) {
+    return view->offset * view_width(view);
+}
+
 static inline bool uses_weights(const layer_mapping *map) {
     return layer_has_weights(map->layer) || layer_has_matrix(map->layer);
 }
@@ -102,7 +115,7 @@ int64_t tile_axis_end(const layer_mapping *map, const tile *part, int axis);
 input_box tile_input(const layer_mapping *map, const tiling *plan, const tile *part);
 // Bounds on any tile's spans. With `padded`, as if the padding were stored too.
 input_box largest_input(const layer_mapping *map, const tiling *plan, bool padded);
-// From one of a step's taps to the next, in the activation buffer.
+// From one of a step's taps to the next, in the activation buffer's own elements.
 int64_t tap_stride(const layer_mapping *map, const tiling *plan);
 strided_copy input_copy(const layer_mapping *map, const tiling *plan, const input_box *box,
                         int64_t address, int64_t place);

@@ -12,13 +12,14 @@ module o2r_table #(
     input wire [31:0] write_knots_i,
 
     input wire        use_table_i,  // otherwise the value passes through
+    input wire        narrow_i,     // only the low byte counts, and it is that of an 8-bit table
     input wire        bank_i,
     input wire [ 4:0] valid_i,
     input wire [15:0] value_i,
 
     output reg [ACTIVATION_BITS-1:0] result_o
 );
-    localparam integer SHIFT = 22 - ACTIVATION_BITS;
+    localparam integer SHIFT = 22 - ACTIVATION_BITS, NARROW_SHIFT = 22 - 8;
 
     `O2R_REQUIRE(`O2R_WITHIN(ACTIVATION_BITS, 2, 16), ACTIVATION_BITS_must_be_from_2_to_16)
 
@@ -57,6 +58,8 @@ module o2r_table #(
     reg signed [23:0] climb_q4;
     reg [ACTIVATION_BITS-1:0] value_q4;
     wire [21:0] interpolated = base_q4 + climb_q4[21:0];
+    wire [21:0] shifted = interpolated >> SHIFT;
+    wire [21:0] looked_up = {shifted[21:8], narrow_i ? interpolated[21:NARROW_SHIFT] : shifted[7:0]};
 
     always @(posedge clk_i) begin
         if (valid_i[0]) value_q1 <= value_i;
@@ -70,11 +73,11 @@ module o2r_table #(
         end
         if (valid_i[3]) begin
             value_q4 <= value_q3[ACTIVATION_BITS-1:0];
-            base_q4  <= {left_q3, 6'b0} + (22'd1 << (SHIFT - 1));
+            base_q4  <= {left_q3, 6'b0} + (narrow_i ? 22'd1 << (NARROW_SHIFT - 1) : 22'd1 << (SHIFT - 1));
             climb_q4 <= rise_q3 * $signed({1'b0, value_q3[5:0]});
         end
-        if (valid_i[4]) result_o <= use_table_i ? interpolated[21:SHIFT] : value_q4;
+        if (valid_i[4]) result_o <= use_table_i ? looked_up[ACTIVATION_BITS-1:0] : value_q4;
     end
 
-    wire unused = &{interpolated, climb_q4, value_q3};
+    wire unused = &{looked_up, climb_q4, value_q3};
 endmodule

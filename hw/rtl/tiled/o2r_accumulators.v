@@ -1,6 +1,7 @@
 // Adds up each window, then hands its sums on REQUANT_LANES at a time, pixel after pixel. A reduction
 // too long for the buffers is cut into tiles, whose sums wait in the partial-sum RAM. A window's first
-// word comes out five clocks after its last step goes in.
+// word comes out five clocks after its last step goes in. Under HALF_WORDS, each word goes as two, both
+// in the lower half of the lanes.
 `include "o2r_widths.vh"
 
 module o2r_accumulators #(
@@ -12,7 +13,9 @@ module o2r_accumulators #(
     parameter integer FILL_BITS     = 11,
     parameter integer ULTRA         = 0,
     parameter integer HAS_EXCESS    = 0,
-    parameter integer HAS_EXTREMUM  = 1
+    parameter integer HAS_EXTREMUM  = 1,
+    parameter integer HAS_WIDE      = 0,
+    parameter integer HAS_HALVES    = 0
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -47,7 +50,7 @@ module o2r_accumulators #(
     localparam integer WORD_BITS = WORDS > 1 ? $clog2(WORDS) : 1;
     localparam integer PIXEL_BITS = PIXEL_LANES > 1 ? $clog2(PIXEL_LANES) : 1;
     localparam integer PARTIAL_BITS = $clog2(PARTIAL_WORDS);
-    localparam [`O2R_LANES_BITS-1:0] WORD_LANES = REQUANT_LANES[`O2R_LANES_BITS-1:0];
+    localparam integer HALF_LANES = REQUANT_LANES / 2;
 
     `O2R_REQUIRE(`O2R_WITHIN(SUM_BITS, 16, 64), SUM_BITS_must_be_from_16_to_64)
     `O2R_REQUIRE(REQUANT_LANES > 0 && `O2R_POWER_OF_TWO(WORDS) && WORDS * REQUANT_LANES == OUTPUT_LANES,
@@ -56,8 +59,12 @@ module o2r_accumulators #(
     `O2R_REQUIRE(PARTIAL_WORDS >= WORDS, PARTIAL_WORDS_must_hold_a_window)
 
     wire window_ends = step_i && window_last_i;
+    wire wide_results = HAS_WIDE != 0 && setup_i[`O2R_SETUP_WIDE_RESULTS];
+    wire half_words = HAS_HALVES != 0 && setup_i[`O2R_SETUP_HALF_WORDS];
+    wire [`O2R_LANES_BITS-1:0] word_lanes = REQUANT_LANES[`O2R_LANES_BITS-1:0] >> half_words;
+    wire [FILL_BITS-1:0] word_places = REQUANT_LANES[FILL_BITS-1:0] >> half_words << wide_results;
 
-    reg valid_q, last_block_q, tile_last_q, add_q, keep_q;
+    reg valid_q, last_block_q, tile_last_q, add_q, keep_q, upper_q, upper_q1;
     reg [`O2R_PIXEL_BITS-1:0] pixel_q, last_pixel_q;
     reg [`O2R_LANES_BITS-1:0] left_q, lanes_q;
     reg [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word_q, first_scaling_word_q;
@@ -65,7 +72,7 @@ module o2r_accumulators #(
     reg [WORD_BITS-1:0] word_q;
     reg [PARTIAL_BITS-1:0] partial_word_q;
     wire [PIXEL_BITS-1:0] pixel = pixel_q[PIXEL_BITS-1:0];
-    wire pixel_ends = left_q <= WORD_LANES;
+    wire pixel_ends = left_q <= word_lanes;
     wire last_word = pixel_ends && (PIXEL_LANES == 1 || pixel_q == last_pixel_q);
     wire tile_ends = valid_q && last_word && tile_last_q;
     wire settles = PIXEL_LANES == 1 || pixel_q == 0 || last_block_q;
@@ -73,10 +80,10 @@ module o2r_accumulators #(
     always @(posedge clk_i) begin
         if (valid_q) begin
             valid_q        <= !last_word;
-            left_q         <= left_q - WORD_LANES;
-            word_q         <= word_q + 1'b1;
-            place_q        <= place_q + REQUANT_LANES[FILL_BITS-1:0];
+            left_q         <= left_q - word_lanes;
+            place_q        <= place_q + word_places;
             partial_word_q <= tile_ends ? 0 : partial_word_q + 1'b1;
+            if (!half_words || upper_q) word_q <= word_q + 1'b1;
             if (!setup_i[`O2R_SETUP_SHARED_SCALING]) scaling_word_q <= scaling_word_q + 1'b1;
         end
         if (PIXEL_LANES > 1 && valid_q && pixel_ends) begin
@@ -91,6 +98,8 @@ module o2r_accumulators #(
             {first_scaling_word_q, channels_q} <= {scaling_word_i, channels_i};
         end
         if (clear_i) {valid_q, partial_word_q} <= 0;
+        upper_q  <= half_words && valid_q && !pixel_ends && !upper_q;
+        upper_q1 <= upper_q;
     end
 
     wire [4:0] valid;
@@ -112,7 +121,7 @@ module o2r_accumulators #(
     );
     o2r_delay #(3 + `O2R_LANES_BITS + FILL_BITS + `O2R_TILE_SCALING_WORD_BITS, 2) word_facts (
         .clk_i (clk_i),
-        .data_i({add_q, keep_q, settles, pixel_ends ? left_q : WORD_LANES, place_q, scaling_word_q}),
+        .data_i({add_q, keep_q, settles, pixel_ends ? left_q : word_lanes, place_q, scaling_word_q}),
         .data_o({add_2, keep_2, settles_o, word_lanes_o, place_o, scaling_word_o})
     );
     o2r_delay #(`O2R_ROW_FACTS_BITS, 2) row_facts (
@@ -192,10 +201,16 @@ module o2r_accumulators #(
 
             // Of two extrema, the loser is zeroed, so one adder serves both kinds of reduction.
             reg [SUM_BITS-1:0] sum_q1, sum_q2, sum_q3, partial_q2, partial_q3, total_q;
+            wire [SUM_BITS-1:0] chosen_q1;
+            if (HAS_HALVES != 0 && n < HALF_LANES) begin : either_half
+                assign chosen_q1 = upper_q1 ? lane[n+HALF_LANES].sum_q1 : sum_q1;
+            end else begin : own_sum
+                assign chosen_q1 = sum_q1;
+            end
             wire partial_wins = ($signed(partial_q2[15:0]) > $signed(sum_q2[15:0])) != seek_minimum;
             always @(posedge clk_i) begin
                 if (valid[0]) sum_q1 <= finished[PIXEL_LANES > 1 ? pixel : 0];
-                if (valid[1]) {sum_q2, partial_q2} <= {sum_q1 - excess_q1, partials[n*SUM_BITS+:SUM_BITS]};
+                if (valid[1]) {sum_q2, partial_q2} <= {chosen_q1 - excess_q1, partials[n*SUM_BITS+:SUM_BITS]};
                 if (valid[2]) begin
                     sum_q3     <= add_2 && compare && partial_wins ? 0 : sum_q2;
                     partial_q3 <= !add_2 || compare && !partial_wins ? 0 : partial_q2;
@@ -211,5 +226,5 @@ module o2r_accumulators #(
     `O2R_ASSERT(!valid_q || !(add_q || keep_q) || tile_ends || !(&partial_word_q),
                 "a tile's partial sums do not fit their RAM")
 
-    wire unused = &{setup_i, sums_i, excesses_i, ending};
+    wire unused = &{setup_i, sums_i, excesses_i, ending, upper_q1};
 endmodule

@@ -1,5 +1,8 @@
 // Holds input tiles, and gives each step its activations six clocks later: padding where the
 // window leaves the tile, and zero in the lanes past the end of a run.
+//
+// The first WIDE_LANES lanes of the first tap have an upper byte too. Under WIDE_INPUT each of them takes
+// two of the buffer's bytes, and otherwise that byte is its sign.
 `include "o2r_widths.vh"
 
 module o2r_activation_buffer #(
@@ -8,7 +11,8 @@ module o2r_activation_buffer #(
     parameter integer TAPS            = 3,
     parameter integer BUS_BITS        = 128,
     parameter integer ELEMENTS        = 65536,
-    parameter integer ULTRA           = 0
+    parameter integer ULTRA           = 0,
+    parameter integer WIDE_LANES      = 0
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -25,7 +29,8 @@ module o2r_activation_buffer #(
     input wire [    `O2R_COORDINATE_BITS-1:0] y_i,
     input wire [         `O2R_LANES_BITS-1:0] lanes_i,
 
-    output reg [TAPS*LANES*ACTIVATION_BITS-1:0] taps_o
+    output reg  [TAPS*LANES*ACTIVATION_BITS-1:0] taps_o,
+    output wire [ `O2R_MAX(WIDE_LANES, 1)*8-1:0] upper_bytes_o
 );
     localparam integer WIDTH = ACTIVATION_BITS;
     localparam integer BEAT_LANES = BUS_BITS / WIDTH;
@@ -39,6 +44,7 @@ module o2r_activation_buffer #(
 
     `O2R_REQUIRE(ACTIVATION_BITS == 8 || ACTIVATION_BITS == 16, ACTIVATION_BITS_must_be_8_or_16)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(LANES) && LANES >= 2, LANES_must_be_a_power_of_two_from_2)
+    `O2R_REQUIRE(WIDE_LANES == 0 || WIDTH == 8 && 2 * WIDE_LANES <= LANES, WIDE_LANES_need_two_lanes_of_8_bits_each)
     `O2R_REQUIRE(TAPS == 1 || BEAT_LANES <= LANES, several_taps_need_LANES_to_hold_a_beat)
     `O2R_REQUIRE(ADDRESS_BITS <= `O2R_TILE_BASE_BITS && ADDRESS_BITS <= `O2R_PLACE_BITS && ADDRESS_BITS < SIGN,
                  ELEMENTS_must_be_within_reach_of_BASE_PLACE_and_X)
@@ -93,21 +99,40 @@ module o2r_activation_buffer #(
         !x_q[SIGN] ? ALL : &x_q[SIGN:LANE_BITS] ? ~(ALL >> x_q[LANE_BITS-1:0]) : 0;
     wire [LANES-1:0] before_limit =
         to_limit_q[SIGN+1] ? 0 : |to_limit_q[SIGN:LANE_BITS] ? ALL : ~(ALL << to_limit_q[LANE_BITS-1:0]);
-    wire [LANES-1:0] in_tile, past_run;
+    wire [LANES-1:0] early_in_tile, early_past_run;
+    wire wide = setup_i[`O2R_SETUP_WIDE_INPUT];
 
-    o2r_delay #(2 * LANES, 4) masks (
+    o2r_delay #(2 * LANES, 3) masks (
         .clk_i (clk_i),
         .data_i({row_inside_q ? from_start & before_limit : {LANES{1'b0}}, ALL << lanes_q}),
-        .data_o({in_tile, past_run})
+        .data_o({early_in_tile, early_past_run})
     );
 
-    integer lane;
-    always @(posedge clk_i)
-        for (lane = 0; lane < LANES; lane = lane + 1)
-            taps_o[lane*WIDTH+:WIDTH] <= past_run[lane] ? 0 : in_tile[lane] ? data[lane*WIDTH+:WIDTH] : pad;
-
-    genvar tap;
+    genvar n, tap;
     generate
+        for (n = 0; n < LANES; n = n + 1) begin : lane
+            localparam integer WIDE_AT = n < WIDE_LANES ? 2 * n : n;
+            wire takes_two = n < WIDE_LANES && wide;
+            wire [WIDTH-1:0] element = takes_two ? data[WIDE_AT*WIDTH+:WIDTH] : data[n*WIDTH+:WIDTH];
+            reg in_tile_q, past_run_q;
+
+            always @(posedge clk_i) begin
+                in_tile_q              <= takes_two ? early_in_tile[WIDE_AT] : early_in_tile[n];
+                past_run_q             <= takes_two ? early_past_run[WIDE_AT] : early_past_run[n];
+                taps_o[n*WIDTH+:WIDTH] <= past_run_q ? 0 : in_tile_q ? element : pad;
+            end
+
+            if (n < WIDE_LANES) begin : upper
+                wire [7:0] stored = wide ? data[(WIDE_AT+1)*8+:8] : {8{data[n*8+7]}};
+                reg  [7:0] byte_q;
+                always @(posedge clk_i) byte_q <= past_run_q ? 0 : in_tile_q ? stored : setup_i[`O2R_SETUP_PAD_VALUE_AT+8+:8];
+                assign upper_bytes_o[n*8+:8] = byte_q;
+            end
+        end
+        if (WIDE_LANES == 0) begin : without_wide
+            assign upper_bytes_o = 0;
+        end
+
         for (tap = 1; tap < TAPS; tap = tap + 1) begin : further
             localparam integer AT = tap * LANES * WIDTH;
             wire [SIGN+1:0] distance = {1'b0, tap_stride} << (tap - 1);

@@ -107,6 +107,7 @@ module o2r_core #(
     // Inside the core, the ports act as one bus of their joint width.
     localparam integer BEAT_BITS = PORTS * BUS_BITS, INNER_BEATS = BURST_BEATS / PORTS;
     localparam integer BEAT_LANES = BEAT_BITS / ACTIVATION_BITS;
+    localparam integer RESULT_LANES = `O2R_RESULT_LANES(UNITS, REQUANT_LANES, BEAT_BITS);
     localparam integer FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
     localparam integer PROGRESS_BITS = `O2R_PROGRESS_BITS;
     localparam integer ARRIVAL_BITS = `O2R_ARRIVAL_BITS(BEAT_BITS, BEAT_LANES), SHIFT_BITS = `O2R_TRANSFER_SHIFT_BITS;
@@ -413,7 +414,7 @@ module o2r_core #(
 
     wire result_valid, result_settles;
     wire [`O2R_LANES_BITS-1:0] result_count;
-    wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result;
+    wire [RESULT_LANES*ACTIVATION_BITS-1:0] result;
     wire [FILL_BITS-1:0] result_place, results_sent;
     wire setup_taken;
     wire [REQUANT_LANES-1:0] below, above;
@@ -436,7 +437,8 @@ module o2r_core #(
         .NARROW_DSPS        (NARROW_DSPS),
         .ULTRA_RAM          (ULTRA_RAM),
         .LUT_SCALING        (LUT_SCALING),
-        .UNITS              (UNITS)
+        .UNITS              (UNITS),
+        .RESULT_LANES       (RESULT_LANES)
     ) engine (
         .clk_i               (aclk),
         .clear_i             (clear),
@@ -495,7 +497,7 @@ module o2r_core #(
 
     o2r_writer #(
         .ACTIVATION_BITS(ACTIVATION_BITS),
-        .REQUANT_LANES  (REQUANT_LANES),
+        .REQUANT_LANES  (RESULT_LANES),
         .BUS_BITS       (BEAT_BITS),
         .ADDRESS_BITS   (ADDRESS_BITS),
         .BURST_BEATS    (INNER_BEATS),

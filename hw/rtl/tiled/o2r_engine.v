@@ -20,7 +20,8 @@ module o2r_engine #(
     parameter integer NARROW_DSPS         = 0,
     parameter integer LUT_SCALING         = 0,
     parameter integer ULTRA_RAM           = 0,
-    parameter integer UNITS               = 127
+    parameter integer UNITS               = 127,
+    parameter integer RESULT_LANES        = REQUANT_LANES
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -55,7 +56,7 @@ module o2r_engine #(
     output wire [              `O2R_LANES_BITS-1:0] result_count_o,
     output wire [        $clog2(STREAM_ELEMENTS):0] result_place_o,
     output wire                                     result_settles_o,  // all earlier places have their results
-    output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
+    output wire [ RESULT_LANES*ACTIVATION_BITS-1:0] result_o,
     input  wire [        $clog2(STREAM_ELEMENTS):0] results_sent_i,
 
     output wire                     setup_taken_o,
@@ -67,7 +68,9 @@ module o2r_engine #(
     endfunction
 
     localparam integer XY_BITS = `O2R_COORDINATE_BITS, FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
-    localparam integer SUM_BITS = ACTIVATION_BITS == 8 ? 32 : 48;
+    localparam integer SUM_BITS = ACTIVATION_BITS == 16 ? 48 : has(`O2R_UNIT_WIDE) != 0 ? 36 : 32;
+    localparam integer WIDE_LANES = has(`O2R_UNIT_WIDE) * RESULT_LANES / 2;
+    localparam integer HAS_HALVES = 2 * WIDE_LANES == REQUANT_LANES ? 1 : 0;
     localparam integer WORD_BITS = $clog2(WEIGHT_WORDS);
     // Clocks from a step to its activations, and to its sums.
     localparam integer TAPS_STAGE = 7;
@@ -76,6 +79,7 @@ module o2r_engine #(
     localparam integer ULTRA_DEPTH = 4096;
 
     `O2R_REQUIRE(`O2R_WITHIN(DEPTHWISE_TAPS, 1, 3), DEPTHWISE_TAPS_must_be_from_1_to_3)
+    `O2R_REQUIRE(RESULT_LANES == `O2R_RESULT_LANES(UNITS, REQUANT_LANES, BUS_BITS), RESULT_LANES_must_follow_from_the_other_lanes)
     `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_WEIGHT_WORD_BITS, WEIGHT_WORDS_must_be_within_reach_of_WEIGHT_WORD)
     `O2R_REQUIRE(`O2R_TILE_OTHER_WEIGHT_BITS == `O2R_TAP_WEIGHT_BITS, FIRST_WEIGHT_and_OTHER_WEIGHT_must_be_equally_wide)
 
@@ -104,7 +108,9 @@ module o2r_engine #(
         .REQUANT_LANES  (REQUANT_LANES),
         .STREAM_ELEMENTS(STREAM_ELEMENTS),
         .HAS_SIDE       (has(`O2R_UNIT_SIDE)),
-        .HAS_ROWS       (has(`O2R_UNIT_ROWS))
+        .HAS_ROWS       (has(`O2R_UNIT_ROWS)),
+        .HAS_WIDE       (has(`O2R_UNIT_WIDE)),
+        .HAS_HALVES     (HAS_HALVES)
     ) walker (
         .clk_i               (clk_i),
         .clear_i             (clear_i),
@@ -278,7 +284,9 @@ module o2r_engine #(
         .FILL_BITS    (FILL_BITS),
         .ULTRA        (PARTIAL_WORDS >= ULTRA_DEPTH ? ULTRA_RAM : 0),
         .HAS_EXCESS   (DSP_PRODUCTS - 1),
-        .HAS_EXTREMUM (has(`O2R_UNIT_EXTREMUM))
+        .HAS_EXTREMUM (has(`O2R_UNIT_EXTREMUM)),
+        .HAS_WIDE     (has(`O2R_UNIT_WIDE)),
+        .HAS_HALVES   (HAS_HALVES)
     ) accumulators (
         .clk_i         (clk_i),
         .clear_i       (clear_i),
@@ -318,7 +326,9 @@ module o2r_engine #(
         .HAS_SIDE       (has(`O2R_UNIT_SIDE)),
         .HAS_TABLE      (has(`O2R_UNIT_TABLE)),
         .HAS_ROWS       (has(`O2R_UNIT_ROWS)),
-        .PIXEL_LANES    (PIXEL_LANES)
+        .PIXEL_LANES    (PIXEL_LANES),
+        .WIDE_LANES     (WIDE_LANES),
+        .RESULT_LANES   (RESULT_LANES)
     ) output_stage (
         .clk_i          (clk_i),
         .clear_i        (clear_i),

@@ -8,12 +8,18 @@
 // computed weights and depthwise taps run. With w1 and w2 at zero it gives x1 x2, and so the first row
 // multiplies the vector unit's values by its weight.
 //
+// The inputs may have 16 bits where the weights have 8. The block's pre-adder takes x2 as it is. The other
+// sum is made as (x1 - 128) + (w2 + 128), whose second term has no sign, so its upper byte needs only a
+// carry. That byte is also the same along a row, since a depthwise layer's narrow taps leave it at -1.
+// Its wide taps, one a step, come as the vector unit's values.
+//
 // Each column is a chain, so a row works one clock after the row above. Sums follow the taps by
 // INPUT_LANES / 2 + 4 clocks.
 `include "o2r_widths.vh"
 
 module o2r_fast_array #(
     parameter integer WIDTH         = 16,
+    parameter integer INPUT_BITS    = WIDTH,
     parameter integer INPUT_LANES   = 16,
     parameter integer OUTPUT_LANES  = 16,
     parameter integer TAPS          = 3,
@@ -25,46 +31,57 @@ module o2r_fast_array #(
 
     input wire                                      by_lane_i,    // any mode but dense
     input wire                                      depthwise_i,
+    input wire [        INPUT_LANES*INPUT_BITS-1:0] inputs_i,     // a dense layer's
     input wire [          TAPS*TAP_LANES*WIDTH-1:0] taps_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 2 + the row's number of clocks later
-    input wire [         INPUT_LANES*(WIDTH+1)-1:0] values_i,     // the vector unit's, a clock later
+    input wire [    INPUT_LANES*(INPUT_BITS+1)-1:0] values_i,     // the vector unit's, a clock later
     input wire [          `O2R_TAP_WEIGHT_BITS-1:0] weight_i,     // likewise; zero while that unit rests
 
     output wire [OUTPUT_LANES*64-1:0] sums_o,   // sign-extended
     output wire [               63:0] excess_o
 );
     localparam integer ROWS = INPUT_LANES / 2;
-    localparam integer TERM_BITS = WIDTH + 1 + `O2R_TAP_WEIGHT_BITS;
-    localparam integer SUM_BITS = `O2R_MAX(2 * (WIDTH + 1) + $clog2(ROWS), TERM_BITS);
+    localparam integer TERM_BITS = INPUT_BITS + 1 + `O2R_TAP_WEIGHT_BITS;
+    localparam integer SUM_BITS = `O2R_MAX(2 * (INPUT_BITS + 1) + $clog2(ROWS), TERM_BITS);
+    localparam MIXED = INPUT_BITS > WIDTH;
 
     `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
+    `O2R_REQUIRE(INPUT_BITS == WIDTH || INPUT_BITS == 16 && HAS_VECTOR != 0, INPUT_BITS_must_be_WIDTH_or_with_HAS_VECTOR_16)
     `O2R_REQUIRE(ROWS >= TAPS && INPUT_LANES % 2 == 0, INPUT_LANES_must_be_even_and_at_least_twice_TAPS)
     `O2R_REQUIRE(`O2R_WITHIN(TAP_LANES, INPUT_LANES, OUTPUT_LANES), TAP_LANES_must_be_from_INPUT_LANES_to_OUTPUT_LANES)
 
-    wire by_vector = by_lane_i && !depthwise_i;
+    wire by_vector = by_lane_i && (MIXED || !depthwise_i);
 
     genvar r, c;
     generate
         for (r = 0; r < ROWS; r = r + 1) begin : row
             localparam VECTOR_ROW = HAS_VECTOR != 0 && r == 0;
-            localparam integer X2_BITS = VECTOR_ROW ? `O2R_TAP_WEIGHT_BITS : WIDTH + 1;
-            wire [WIDTH-1:0] own_x1 = by_lane_i ? 0 : taps_i[r*WIDTH+:WIDTH];
-            wire [WIDTH-1:0] own_x2 = by_lane_i ? 0 : taps_i[(ROWS+r)*WIDTH+:WIDTH];
-            wire [WIDTH-1:0] shared_x1, early_x2;  // a clock before the multipliers take them
+            localparam integer X2_BITS = VECTOR_ROW ? `O2R_TAP_WEIGHT_BITS : INPUT_BITS + 1;
+            wire [INPUT_BITS-1:0] own_x1 = by_lane_i ? 0 : inputs_i[r*INPUT_BITS+:INPUT_BITS];
+            wire [INPUT_BITS-1:0] own_x2 = by_lane_i ? 0 : inputs_i[(ROWS+r)*INPUT_BITS+:INPUT_BITS];
+            wire [INPUT_BITS-1:0] shared_x1, early_x2;  // a clock before the multipliers take them
             reg [X2_BITS-1:0] x2_q;
 
-            o2r_delay #(2 * WIDTH, r + 1) skew (
+            o2r_delay #(2 * INPUT_BITS, r + 1) skew (
                 .clk_i (clk_i),
                 .data_i({own_x1, own_x2}),
                 .data_o({shared_x1, early_x2})
             );
             always @(posedge clk_i)
-                x2_q <= `O2R_SIGN_EXTEND(early_x2, WIDTH, X2_BITS) | (VECTOR_ROW ? weight_i[X2_BITS-1:0] : 0);
+                x2_q <= `O2R_SIGN_EXTEND(early_x2, INPUT_BITS, X2_BITS) | (VECTOR_ROW ? weight_i[X2_BITS-1:0] : 0);
+
+            if (MIXED) begin : lowered
+                reg [8:0] upper_q;  // of x1 - 128
+                always @(posedge clk_i) upper_q <= {shared_x1[15], shared_x1[15:8]} - {8'b0, !shared_x1[7]};
+            end
 
             for (c = 0; c <= OUTPUT_LANES; c = c + 1) begin : column
-                wire [WIDTH-1:0] early_x1, w1, w2;
+                localparam TAKES_VALUE = VECTOR_ROW && c < INPUT_LANES;
+                localparam integer X1_BITS = TAKES_VALUE ? INPUT_BITS : WIDTH;
+                wire [X1_BITS-1:0] early_x1;
+                wire [WIDTH-1:0] w1, w2;
                 wire [SUM_BITS-1:0] above, sum;
-                reg [WIDTH:0] x1_q;
+                wire [INPUT_BITS:0] x1_and_w2;
 
                 if (c < OUTPUT_LANES) begin : weighted
                     assign w1 = weights_i[(r*OUTPUT_LANES+c)*WIDTH+:WIDTH];
@@ -73,20 +90,26 @@ module o2r_fast_array #(
                     assign {w1, w2} = 0;
                 end
 
-                if (HAS_DEPTHWISE != 0 && r < TAPS && c < TAP_LANES) begin : selected
+                if (HAS_DEPTHWISE != 0 && r < TAPS && c < TAP_LANES && !(MIXED && TAKES_VALUE)) begin : selected
                     o2r_delay #(WIDTH, r + 1) tap_skew (
                         .clk_i (clk_i),
-                        .data_i(depthwise_i ? taps_i[(r*TAP_LANES+c)*WIDTH+:WIDTH] : own_x1),
+                        .data_i(depthwise_i ? taps_i[(r*TAP_LANES+c)*WIDTH+:WIDTH] : own_x1[WIDTH-1:0]),
                         .data_o(early_x1)
                     );
                 end else begin : broadcast
-                    assign early_x1 = shared_x1;
+                    assign early_x1 = shared_x1[X1_BITS-1:0];
                 end
 
-                if (VECTOR_ROW && c < INPUT_LANES) begin : or_value
-                    always @(posedge clk_i) x1_q <= by_vector ? values_i[c*(WIDTH+1)+:WIDTH+1] : {early_x1[WIDTH-1], early_x1};
-                end else begin : tap_alone
-                    always @(posedge clk_i) x1_q <= {early_x1[WIDTH-1], early_x1};
+                if (MIXED && !TAKES_VALUE) begin : low_byte
+                    reg [7:0] x1_q;
+                    always @(posedge clk_i) x1_q <= {!early_x1[7], early_x1[6:0]};
+                    assign x1_and_w2 = {lowered.upper_q, x1_q} + {9'b0, !w2[7], w2[6:0]};
+                end else begin : whole
+                    reg [INPUT_BITS:0] x1_q;
+                    always @(posedge clk_i)
+                        x1_q <= TAKES_VALUE && by_vector ? values_i[c%INPUT_LANES*(INPUT_BITS+1)+:INPUT_BITS+1] :
+                                                           {early_x1[INPUT_BITS-1], early_x1};
+                    assign x1_and_w2 = x1_q + `O2R_SIGN_EXTEND(w2, WIDTH, INPUT_BITS + 1);
                 end
 
                 if (r > 0) begin : chained
@@ -98,13 +121,13 @@ module o2r_fast_array #(
                 o2r_dsp #(
                     .A_BITS(X2_BITS),
                     .D_BITS(WIDTH),
-                    .B_BITS(WIDTH + 1),
+                    .B_BITS(INPUT_BITS + 1),
                     .P_BITS(SUM_BITS)
                 ) dsp (
                     .clk_i(clk_i),
                     .a_i  (x2_q),
                     .d_i  (w1),
-                    .b_i  (x1_q + {w2[WIDTH-1], w2}),
+                    .b_i  (x1_and_w2),
                     .c_i  (above),
                     .p_o  (sum)
                 );

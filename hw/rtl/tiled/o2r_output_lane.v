@@ -4,6 +4,7 @@
 
 module o2r_output_lane #(
     parameter integer ACTIVATION_BITS = 16,
+    parameter integer HAS_NARROW      = 0,   // its results have 8 bits, unless WIDE_RESULTS is set
     parameter integer SUM_BITS        = 48,
     parameter integer NARROW_DSPS     = 0,
     parameter integer HAS_SIDE        = 1,
@@ -92,6 +93,7 @@ module o2r_output_lane #(
                 .write_pair_i (write_pair_i),
                 .write_knots_i(write_knots_i),
                 .use_table_i  (setup_i[`O2R_SETUP_USE_TABLE]),
+                .narrow_i     (HAS_NARROW != 0 && !setup_i[`O2R_SETUP_WIDE_RESULTS]),
                 .bank_i       (setup_i[`O2R_SETUP_TABLE_BANK]),
                 .valid_i      (valid_i[15:11]),
                 .value_i      (clamped),

@@ -14,7 +14,9 @@ module o2r_output_stage #(
     parameter integer HAS_SIDE        = 1,
     parameter integer HAS_TABLE       = 1,
     parameter integer HAS_ROWS        = 1,
-    parameter integer PIXEL_LANES     = 1
+    parameter integer PIXEL_LANES     = 1,
+    parameter integer WIDE_LANES      = 0,  // of an 8-bit core: the first so many also work at 16 bits
+    parameter integer RESULT_LANES    = REQUANT_LANES
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -46,13 +48,14 @@ module o2r_output_stage #(
     output wire [              `O2R_LANES_BITS-1:0] result_count_o,
     output wire [        $clog2(STREAM_ELEMENTS):0] place_o,
     output wire                                     settles_o,
-    output wire [REQUANT_LANES*ACTIVATION_BITS-1:0] result_o,
+    output wire [ RESULT_LANES*ACTIVATION_BITS-1:0] result_o,
 
     // The lanes whose results LOW or HIGH has just changed.
     output reg [REQUANT_LANES-1:0] below_o,
     output reg [REQUANT_LANES-1:0] above_o
 );
     localparam integer BEAT_LANES = BUS_BITS / ACTIVATION_BITS;
+    localparam integer ROW_LANES = WIDE_LANES != 0 ? WIDE_LANES : REQUANT_LANES;
     localparam integer PLACE_BITS = $clog2(STREAM_ELEMENTS);
     localparam integer SUM_STAGE = 2, JOINED_STAGE = `O2R_JOINED_STAGE, CLAMPED_STAGE = SUM_STAGE + 11;
     localparam integer LATENCY = CLAMPED_STAGE + (HAS_TABLE != 0 ? 5 : 0);
@@ -64,13 +67,16 @@ module o2r_output_stage #(
     localparam [`O2R_PLACE_BITS-1:0] SLICE_MASK = (1 << SLICE_BITS) - 1;
 
     `O2R_REQUIRE(`O2R_WITHIN(REQUANT_LANES, 2, BEAT_LANES), REQUANT_LANES_must_be_from_2_to_the_elements_of_a_beat)
-    `O2R_REQUIRE(HAS_ROWS == 0 || ACTIVATION_BITS == 16, the_row_unit_needs_ACTIVATION_BITS_of_16)
+    `O2R_REQUIRE(HAS_ROWS == 0 || ACTIVATION_BITS == 16 || WIDE_LANES != 0, the_row_unit_needs_lanes_of_16_bits)
+    `O2R_REQUIRE(RESULT_LANES == (WIDE_LANES != 0 ? 2 * WIDE_LANES : REQUANT_LANES), RESULT_LANES_must_hold_a_word_of_either_width)
     `O2R_REQUIRE(`O2R_SETUP_SHIFT_AT == `O2R_SETUP_OFFSET_AT + `O2R_SETUP_OFFSET_BITS, SHIFT_must_follow_OFFSET)
     `O2R_REQUIRE(BUS_BITS >= 32, BUS_BITS_must_hold_two_knots)
     `O2R_REQUIRE(WORD_BITS <= `O2R_TILE_SCALING_WORD_BITS && SLICE_BITS + WORD_BITS <= `O2R_PLACE_BITS,
                  SCALING_WORDS_must_be_within_reach_of_SCALING_WORD_and_PLACE)
 
     wire [`O2R_PLACE_BITS-1:0] write_beat = write_place_i >> $clog2(BEAT_LANES);
+
+    wire wide = WIDE_LANES != 0 && setup_i[`O2R_SETUP_WIDE_RESULTS];
 
     // The row unit may hold a word back at JOINED_STAGE, so each of these has a part before and one after.
     wire [JOINED_STAGE:0] early_valid, early_ending;
@@ -116,7 +122,7 @@ module o2r_output_stage #(
     );
     o2r_delay #(`O2R_LANES_BITS, LATENCY - CLAMPED_STAGE) lanes_to_result (
         .clk_i (clk_i),
-        .data_i(clamped_lanes),
+        .data_i(clamped_lanes << wide),
         .data_o(result_count_o)
     );
     o2r_delay #(PLACE_BITS + 2, LATENCY - JOINED_STAGE) place_to_result (
@@ -137,10 +143,11 @@ module o2r_output_stage #(
 
     always @(posedge clk_i) if (valid[1]) scaling_q <= scaling[SCALING_BITS-1:0];
 
-    wire [REQUANT_LANES*`O2R_ROW_VALUE_BITS-1:0] joined;
-    wire [REQUANT_LANES*`O2R_ROW_PRODUCT_BITS-1:0] detoured;
+    wire [ROW_LANES*`O2R_ROW_VALUE_BITS-1:0] joined;
+    wire [ROW_LANES*`O2R_ROW_PRODUCT_BITS-1:0] detoured;
     wire [`O2R_FORMAT_COMPUTE_BITS-1:0] lane_setup;
     wire detour;
+    wire [REQUANT_LANES*ACTIVATION_BITS-1:0] results;
 
     genvar n;
     generate
@@ -163,7 +170,7 @@ module o2r_output_stage #(
         if (HAS_SIDE != 0) begin : with_side
             wire read = word_valid_i && setup_i[`O2R_SETUP_SIDE_OP] != `O2R_JOIN_NONE;
             wire [PLACE_BITS:0] place = place_i + side_lead_i;
-            wire [`O2R_PLACE_BITS-1:0] lanes = `O2R_ZERO_EXTEND(word_lanes_i, `O2R_LANES_BITS, `O2R_PLACE_BITS);
+            wire [`O2R_PLACE_BITS-1:0] lanes = `O2R_ZERO_EXTEND(word_lanes_i, `O2R_LANES_BITS, `O2R_PLACE_BITS) << wide;
             reg [PLACE_BITS:0] used_q;
 
             always @(posedge clk_i)
@@ -201,7 +208,7 @@ module o2r_output_stage #(
             assign lane_setup[`O2R_FORMAT_COMPUTE_BITS-1:AFTER_SHIFT] = setup_i[`O2R_FORMAT_COMPUTE_BITS-1:AFTER_SHIFT];
 
             o2r_row_unit #(
-                .LANES      (REQUANT_LANES),
+                .LANES      (ROW_LANES),
                 .PIXEL_LANES(PIXEL_LANES),
                 .NARROW_DSPS(NARROW_DSPS),
                 .TAG_BITS   (TAG_BITS)
@@ -214,7 +221,7 @@ module o2r_output_stage #(
                 .ending_i     (early_ending),
                 .lanes_i      (word_lanes_i),
                 .facts_i      (row_facts_i),
-                .masks_i      (side[REQUANT_LANES*16-1:0]),
+                .masks_i      (side[ROW_LANES*16-1:0]),
                 .values_i     (joined),
                 .tag_i        (early_tag),
                 .detour_o     (detour),
@@ -233,8 +240,26 @@ module o2r_output_stage #(
         end
 
         for (n = 0; n < REQUANT_LANES; n = n + 1) begin : lane
+            localparam integer BITS = n < WIDE_LANES ? 16 : ACTIVATION_BITS;
+            wire [ACTIVATION_BITS-1:0] own_side = side[n*ACTIVATION_BITS+:ACTIVATION_BITS];
+            wire [BITS-1:0] operand, result;
+            wire [`O2R_ROW_VALUE_BITS-1:0] value;
+
+            assign results[n*ACTIVATION_BITS+:ACTIVATION_BITS] = result[ACTIVATION_BITS-1:0];
+            if (n < WIDE_LANES) begin : either_width
+                assign operand = wide ? side[n*BITS+:BITS] : `O2R_SIGN_EXTEND(own_side, ACTIVATION_BITS, BITS);
+            end else begin : one_width
+                assign operand = own_side;
+            end
+            if (n < ROW_LANES) begin : with_detour
+                assign joined[n*`O2R_ROW_VALUE_BITS+:`O2R_ROW_VALUE_BITS] = value;
+            end else begin : without_detour
+                wire unused_value = &value;
+            end
+
             o2r_output_lane #(
-                .ACTIVATION_BITS(ACTIVATION_BITS),
+                .ACTIVATION_BITS(BITS),
+                .HAS_NARROW     (n < WIDE_LANES ? 1 : 0),
                 .SUM_BITS       (SUM_BITS),
                 .NARROW_DSPS    (NARROW_DSPS),
                 .HAS_SIDE       (HAS_SIDE),
@@ -249,14 +274,26 @@ module o2r_output_stage #(
                 .valid_i      (valid[LATENCY-1:SUM_STAGE]),
                 .sum_i        (totals_i[n*SUM_BITS+:SUM_BITS]),
                 .scaling_i    (scaling_q[n*`O2R_FORMAT_SCALING_BITS+:`O2R_FORMAT_SCALING_BITS]),
-                .side_i       (side[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
-                .joined_o     (joined[n*`O2R_ROW_VALUE_BITS+:`O2R_ROW_VALUE_BITS]),
-                .detour_i     (detour),
-                .detoured_i   (detoured[n*`O2R_ROW_PRODUCT_BITS+:`O2R_ROW_PRODUCT_BITS]),
-                .result_o     (result_o[n*ACTIVATION_BITS+:ACTIVATION_BITS]),
+                .side_i       (operand),
+                .joined_o     (value),
+                .detour_i     (n < ROW_LANES && detour),
+                .detoured_i   (detoured[n%ROW_LANES*`O2R_ROW_PRODUCT_BITS+:`O2R_ROW_PRODUCT_BITS]),
+                .result_o     (result),
                 .below_o      (below[n]),
                 .above_o      (above[n])
             );
+        end
+
+        if (WIDE_LANES != 0) begin : with_wide
+            wire [WIDE_LANES*16-1:0] wide_results;
+            for (n = 0; n < WIDE_LANES; n = n + 1) begin : of_lane
+                assign wide_results[n*16+:16] = lane[n].result;
+            end
+            for (n = 0; n < RESULT_LANES; n = n + 1) begin : of_byte
+                assign result_o[n*8+:8] = wide || n >= REQUANT_LANES ? wide_results[n*8+:8] : results[n%REQUANT_LANES*8+:8];
+            end
+        end else begin : without_wide
+            assign result_o = results;
         end
     endgenerate
 

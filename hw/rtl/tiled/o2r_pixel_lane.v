@@ -46,14 +46,20 @@ module o2r_pixel_lane #(
     localparam integer TAPS = has(`O2R_UNIT_DEPTHWISE) != 0 ? DEPTHWISE_TAPS : 1;
     // A row of the buffer holds at least a beat, and the fast array has a column for each of its elements.
     localparam integer TAP_LANES =
-        has(`O2R_UNIT_DEPTHWISE) != 0 && DSP_PRODUCTS == 2 ? `O2R_MAX(INPUT_LANES, BUS_BITS / ACTIVATION_BITS) : INPUT_LANES;
+        has(`O2R_UNIT_DEPTHWISE | `O2R_UNIT_WIDE) != 0 && DSP_PRODUCTS == 2 ? `O2R_MAX(INPUT_LANES, BUS_BITS / ACTIVATION_BITS) : INPUT_LANES;
+    localparam integer WIDE_LANES = has(`O2R_UNIT_WIDE) * INPUT_LANES;
+    localparam integer VALUE_BITS = WIDE_LANES != 0 ? 16 : ACTIVATION_BITS;
 
     `O2R_REQUIRE(DSP_PRODUCTS == 1 || DSP_PRODUCTS == 2 && PAIRED == 0, DSP_PRODUCTS_must_be_1_or_without_PAIRED_2)
     `O2R_REQUIRE(has(`O2R_UNIT_INDEX) <= has(`O2R_UNIT_EXTREMUM) && has(`O2R_UNIT_EXTREMUM) <= has(`O2R_UNIT_VECTOR),
                  UNITS_must_have_extremum_for_index_and_vector_for_extremum)
 
+    `O2R_REQUIRE(WIDE_LANES == 0 || DSP_PRODUCTS == 2 && has(`O2R_UNIT_VECTOR) != 0, wide_needs_vector_and_DSP_PRODUCTS_of_2)
+
     wire [TAPS*TAP_LANES*ACTIVATION_BITS-1:0] taps;
-    wire [INPUT_LANES*(ACTIVATION_BITS+1)-1:0] values;
+    wire [`O2R_MAX(WIDE_LANES, 1)*8-1:0] upper_bytes;
+    wire [INPUT_LANES*VALUE_BITS-1:0] inputs;  // the first tap's first lanes, whole
+    wire [INPUT_LANES*(VALUE_BITS+1)-1:0] values;
     wire [`O2R_TAP_WEIGHT_BITS-1:0] weight;
 
     // A setup settles several clocks before its first step arrives, so it is decoded into registers.
@@ -69,7 +75,8 @@ module o2r_pixel_lane #(
         .TAPS           (TAPS),
         .BUS_BITS       (BUS_BITS),
         .ELEMENTS       (ACTIVATION_ELEMENTS),
-        .ULTRA          (ULTRA)
+        .ULTRA          (ULTRA),
+        .WIDE_LANES     (WIDE_LANES)
     ) activations (
         .clk_i        (clk_i),
         .clear_i      (clear_i),
@@ -83,36 +90,52 @@ module o2r_pixel_lane #(
         .x_i          (x_i),
         .y_i          (y_i),
         .lanes_i      (lanes_i),
-        .taps_o       (taps)
+        .taps_o       (taps),
+        .upper_bytes_o(upper_bytes)
     );
 
+    // In a core for both widths, a depthwise layer's first tap reaches the array through the vector unit.
+    wire passes_tap = WIDE_LANES != 0 && depthwise_q;
+
+    genvar n;
     generate
+        if (WIDE_LANES != 0) begin : with_wide
+            for (n = 0; n < INPUT_LANES; n = n + 1) begin : lane
+                assign inputs[n*16+:16] = {upper_bytes[n*8+:8], taps[n*8+:8]};
+            end
+        end else begin : without_wide
+            assign inputs = taps[0+:INPUT_LANES*ACTIVATION_BITS];
+            wire unused = &upper_bytes;
+        end
+
         if (has(`O2R_UNIT_VECTOR) != 0) begin : with_vector
             o2r_vector_unit #(
-                .WIDTH       (ACTIVATION_BITS),
+                .WIDTH       (VALUE_BITS),
                 .LANES       (INPUT_LANES),
                 .HAS_EXTREMUM(has(`O2R_UNIT_EXTREMUM)),
-                .HAS_INDEX   (has(`O2R_UNIT_INDEX))
+                .HAS_INDEX   (has(`O2R_UNIT_INDEX)),
+                .INDEX_BITS  (ACTIVATION_BITS == 8 ? 8 : 15)
             ) vector_unit (
                 .clk_i         (clk_i),
                 .setup_i       (setup_i),
-                .active_i      (by_lane_q && !depthwise_q),
+                .active_i      (by_lane_q && !depthwise_q || passes_tap),
                 .step_i        (taps_step_i),
                 .window_first_i(taps_first_i),
                 .window_last_i (taps_last_i),
-                .weight_i      (taps_weight_i),
-                .elements_i    (taps[0+:INPUT_LANES*ACTIVATION_BITS]),
+                .weight_i      (passes_tap ? {`O2R_TAP_WEIGHT_BITS{1'b0}} : taps_weight_i),
+                .elements_i    (inputs),
                 .values_o      (values),
                 .weight_o      (weight)
             );
         end else begin : without_vector
             assign {values, weight} = 0;
-            wire unused = &{taps_step_i, taps_first_i, taps_last_i, taps_weight_i};
+            wire unused = &{taps_step_i, taps_first_i, taps_last_i, taps_weight_i, passes_tap, inputs};
         end
 
         if (DSP_PRODUCTS == 2) begin : fast
             o2r_fast_array #(
                 .WIDTH        (ACTIVATION_BITS),
+                .INPUT_BITS   (VALUE_BITS),
                 .INPUT_LANES  (INPUT_LANES),
                 .OUTPUT_LANES (OUTPUT_LANES),
                 .TAPS         (TAPS),
@@ -123,6 +146,7 @@ module o2r_pixel_lane #(
                 .clk_i      (clk_i),
                 .by_lane_i  (by_lane_q),
                 .depthwise_i(depthwise_q),
+                .inputs_i   (inputs),
                 .taps_i     (taps),
                 .weights_i  (weights_i),
                 .values_i   (values),

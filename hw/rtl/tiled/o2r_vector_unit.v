@@ -7,7 +7,8 @@ module o2r_vector_unit #(
     parameter integer WIDTH        = 16,
     parameter integer LANES        = 16,
     parameter integer HAS_EXTREMUM = 1,
-    parameter integer HAS_INDEX    = 1
+    parameter integer HAS_INDEX    = 1,
+    parameter integer INDEX_BITS   = 15
 ) (
     input wire clk_i,
 
@@ -22,9 +23,8 @@ module o2r_vector_unit #(
     output wire [     LANES*(WIDTH+1)-1:0] values_o,  // signed, with room for an unsigned index
     output reg  [`O2R_TAP_WEIGHT_BITS-1:0] weight_o
 );
-    localparam integer INDEX_BITS = WIDTH == 8 ? 8 : 15;
-
     `O2R_REQUIRE(WIDTH == 8 || WIDTH == 16, WIDTH_must_be_8_or_16)
+    `O2R_REQUIRE(`O2R_WITHIN(INDEX_BITS, 1, WIDTH), INDEX_BITS_must_be_from_1_to_WIDTH)
     `O2R_REQUIRE(LANES > 0, LANES_must_be_positive)
     `O2R_REQUIRE(HAS_INDEX == 0 || HAS_EXTREMUM != 0, HAS_INDEX_needs_HAS_EXTREMUM)
 

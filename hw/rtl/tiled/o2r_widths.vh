@@ -30,6 +30,12 @@
 // A word's pixel lane, and whether it ends its pixel's channels, and those of its whole group.
 `define O2R_ROW_FACTS_BITS (`O2R_PIXEL_BITS + 2)
 
+// An 8-bit core with the unit `wide` also takes elements of two bytes. As many of the requantizer's lanes
+// give those as fill a beat, and a word of results has the bytes of that many.
+`define O2R_WIDE_LANES(requant_lanes, bus_bits) ((requant_lanes) * 16 > (bus_bits) ? (bus_bits) / 16 : (requant_lanes))
+`define O2R_RESULT_LANES(units, requant_lanes, bus_bits) \
+    (((units) & `O2R_UNIT_WIDE) != 0 ? 2 * `O2R_WIDE_LANES(requant_lanes, bus_bits) : (requant_lanes))
+
 // The elements of a burst, which no descriptor states: up to 64 beats of 32.
 `define O2R_BURST_COUNT_BITS 12
 

@@ -15,7 +15,9 @@ module o2r_window_walker #(
     parameter integer REQUANT_LANES   = 8,
     parameter integer STREAM_ELEMENTS = 1024,
     parameter integer HAS_SIDE        = 1,
-    parameter integer HAS_ROWS        = 1
+    parameter integer HAS_ROWS        = 1,
+    parameter integer HAS_WIDE        = 0,
+    parameter integer HAS_HALVES      = 0
 ) (
     input wire clk_i,
     input wire clear_i,
@@ -61,13 +63,14 @@ module o2r_window_walker #(
     localparam integer FILL_BITS = $clog2(STREAM_ELEMENTS) + 1;
     // What lets a window end is decided a clock early, in which one more window may have ended.
     localparam integer TWO_WINDOWS = 2 * OUTPUT_LANES;
-    localparam integer FILL_LIMIT = STREAM_ELEMENTS - TWO_WINDOWS;
+    localparam integer FILL_LIMIT = STREAM_ELEMENTS - TWO_WINDOWS, WIDE_FILL_LIMIT = FILL_LIMIT - TWO_WINDOWS;
 
     `O2R_REQUIRE(INPUT_LANES <= OUTPUT_LANES && OUTPUT_LANES < 1 << `O2R_LANES_BITS,
                  OUTPUT_LANES_must_be_at_least_INPUT_LANES_and_fit_BLOCK_LANES)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(REQUANT_LANES), REQUANT_LANES_must_be_a_power_of_two)
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(STREAM_ELEMENTS) && STREAM_ELEMENTS >= (PIXEL_LANES > 1 ? 8 : 4) * OUTPUT_LANES,
                  STREAM_ELEMENTS_must_be_a_power_of_two_that_holds_four_blocks_or_eight_with_pixel_lanes)
+    `O2R_REQUIRE(HAS_WIDE == 0 || STREAM_ELEMENTS >= 16 * OUTPUT_LANES, STREAM_ELEMENTS_must_hold_eight_wide_blocks)
     `O2R_REQUIRE(FILL_BITS <= `O2R_PLACE_BITS, STREAM_ELEMENTS_must_be_within_reach_of_PLACE)
     `O2R_REQUIRE(`O2R_LANES_BITS <= `O2R_TILE_SCALING_WORD_BITS, SCALING_WORD_must_be_as_wide_as_BLOCK_LANES)
     `O2R_REQUIRE(`O2R_TILE_AFTER_ACTIVATION_BITS == `O2R_PROGRESS_BITS && `O2R_TILE_AFTER_WEIGHT_BITS == `O2R_PROGRESS_BITS,
@@ -107,21 +110,27 @@ module o2r_window_walker #(
     wire gives_output = !descriptor_i[`O2R_TILE_KEEP_PARTIAL];
     wire needs_side = HAS_SIDE != 0 && gives_output && setup_o[`O2R_SETUP_SIDE_OP] != `O2R_JOIN_NONE;
     wire half_steps = DSP_PRODUCTS == 2 && setup_o[`O2R_SETUP_HALF_STEPS];
-    wire [XY_BITS-1:0] step_lanes = half_steps ? HALF_LANES[XY_BITS-1:0] : INPUT_LANES[XY_BITS-1:0];
+    wire wide_input = HAS_WIDE != 0 && setup_o[`O2R_SETUP_WIDE_INPUT];
+    wire wide_results = HAS_WIDE != 0 && setup_o[`O2R_SETUP_WIDE_RESULTS];
+    wire half_words = HAS_HALVES != 0 && setup_o[`O2R_SETUP_HALF_WORDS];
+    wire [XY_BITS-1:0] step_lanes = (half_steps ? HALF_LANES[XY_BITS-1:0] : INPUT_LANES[XY_BITS-1:0]) << wide_input;
 
-    wire [`O2R_PLACE_BITS-1:0] wide_lanes = `O2R_ZERO_EXTEND(output_lanes_o, `O2R_LANES_BITS, `O2R_PLACE_BITS);
-    wire [FILL_BITS-1:0] lanes = wide_lanes[FILL_BITS-1:0];
+    wire [`O2R_PLACE_BITS-1:0] block_lanes = `O2R_ZERO_EXTEND(output_lanes_o, `O2R_LANES_BITS, `O2R_PLACE_BITS);
+    wire [FILL_BITS-1:0] lanes = block_lanes[FILL_BITS-1:0] << wide_results;  // the places that they take
+    wire [FILL_BITS-1:0] two_windows = TWO_WINDOWS[FILL_BITS-1:0] << wide_results;
+    wire [FILL_BITS-1:0] fill_limit = wide_results ? WIDE_FILL_LIMIT[FILL_BITS-1:0] : FILL_LIMIT[FILL_BITS-1:0];
     wire [FILL_BITS-1:0] travel = ends[BLOCK] ? lanes + spread : lanes;
     wire window_ends = step_o && window_last_o;
     wire group_ends = window_ends && ends[BLOCK];
     wire [FILL_BITS-1:0] side_unclaimed = side_received_i - side_claimed_q;
-    wire [`O2R_LANES_BITS-1:0] last_word = (output_lanes_o - 1'b1) >> $clog2(REQUANT_LANES);
+    wire [`O2R_LANES_BITS-1:0] last_lane = output_lanes_o - 1'b1;
+    wire [`O2R_LANES_BITS-1:0] last_word = half_words ? last_lane >> $clog2(REQUANT_LANES / 2) : last_lane >> $clog2(REQUANT_LANES);
 
     wire nearly_drained = PIXEL_LANES == 1 || busy_pixels_q == 0 ? busy_words_q <= 1 :
                                                                    busy_pixels_q == 1 && pixel_words_q == 0;
     wire requantizer_free = window_ends ? last_word == 0 && last_pixel_o == 0 : nearly_drained;
-    wire has_room = gathering_q || place_o + spread - results_sent_i <= FILL_LIMIT[FILL_BITS-1:0];
-    wire side_ready = !needs_side || side_unclaimed >= TWO_WINDOWS[FILL_BITS-1:0] + spread ||
+    wire has_room = gathering_q || place_o + spread - results_sent_i <= fill_limit;
+    wire side_ready = !needs_side || side_unclaimed >= two_windows + spread ||
         !window_ends && side_unclaimed >= lanes + spread;
 
     assign window_last_o  = &ends[KERNEL_ROW:STEP];
@@ -235,5 +244,5 @@ module o2r_window_walker #(
                 "a window ended before its second operand had arrived")
     `O2R_ASSERT(side_unclaimed <= STREAM_ELEMENTS[FILL_BITS-1:0], "the second operand's buffer overflowed")
 
-    wire unused = &{wide_lanes, inner_ends[LOOPS]};
+    wire unused = &{block_lanes, inner_ends[LOOPS]};
 endmodule

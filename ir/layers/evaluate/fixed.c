@@ -48,7 +48,7 @@ int64_t evaluate_fixed_layer(const ir_layer *layer, int activation_bits, int16_t
     _Atomic int64_t clipped = 0;
     destination to = {
         .layer = layer,
-        .activation_bits = activation_bits,
+        .activation_bits = activation_bits * view_width(&layer->output),
         .output = buffers[layer->output.buffer],
         .side = layer->side_op == SIDE_NONE ? NULL : buffers[layer->side.buffer],
         .rows = layer_normalizes(layer) ? measure_fixed_rows(&pool, layer, buffers) : NULL,

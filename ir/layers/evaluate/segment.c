@@ -127,7 +127,7 @@ void segment_load_from(const segment_buffers *buffers, const segment_buffers *re
         for (view_run run = view_first_run(view); run.count; view_next_run(&run))
             for (int64_t n = 0, e = run.offset; n < run.count; n++, e += run.stride)
                 buffers->fixed[view->buffer][e] = (int16_t)buffer_integer(
-                    buffer, e, real->real[view->buffer][e], program->activation_bits);
+                    buffer, e, real->real[view->buffer][e], buffer_bits(program, view->buffer));
     }
 }
 

@@ -108,6 +108,8 @@ def judge(folder, model, inputs, setup):
     case, reference = Case(folder, model, inputs, unmasked), Reference(model, inputs)
     precision, flags = PRECISIONS[setup.precision]
     pins = [f"--host={node.name}" for node in model.graph.node if node.name == PINNED]
+    mixes_widths = setup.precision == "int8" and setup.stall_seed % 3 > 0
+    config = f"calibration: {{narrow_sqnr: {30 + setup.stall_seed % 20}}}" if mixes_widths else None
     integer = []
 
     def check_integer():
@@ -120,7 +122,7 @@ def judge(folder, model, inputs, setup):
 
     checks = {
         "float": lambda: _check_values(reference, case.run_float(), FLOAT32),
-        "compile": lambda: case.compile(*flags, *pins, target=setup.target),
+        "compile": lambda: case.compile(*flags, *pins, target=setup.target, config=config),
         "placement": lambda: _check_placement(case, setup.precision),
         "integer": check_integer,
         "accuracy": lambda: setup.precision != "int16" or _check_accuracy(case, reference, integer),

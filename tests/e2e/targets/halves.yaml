@@ -1,0 +1,19 @@
+# At 8 bits its requantizer fills a beat, as the KV260's does, so wide results take half its lanes.
+name: halves
+family: xc7
+clock_mhz: 100
+input_lanes: 4
+output_lanes: 4
+pixel_lanes: 2
+dsp_products: 2
+requant_lanes: 4
+depthwise_taps: 2
+bus_bits: 64
+address_bits: 32
+burst_beats: 4
+activation_elements: 2048
+weight_words: 32
+partial_words: 32
+scaling_words: 16
+stream_elements: 64
+units: all
