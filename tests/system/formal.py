@@ -28,6 +28,7 @@ class Proof:
     # These modules' outputs, and these signals, may take any value on every clock.
     free_modules: list[str] = field(default_factory=list)
     free_signals: list[str] = field(default_factory=list)
+    assertions: str = "c:*"  # as Yosys selects them
 
 
 class Design:
@@ -41,7 +42,9 @@ class Design:
 
     def prove(self):
         # SymbiYosys gives its last command a flag that Debian's ABC lacks, so ABC stops before it.
-        log = self._run("prove", f"abc {INDUCTION}; quit; pdr", "c:* c:*cover_* %d")
+        log = self._run(
+            "prove", f"abc {INDUCTION}; quit; pdr", f"{self.proof.assertions} c:*cover_* %d"
+        )
         assert "DONE (PASS" in log and "invariant with 0 clauses" in log, log[-3000:]
 
     def reach_covers(self):

@@ -37,6 +37,15 @@ PROOFS = {
     "reads_on_two_ports": reads(2),
     "writes": writes(1),
     "writes_on_two_ports": writes(2),
+    "store_route": Proof(
+        "tiled_rtl",
+        "o2r_core",
+        ["store_route.sv"],
+        {"BUS_BITS": 64, "BURST_BEATS": 2, "REQUANT_LANES": 2, "SCRATCH_BYTES": 256},
+        ["o2r_engine", "o2r_element_ram", "o2r_reader", "o2r_scratch_loads", "o2r_scratchpad"],
+        ["finished_q", "fault"],
+        assertions="c:proof.* c:*awaiting_response.rules.* %u",
+    ),
     "stream": chain(BEATS=1, PARTS=1, PAD=0),
     "stream_with_padding": chain(BEATS=2, PARTS=3, PAD=1),
 }
@@ -58,6 +67,7 @@ BUGS = [
     ("writes", "quiet_between_runs", "writer", "= !unanswered;", "= !beat_valid;"),
     ("writes_on_two_ports", "wlast_follows_awlen", "write_ports", "last && upper_q", "last"),
     ("writes_on_two_ports", "w.ours.held_until_taken", "write_ports", "(!valid_q || m", "(1 || m"),
+    ("store_route", "route_holds", "route", "valid_i && drained_i", "valid_i"),
     ("stream", "tlast_ends_each_sample", "stream_output", "(taken), .l", "(holds), .l"),
     ("stream", "held_until_taken", "stream_output", "pop_i(taken)", "pop_i(holds)"),
     ("stream", "takes_each_beat_once", "stream_input", "&& tready_o", "&& room_i"),
