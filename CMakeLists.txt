@@ -33,8 +33,8 @@ include(cmake/embedded.cmake)
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
   base/*.c runtime/*.c ir/*.c frontend/*.c quant/*.c codegen/*.c sim/*.c samples/*.c report/*.c
   compiler/*.c)
-# runtime/platform holds code that is built only inside a package.
-list(FILTER SOURCES EXCLUDE REGEX "/runtime/platform/[^/]*$")
+# These two folders hold code that is built only for a board.
+list(FILTER SOURCES EXCLUDE REGEX "/runtime/(platform|firmware)/[^/]*$")
 # The layer evaluator's loops run several times faster as vectors.
 set_source_files_properties(ir/layers/evaluate/sums.c ir/layers/evaluate/real.c
   quant/integers/compensate.c   PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,6 +1,7 @@
 # Files that the program copies into packages are linked into it, so it runs from anywhere.
 file(GLOB_RECURSE EMBEDDED_FILES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  hw/* runtime/* sim/ship/* report/assets/* codegen/boards/templates/* codegen/package/templates/*)
+  hw/* runtime/* sim/ship/* report/assets/* codegen/boards/templates/* codegen/package/templates/*
+  codegen/bitstream/templates/*)
 set(EMBEDDED_SOURCE ${PROJECT_BINARY_DIR}/generated/embedded_files.c)
 set(blobs "")
 set(rows "")

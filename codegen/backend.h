@@ -2,6 +2,7 @@
 // through this interface, and codegen/backends.h finds a target's.
 #pragma once
 
+#include "codegen/boards/ports.h"
 #include "codegen/package/plan.h"
 #include "codegen/target/target.h"
 #include "ir/lower/partition.h"
@@ -35,3 +36,6 @@ typedef struct {
     bool (*emit)(arena *pool, diag *log, const core_config *core, const hardware_plan *plan,
                  const char *folder);
 } backend;
+
+// None for NULL, as a tiled core's plan has.
+stream_buses stream_buses_of(arena *pool, const stream_interface *streams);

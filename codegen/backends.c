@@ -1,6 +1,8 @@
 #include "codegen/backends.h"
 
+#include "base/embedded.h"
 #include "base/files.h"
+#include "base/numbers.h"
 #include "codegen/boards/integration.h"
 #include "codegen/boards/ports.h"
 #include "codegen/stream/backend.h"
@@ -58,22 +60,35 @@ static bool copy_rtl(arena *pool, diag *log, const char *from, const char *to) {
 }
 
 static bool write_integration(arena *pool, diag *log, const target *where, const core_config *core,
-                              int64_t dram_bytes, const char *folder) {
-    text clock = {.pool = pool}, script = clock, tree = clock;
+                              const hardware_plan *plan, int64_t dram_bytes, const char *folder) {
+    const bool is_xilinx = family_is_xilinx(where->family), is_tiled = !plan->streams;
+    const bool has_processor = where->processor != PROCESSOR_NONE;
+    text clock = {.pool = pool}, script = clock, tree = clock, component = clock;
     print_clock_constraint(&clock, where);
-    if (!family_is_xilinx(where->family))
-        return text_write_in(log, folder, where->family == FAMILY_ECP5 ? "clock.lpf" : "clock.pcf",
-                             &clock);
-    if (where->architecture == ARCHITECTURE_STREAM)
-        return text_write_in(log, folder, "clock.xdc", &clock);
-    print_vivado_script(&script, where, core);
-    if (!text_write_in(log, folder, "clock.xdc", &clock) ||
-        !text_write_in(log, folder, "vivado.tcl", &script))
-        return false;
-    if (where->processor == PROCESSOR_NONE)
-        return true;
-    print_device_tree(&tree, where, core, dram_bytes);
-    return text_write_in(log, folder, "onnx2rtl.dts", &tree);
+    if (is_xilinx)
+        print_vivado_script(&script, where, core, stream_buses_of(pool, plan->streams));
+    if (is_tiled && has_processor)
+        print_device_tree(&tree, where, core, dram_bytes);
+    if (is_tiled && !has_processor)
+        text_print(&component, "%s",
+                   embedded_find("codegen/boards/templates/" LITEX_COMPONENT)->bytes);
+    const struct {
+        const char *name;
+        const text *contents;
+    } files[] = {
+        {is_xilinx                      ? "clock.xdc"
+         : where->family == FAMILY_ECP5 ? "clock.lpf"
+                                        : "clock.pcf",
+         &clock},
+        {"vivado.tcl", &script},
+        {"onnx2rtl.dts", &tree},
+        {LITEX_COMPONENT, &component},
+    };
+    for (int i = 0; i < COUNT_OF(files); i++)
+        if (files[i].contents->length &&
+            !text_write_in(log, folder, files[i].name, files[i].contents))
+            return false;
+    return true;
 }
 
 bool emit_hardware(arena *pool, diag *log, const target *where, const core_config *core,
@@ -84,6 +99,6 @@ bool emit_hardware(arena *pool, diag *log, const target *where, const core_confi
     return text_write_in(log, package_folder, TARGET_FILE, &fixed) &&
            (earlier ? copy_rtl(pool, log, path_join(pool, earlier, "rtl"), rtl)
                     : backend_of(where)->emit(pool, log, core, plan, rtl)) &&
-           write_integration(pool, log, where, core, dram_bytes,
+           write_integration(pool, log, where, core, plan, dram_bytes,
                              path_join(pool, package_folder, "integration"));
 }

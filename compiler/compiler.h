@@ -4,6 +4,8 @@
 #pragma once
 
 #include "compiler/settings/settings.h"
+#include "report/bitstream.h"
+#include "report/board.h"
 #include "report/coverage.h"
 #include "report/evaluation.h"
 #include "report/package.h"
@@ -133,6 +135,30 @@ typedef struct {
 // A core that does not fit is still measured: synthesis_report_check judges it.
 bool compiler_synth(const compiler_context *context, const synth_request *request,
                     measured_core *result);
+
+typedef struct {
+    const char *output;
+    bitstream_options options;
+} bitstream_request;
+
+// A design that misses its device or its clock is still measured: bitstream_report_check judges it.
+bool compiler_bitstream(const compiler_context *context, const package *contents,
+                        const bitstream_request *request, built_bitstream *result);
+
+typedef struct {
+    run_request run; // with no samples, the self-test runs alone
+    const char *port;
+    const char *firmware_path; // or NULL
+    double patience_seconds;
+} board_request;
+
+typedef struct {
+    board_summary summary;
+    written_outputs outputs;
+} board_result;
+
+bool compiler_board(const compiler_context *context, const package *contents,
+                    const board_request *request, board_result *result);
 
 typedef struct {
     const char *name;    // a built-in target or a file; NULL for all the built-in ones

@@ -26,7 +26,7 @@ void synthesis_report_print_json(text *out, const measured_core *core) {
     bool fits = first_excess(core) == RESOURCE_COUNT;
     json_t *report = json_pack("{s:i, s:o, s:s, s:s, s:s}", "version", 1, "target",
                                json_name(pool, where->name), "family", family_names[where->family],
-                               "part", where->part, "tool", result->yosys_version);
+                               "part", where->part, "tool", result->tool_version);
     json_object_update_new(report, amounts_json(&result->used, true));
     json_object_update_new(report,
                            json_pack("{s:o, s:o, s:b, s:f, s:o?}", "estimated",
@@ -41,7 +41,7 @@ void synthesis_report_print(text *out, const measured_core *core) {
     arena *pool = out->pool;
     const target *where = &core->where;
     const synthesis_result *result = &core->measured;
-    text_print(out, "%s, family %s\n", result->yosys_version, family_names[where->family]);
+    text_print(out, "%s, family %s\n", result->tool_version, family_names[where->family]);
     table grid = table_start(pool, "lrrrr");
     table_row(&grid, "", "used", "estimated", "device", "share");
     for (int kind = 0; kind < RESOURCE_COUNT; kind++) {

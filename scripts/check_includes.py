@@ -18,11 +18,11 @@ from pathlib import Path, PurePosixPath
 ORDER = [
     ["base"],
     ["hw", "hw/descriptors"],
-    ["runtime/onnx2rtl"],
+    ["runtime/onnx2rtl", "runtime/serial"],
     ["runtime/graph"],
     ["runtime/kernels"],
     ["runtime/driver"],
-    ["runtime/platform"],
+    ["runtime/platform", "runtime/firmware"],
     ["ir/graph"],
     ["ir/layers"],
     ["ir/layers/evaluate"],
@@ -45,6 +45,7 @@ ORDER = [
     ["codegen/stream/emit"],
     ["codegen/stream"],
     ["codegen/backends"],
+    ["codegen/bitstream"],
     ["sim/ship"],
     ["sim"],
     ["report/format"],
@@ -57,12 +58,14 @@ ORDER = [
 
 # Sub-folders that are part of another entry. Their modules must still form no circle.
 PART_OF = {
+    "codegen/bitstream/templates": "codegen/bitstream",
     "codegen/package/driver": "codegen/package",
     "codegen/package/stream": "codegen/package",
     "compiler/repair": "compiler",
     "compiler/settings": "compiler",
     "compiler/stages": "compiler",
     "compiler/verbs": "compiler",
+    "compiler/verbs/board": "compiler",
     "compiler/verbs/eval": "compiler",
     "compiler/verbs/sim": "compiler",
     "frontend/importers": "frontend",

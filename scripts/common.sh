@@ -45,6 +45,11 @@ install_python() {
     export PATH="$PWD/.venv/bin:$PATH"
 }
 
+install_open_tools() {
+    install_packages ice40 ecp5
+    install_python --requirement scripts/open_tools.txt
+}
+
 # configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps the generator that it has.
 configure() {
     CMAKE_GENERATOR=Ninja cmake -S . -B "$@" >/dev/null

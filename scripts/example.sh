@@ -9,6 +9,7 @@ example=${1:-fashion_cnn}
 
 install_packages build
 [[ $example != fashion_stream ]] || install_packages ice40
+[[ $example != fashion_ulx3s ]] || install_open_tools
 install_python numpy pillow
 if [[ -f examples/$example/requirements.txt ]]; then
     install_python --requirement "examples/$example/requirements.txt"

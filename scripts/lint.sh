@@ -28,7 +28,7 @@ lint_tidy() {
 # The RTL as users get it: with the parameters of each target, at each precision.
 lint_verilog() {
     configure build && build build onnx2rtl || return
-    local target example precision package=build/lint/package
+    local target module example precision package=build/lint/package
     mkdir -p build/lint
     for target in hw/targets/*.yaml tests/e2e/targets/*.yaml; do
         example=fashion_cnn
@@ -39,6 +39,9 @@ lint_verilog() {
             (cd $package/rtl && verilator --lint-only -Wall -f files.f) ||
                 { echo "in $target at $precision" && return 1; }
         done
+    done
+    for module in hw/rtl/serial/*.v; do
+        verilator --lint-only -Wall -Ihw/rtl/common -Ihw/rtl/serial "$module" || return
     done
 }
 

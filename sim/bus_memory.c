@@ -47,6 +47,7 @@ static bool take_reads(bus_memory *memory, const master_pins *master, memory_pin
     if (beat_taken) {
         burst_at(&memory->reads, memory->reads.answered)->beats_done++;
         memory->reads.answered += pins->rlast;
+        memory->is_within_burst = !pins->rlast;
         memory->read_bytes += (uint64_t)memory->beat_bytes;
         pins->rvalid = false;
     }
@@ -102,6 +103,7 @@ static bool take_writes(bus_memory *memory, const master_pins *master, memory_pi
     if (beat_taken) {
         memory->early[memory->early_tail++ % MEMORY_EARLY_BEATS] = master->w;
         memory->write_bytes += (uint64_t)memory->beat_bytes;
+        memory->is_within_burst = !master->w.last;
     }
     if (address_taken || beat_taken)
         pair_data_with_addresses(memory);
@@ -168,9 +170,29 @@ static bool has_room(const bus_memory *memory, const burst_queue *queue) {
     return queue->accepted - queue->answered < (uint64_t)memory->timing.outstanding_bursts;
 }
 
+// Gives the data channels that a shared one leaves stalled. It turns between two bursts, if the
+// other direction is waiting and this one has had its turn or has nothing to move.
+static unsigned take_turns(bus_memory *memory, const master_pins *master, const memory_pins *pins,
+                           bool moved_data) {
+    const bool read_waits = memory->reads.answered != memory->reads.accepted &&
+                            memory->cycle >= burst_at(&memory->reads, memory->reads.answered)->due;
+    const bool write_waits = master->w.valid && !(memory->is_writing && moved_data);
+    const bool own_waits = memory->is_writing ? write_waits : read_waits;
+    if (!memory->is_within_burst && !pins->rvalid &&
+        (memory->is_writing ? read_waits : write_waits) && (moved_data || !own_waits)) {
+        memory->is_writing = !memory->is_writing;
+        memory->turned_by = memory->cycle + (uint64_t)memory->timing.turn_cycles;
+    }
+    const unsigned reading = 1U << CHANNEL_R, writing = 1U << CHANNEL_W;
+    return memory->cycle < memory->turned_by ? reading | writing
+           : memory->is_writing              ? reading
+                                             : writing;
+}
+
 bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins *pins) {
     if (master->aw.valid && pins->awready)
         memory->address_needs_data = false;
+    const bool moves_data = (master->rready && pins->rvalid) || (master->w.valid && pins->wready);
     bool moved = take_reads(memory, master, pins);
     moved |= take_writes(memory, master, pins);
     memory->cycle++;
@@ -178,6 +200,8 @@ bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins 
     unsigned stalls = draw_stalls(memory), early_beats = memory->early_tail - memory->early_head;
     if (memory->timing.idle_one_in && memory->cycle % (uint64_t)memory->timing.idle_one_in == 0)
         stalls = ~0U;
+    if (memory->timing.turn_cycles)
+        stalls |= take_turns(memory, master, pins, moves_data);
     if (memory->address_needs_data && !master->w.valid && early_beats == 0)
         stalls |= 1U << CHANNEL_AW;
     pins->arready = !(stalls >> CHANNEL_AR & 1) && has_room(memory, &memory->reads);
@@ -200,5 +224,6 @@ void bus_memory_reset(bus_memory *memory, memory_pins *pins) {
     memory->reads.answered = memory->reads.accepted;
     memory->writes.answered = memory->filled_writes = memory->writes.accepted;
     memory->early_head = memory->early_tail;
+    memory->is_within_burst = false;
     *pins = (memory_pins){0};
 }

@@ -49,6 +49,11 @@ typedef struct {
     uint64_t cycle, random;            // ports that start with different numbers stall differently
     uint8_t stall_odds[CHANNEL_COUNT]; // in 256ths, redrawn now and then
     bool address_needs_data;           // AWREADY waits for WVALID, as AXI allows
+
+    // Of a shared channel.
+    bool is_writing;
+    bool is_within_burst;
+    uint64_t turned_by; // the first cycle on which it may move a beat in its new direction
 } bus_memory;
 
 // Takes what one clock edge sampled, which the checker has passed, and sets `pins` for the next

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-static rt_tensor keep(arena *pool, rt_tensor tensor) {
+rt_tensor tensor_copy(arena *pool, rt_tensor tensor) {
     tensor.data = arena_copy(pool, tensor.data, (size_t)rt_bytes(&tensor), 1);
     return tensor;
 }
@@ -82,7 +82,7 @@ bool reference_run(reference *model, const rt_custom_function *functions, const 
                                                  model->label, context.error.message);
     model->outputs = ARENA_NEW(model->pool, rt_tensor, graph->output_count);
     for (int i = 0; i < graph->output_count; i++)
-        model->outputs[i] = keep(model->pool, made[i]);
+        model->outputs[i] = tensor_copy(model->pool, made[i]);
     network_release_outputs(&context, &net, made);
     return true;
 }
@@ -151,7 +151,7 @@ const char *reference_end(reference *model) {
 }
 
 // NULL if there is none.
-static const char *difference_text(arena *pool, const rt_tensor *actual,
+const char *tensor_difference_text(arena *pool, const rt_tensor *actual,
                                    const rt_tensor *expected) {
     if (actual->type != expected->type || !rt_same_shape(actual, expected))
         return arena_format(pool, "is %s, not %s", rt_shape_text(actual).text,
@@ -172,12 +172,13 @@ bool reference_check_output(reference *model, int index, const o2r_tensor *given
     rt_tensor actual = {(rt_type)given->type, given->rank, {0}, given->data};
     memcpy(actual.dims, given->dims, sizeof actual.dims);
     const char *difference =
-        model->outputs ? difference_text(model->pool, &actual, &model->outputs[index]) : NULL;
+        model->outputs ? tensor_difference_text(model->pool, &actual, &model->outputs[index])
+                       : NULL;
     if (difference && !excuse(model, values_after_host(model->pool, graph)[value]))
         return diag_error(model->log,
                           "the driver differs from the integer model on %s, though no layer does: "
                           "output '%s' %s",
                           model->label, graph->values[value].name, difference);
-    *copy = keep(model->pool, actual);
+    *copy = tensor_copy(model->pool, actual);
     return true;
 }

@@ -41,3 +41,8 @@ bool reference_check_output(reference *model, int index, const o2r_tensor *given
 
 // "[0, 3, 1]" for an element's place in row-major order.
 const char *position_text(arena *pool, int rank, const int64_t *dims, int64_t place);
+
+// Such as "has 1.5 at [0, 3], not 2". NULL if the two have the same bits.
+const char *tensor_difference_text(arena *pool, const rt_tensor *actual, const rt_tensor *expected);
+
+rt_tensor tensor_copy(arena *pool, rt_tensor tensor);

@@ -26,15 +26,27 @@ void print_clock_constraint(text *out, const target *where) {
                   1000 / where->clock_mhz);
 }
 
+// Each stream's name and the bytes of its beat, as a Tcl dictionary.
+static void print_streams(text *out, stream_buses buses, bool outputs) {
+    text_print(out, "set %s {", outputs ? "outputs" : "inputs");
+    for (int i = 0; i < buses.count; i++)
+        if (buses.items[i].is_output == outputs)
+            text_print(out, " %s %d", buses.items[i].name, buses.items[i].beat_bytes);
+    text_print(out, " }\n");
+}
+
 // The target's reader allows no character in `part` or `board` that means anything to Tcl.
-void print_vivado_script(text *out, const target *where, const core_config *core) {
+void print_vivado_script(text *out, const target *where, const core_config *core,
+                         stream_buses streams) {
     text_line(out, "# Builds a Vivado block design around the core, in ./onnx2rtl_project:");
     text_line(out, "#     vivado -mode batch -source vivado.tcl [-tclargs bitstream]");
     text_line(out, "set part {%s}", where->part);
     text_line(out, "set board {%s}", where->board);
     text_line(out, "set processor %s", processor_names[where->processor]);
-    text_line(out, "set masters {%s%s}", master_name(0),
+    text_line(out, "set masters {%s%s}", streams.count ? "" : master_name(0),
               core->ports > 1 ? arena_format(out->pool, " %s", master_name(1)) : "");
+    print_streams(out, streams, false);
+    print_streams(out, streams, true);
     text_line(out, "set clock_mhz %g", where->clock_mhz);
     text_line(out, "set register_address 0x%llx", (long long)where->register_address);
     text_line(out, "set register_bytes 0x%x", REGISTER_WINDOW_BYTES);

@@ -93,6 +93,40 @@ static void print_interface(writer *xml, const bus_interface *bus) {
     end(xml);
 }
 
+// `clocked` names the buses, with colons between.
+static void print_clock_and_reset(writer *xml, const char *clocked) {
+    print_interface(
+        xml, &(bus_interface){"aclk",
+                              "signal",
+                              "clock",
+                              "slave",
+                              NULL,
+                              "CLK",
+                              {{"ASSOCIATED_BUSIF", clocked}, {"ASSOCIATED_RESET", "aresetn"}}});
+    print_interface(
+        xml, &(bus_interface){
+                 "aresetn", "signal", "reset", "slave", NULL, "RST", {{"POLARITY", "ACTIVE_LOW"}}});
+}
+
+static void print_stream_interfaces(writer *xml, stream_buses buses) {
+    arena *pool = xml->out->pool;
+    text clocked = {.pool = pool};
+    begin(xml, "busInterfaces");
+    for (const stream_bus *bus = buses.items; bus < buses.items + buses.count; bus++) {
+        text_print(&clocked, "%s%s", clocked.length ? ":" : "", bus->name);
+        print_interface(xml, &(bus_interface){
+                                 bus->name,
+                                 "interface",
+                                 "axis",
+                                 bus->is_output ? "master" : "slave",
+                                 NULL,
+                                 NULL,
+                                 {{"TDATA_NUM_BYTES", arena_format(pool, "%d", bus->beat_bytes)}}});
+    }
+    print_clock_and_reset(xml, text_string(&clocked));
+    end(xml);
+}
+
 static void print_interfaces(writer *xml, const core_config *core) {
     const char *burst = arena_format(xml->out->pool, "%d", core->burst_beats);
     const char *each = core->ports > 1 ? "8" : "16";
@@ -107,29 +141,22 @@ static void print_interfaces(writer *xml, const core_config *core) {
                              {"SUPPORTS_NARROW_BURST", "0"},
                              {"NUM_READ_OUTSTANDING", each},
                              {"NUM_WRITE_OUTSTANDING", each}}};
-    const char *clocked = core->ports > 1 ? "s_axi:m_axi:m1_axi" : "s_axi:m_axi";
-    const bus_interface buses[] = {
-        {"s_axi", "interface", "aximm", "slave", "memoryMapRef", NULL, {{"PROTOCOL", "AXI4LITE"}}},
-        {"aclk",
-         "signal",
-         "clock",
-         "slave",
-         NULL,
-         "CLK",
-         {{"ASSOCIATED_BUSIF", clocked}, {"ASSOCIATED_RESET", "aresetn"}}},
-        {"aresetn", "signal", "reset", "slave", NULL, "RST", {{"POLARITY", "ACTIVE_LOW"}}},
-        {"irq",
-         "signal",
-         "interrupt",
-         "master",
-         NULL,
-         "INTERRUPT",
-         {{"SENSITIVITY", "LEVEL_HIGH"}}},
-        {0},
-    };
     begin(xml, "busInterfaces");
-    for (const bus_interface *bus = buses; bus->name; bus++)
-        print_interface(xml, bus);
+    print_interface(xml, &(bus_interface){"s_axi",
+                                          "interface",
+                                          "aximm",
+                                          "slave",
+                                          "memoryMapRef",
+                                          NULL,
+                                          {{"PROTOCOL", "AXI4LITE"}}});
+    print_clock_and_reset(xml, core->ports > 1 ? "s_axi:m_axi:m1_axi" : "s_axi:m_axi");
+    print_interface(xml, &(bus_interface){"irq",
+                                          "signal",
+                                          "interrupt",
+                                          "master",
+                                          NULL,
+                                          "INTERRUPT",
+                                          {{"SENSITIVITY", "LEVEL_HIGH"}}});
     for (int port = 0; port < core->ports; port++) {
         master.name = master_name(port);
         print_interface(xml, &master);
@@ -217,11 +244,8 @@ static void print_vendor_extensions(writer *xml) {
     end(xml);
 }
 
-void print_ipxact(text *out, const core_config *core, name_list verilog_files) {
-    static const char synthesis[] = "xilinx_anylanguagesynthesis";
-    static const char simulation[] = "xilinx_anylanguagebehavioralsimulation";
+static writer begin_component(text *out) {
     writer xml = {.out = out, .open = {"component"}, .depth = 1};
-    xml.ports = core_ports(out->pool, core, &xml.port_count);
     text_line(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     text_line(out, "<spirit:component xmlns:xilinx=\"http://www.xilinx.com\" "
                    "xmlns:spirit=\"http://www.spiritconsortium.org/XMLSchema/SPIRIT/1685-2009\">");
@@ -230,24 +254,44 @@ void print_ipxact(text *out, const core_config *core, name_list verilog_files) {
     leaf(&xml, "library", "accelerator");
     leaf(&xml, "name", RTL_TOP_MODULE);
     leaf(&xml, "version", "1.0");
+    return xml;
+}
+
+static void end_component(writer *xml, name_list verilog_files, const char *description) {
+    static const char synthesis[] = "xilinx_anylanguagesynthesis";
+    static const char simulation[] = "xilinx_anylanguagebehavioralsimulation";
+    begin(xml, "model");
+    begin(xml, "views");
+    print_view(xml, synthesis, "synthesis");
+    print_view(xml, simulation, "simulation");
+    end(xml);
+    begin(xml, "ports");
+    for (int i = 0; i < xml->port_count; i++)
+        print_port(xml, &xml->ports[i]);
+    end(xml);
+    end(xml);
+    begin(xml, "fileSets");
+    print_file_set(xml, synthesis, verilog_files);
+    print_file_set(xml, simulation, verilog_files);
+    end(xml);
+    leaf(xml, "description", "Neural network accelerator: %s", description);
+    print_vendor_extensions(xml);
+    end(xml);
+}
+
+void print_ipxact(text *out, const core_config *core, name_list verilog_files) {
+    writer xml = begin_component(out);
+    xml.ports = core_ports(out->pool, core, &xml.port_count);
     print_interfaces(&xml, core);
     print_addresses(&xml, core);
-    begin(&xml, "model");
-    begin(&xml, "views");
-    print_view(&xml, synthesis, "synthesis");
-    print_view(&xml, simulation, "simulation");
-    end(&xml);
-    begin(&xml, "ports");
-    for (int i = 0; i < xml.port_count; i++)
-        print_port(&xml, &xml.ports[i]);
-    end(&xml);
-    end(&xml);
-    begin(&xml, "fileSets");
-    print_file_set(&xml, synthesis, verilog_files);
-    print_file_set(&xml, simulation, verilog_files);
-    end(&xml);
-    leaf(&xml, "description", "Neural network accelerator: %dx%dx%d array, %d-bit activations",
-         core->pixel_lanes, core->input_lanes, core->output_lanes, core->activation_bits);
-    print_vendor_extensions(&xml);
-    end(&xml);
+    end_component(&xml, verilog_files,
+                  arena_format(out->pool, "%dx%dx%d array, %d-bit activations", core->pixel_lanes,
+                               core->input_lanes, core->output_lanes, core->activation_bits));
+}
+
+void print_stream_ipxact(text *out, stream_buses buses, name_list verilog_files) {
+    writer xml = begin_component(out);
+    xml.ports = stream_ports(out->pool, buses, &xml.port_count);
+    print_stream_interfaces(&xml, buses);
+    end_component(&xml, verilog_files, "a streaming core");
 }

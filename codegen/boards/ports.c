@@ -56,11 +56,30 @@ core_port scratch_port(const core_config *core, int index) {
     return ports[index];
 }
 
+// A streaming core has the first two.
+static const core_port lone[] = {{.name = "aclk", .bits = 1},
+                                 {.name = "aresetn", .bits = 1},
+                                 {.name = "irq", .is_output = true, .bits = 1},
+                                 {.name = "activity", .is_output = true, .bits = 3}};
+
+const core_port *stream_ports(arena *pool, stream_buses buses, int *count) {
+    static const axi_signal signals[] = {{"tdata", DATA, true, false},
+                                         {"tvalid", 1, true, false},
+                                         {"tlast", 1, true, false},
+                                         {"tready", 1, false, false}};
+    core_port *ports = NULL;
+    *count = 0;
+    for (int i = 0; i < 2; i++)
+        *ARENA_PUSH(pool, ports, *count) = lone[i];
+    for (const stream_bus *bus = buses.items; bus < buses.items + buses.count; bus++)
+        for (const axi_signal *signal = signals; signal < signals + COUNT_OF(signals); signal++)
+            *ARENA_PUSH(pool, ports, *count) =
+                bus_port(pool, bus->name, signal, signal->from_master == bus->is_output,
+                         width_of(signal, 0, 8 * bus->beat_bytes));
+    return ports;
+}
+
 const core_port *core_ports(arena *pool, const core_config *core, int *count) {
-    static const core_port lone[] = {{.name = "aclk", .bits = 1},
-                                     {.name = "aresetn", .bits = 1},
-                                     {.name = "irq", .is_output = true, .bits = 1},
-                                     {.name = "activity", .is_output = true, .bits = 3}};
     const axi_signal *end = axi_signals + COUNT_OF(axi_signals);
     core_port *ports = NULL;
     *count = 0;

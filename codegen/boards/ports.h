@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "codegen/target/core.h"
 
+#include <stdint.h>
+
 // The top module has no parameters. Its file is RTL_TOP_MODULE ".v".
 #define RTL_TOP_MODULE "onnx2rtl_top"
 // One Verilog file's name a line, relative to the folder: `verilator -F rtl/files.f`. The files
@@ -21,6 +23,22 @@ typedef struct {
 static inline const char *master_name(int port) {
     return port == 0 ? "m_axi" : "m1_axi";
 }
+
+// One AXI4-Stream of a streaming core.
+typedef struct {
+    const char *name;
+    bool is_output;
+    int beat_bytes;
+    int64_t sample_bytes;
+} stream_bus;
+
+typedef struct {
+    stream_bus *items; // the inputs come first
+    int count, input_count;
+} stream_buses;
+
+// The clock comes first.
+const core_port *stream_ports(arena *pool, stream_buses buses, int *count);
 
 // The clock comes first, and the second master last.
 const core_port *core_ports(arena *pool, const core_config *core, int *count);

@@ -24,3 +24,19 @@ layer_transfer transfer_in_stream_order(const layer_transfer *transfer) {
     }
     return result;
 }
+
+void stream_pack_beat(const stream_wire *wire, const int16_t *integers, uint8_t *beat) {
+    for (int64_t at = 0; at < wire->lanes * wire->bits; at++) {
+        const int64_t field = (integers[at / wire->bits] - wire->base) / wire->step;
+        beat[at / 8] =
+            (uint8_t)((beat[at / 8] & ~(1 << at % 8)) | (field >> at % wire->bits & 1) << at % 8);
+    }
+}
+
+int64_t stream_beat_integer(const stream_wire *wire, const uint8_t *beat, int64_t lane) {
+    int64_t field = 0;
+    for (int64_t bit = 0, at = lane * wire->bits; bit < wire->bits; bit++, at++)
+        field |= (int64_t)(beat[at / 8] >> at % 8 & 1) << bit;
+    return wire->base +
+           wire->step * (field - (wire->is_signed ? field >> (wire->bits - 1) << wire->bits : 0));
+}

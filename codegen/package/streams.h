@@ -45,3 +45,7 @@ layer_transfer transfer_in_stream_order(const layer_transfer *transfer);
 static inline int64_t stream_beat_bytes(const stream_wire *wire) {
     return (wire->lanes * wire->bits + 7) / 8;
 }
+
+// Sets a beat's fields from an integer for each lane. Its spare bits stay as they were.
+void stream_pack_beat(const stream_wire *wire, const int16_t *integers, uint8_t *beat);
+int64_t stream_beat_integer(const stream_wire *wire, const uint8_t *beat, int64_t lane);

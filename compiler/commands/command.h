@@ -47,6 +47,12 @@ struct command {
     exit_status (*run)(const invocation *call);
 };
 
+#define INPUT_FLAG                                                                                 \
+    {                                                                                              \
+        .name = "input", .value = "[NAME=]PATH",                                                   \
+        .help = "samples: arrays, images or a folder of them", .repeats = true                     \
+    }
+
 int flag_count(const command *chosen);
 
 // `name` must be in the command's table.

@@ -44,10 +44,7 @@ static exit_status run_either(const invocation *call) {
 }
 
 static const flag flags[] = {
-    {.name = "input",
-     .value = "[NAME=]PATH",
-     .help = "samples: arrays, images or a folder of them",
-     .repeats = true},
+    INPUT_FLAG,
     {.name = "output",
      .letter = 'o',
      .value = "OUT",

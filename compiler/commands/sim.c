@@ -60,10 +60,7 @@ static exit_status run_sim(const invocation *call) {
 }
 
 static const flag flags[] = {
-    {.name = "input",
-     .value = "[NAME=]PATH",
-     .help = "samples: arrays, images or a folder of them",
-     .repeats = true},
+    INPUT_FLAG,
     {.name = "output",
      .letter = 'o',
      .value = "OUT",

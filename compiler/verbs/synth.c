@@ -1,28 +1,8 @@
-#include "base/numbers.h"
 #include "codegen/backends.h"
 #include "codegen/package/stream/description.h"
 #include "compiler/compiler.h"
 
 #include <stdlib.h>
-
-static void list_stream_ports(arena *pool, const stream_interface *streams,
-                              synthesis_options *options) {
-    static const char *const signals[] = {"tdata", "tvalid", "tlast", "tready"};
-    core_port *ports = NULL;
-    *ARENA_PUSH(pool, ports, options->port_count) = (core_port){.name = "aclk", .bits = 1};
-    *ARENA_PUSH(pool, ports, options->port_count) = (core_port){.name = "aresetn", .bits = 1};
-    for (int i = 0; i < streams->input_count + streams->output_count; i++) {
-        const bool is_output = i >= streams->input_count;
-        const stream_wire *wire =
-            is_output ? &streams->outputs[i - streams->input_count] : &streams->inputs[i];
-        for (int n = 0; n < COUNT_OF(signals); n++)
-            *ARENA_PUSH(pool, ports, options->port_count) =
-                (core_port){.name = arena_format(pool, "%s_%s", wire->signal, signals[n]),
-                            .is_output = is_output != (n == COUNT_OF(signals) - 1),
-                            .bits = n == 0 ? 8 * (int)stream_beat_bytes(wire) : 1};
-    }
-    options->ports = ports;
-}
 
 // Sets the estimate, and the top module's ports.
 static bool describe_core(arena *pool, diag *log, measured_core *result,
@@ -33,7 +13,7 @@ static bool describe_core(arena *pool, diag *log, measured_core *result,
         if (!streams)
             return false;
         result->estimated = streams->area;
-        list_stream_ports(pool, streams, options);
+        options->ports = stream_ports(pool, stream_buses_of(pool, streams), &options->port_count);
         return true;
     }
     core_config core;
@@ -48,7 +28,7 @@ bool compiler_synth(const compiler_context *context, const synth_request *reques
                     measured_core *result) {
     arena *pool = context->pool;
     diag *log = context->log;
-    synthesis_options options = {.yosys = request->yosys ? request->yosys : "yosys",
+    synthesis_options options = {.yosys = request->yosys,
                                  .nextpnr = request->nextpnr,
                                  .routes = !request->skips_routing,
                                  .seed = request->seed ? request->seed : 1};
@@ -64,8 +44,8 @@ bool compiler_synth(const compiler_context *context, const synth_request *reques
         return false;
     }
     diag_note(log, "synthesizing for %s; this takes minutes", family_names[where->family]);
-    bool ok = synthesize(pool, log, where, request->package_folder, work.path, &options,
-                         &result->measured) &&
+    bool ok = synthesize(&(tool_job){pool, log, where, work.path}, request->package_folder,
+                         &options, &result->measured) &&
               (!request->output || staged_commit(&work));
     staged_discard(&work);
     return ok;

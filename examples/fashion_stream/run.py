@@ -1,4 +1,4 @@
-"""scripts/example.sh fashion_stream: from Brevitas's export to a core that routes on an iCE40."""
+"""scripts/example.sh fashion_stream: from Brevitas's export to an iCEBreaker's bitstream."""
 
 import os
 from pathlib import Path
@@ -22,4 +22,4 @@ flow.onnx2rtl("compile", model, *settings, "-o", package)
 flow.onnx2rtl("sim", package, "--input", folder / "images.npy", "-o", folder / "sim")
 right = np.load(folder / "sim/output_0.npy").argmax(1) == labels
 print(f"\n{right.sum()} of {len(labels)} right")
-flow.onnx2rtl("synth", package)
+flow.onnx2rtl("bitstream", package, "-o", folder / "bitstream")

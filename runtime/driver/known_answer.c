@@ -1,5 +1,7 @@
 #include "runtime/driver/known_answer.h"
 
+#include <math.h>
+
 o2r_status rt_answer_open(rt_known_answer *answer, const rt_image *image, const void *bytes,
                           size_t length) {
     rt_words words;
@@ -64,4 +66,22 @@ void rt_answer_place(const rt_known_pass *pass, const rt_image *image, bool outp
         if (outputs == (i >= segment->input_count))
             rt_transfer_scatter(&view, recorded, work);
     }
+}
+
+// Another C library's exp or tanh may differ in the last bit, which host operators carry onward.
+static const double host_tolerance = 1e-3;
+
+int64_t rt_answer_first_difference(const rt_tensor *actual, const rt_tensor *known) {
+    int64_t elements = rt_elements(known);
+    double largest = 0;
+    for (int64_t i = 0; i < elements; i++)
+        if (isfinite(rt_get_real(known, i)))
+            largest = fmax(largest, fabs(rt_get_real(known, i)));
+    double allowed = rt_type_is_float(known->type) ? host_tolerance * largest : 0;
+    for (int64_t i = 0; i < elements; i++) {
+        double got = rt_get_real(actual, i), want = rt_get_real(known, i);
+        if (!(got == want || fabs(got - want) <= allowed || (isnan(got) && isnan(want))))
+            return i;
+    }
+    return -1;
 }

@@ -30,3 +30,7 @@ bool rt_answer_next_pass(rt_words *words, const rt_image *image, rt_known_pass *
 
 // Writes the pass's recorded inputs, or its outputs, into a work area.
 void rt_answer_place(const rt_known_pass *pass, const rt_image *image, bool outputs, void *work);
+
+// Of two tensors of one type and shape: the first element that is too far from the known one, or
+// -1.
+int64_t rt_answer_first_difference(const rt_tensor *actual, const rt_tensor *known);

@@ -3,7 +3,6 @@
 #include "runtime/driver/driver.h"
 #include "runtime/driver/known_answer.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,9 +12,6 @@ typedef struct {
     o2r_printer *print;
     void *context;
 } self_test;
-
-// Another C library's exp or tanh may differ in the last bit, which host operators carry onward.
-static const double host_tolerance = 1e-3;
 
 __attribute__((format(printf, 2, 3))) static void say(const self_test *test, const char *format,
                                                       ...) {
@@ -125,22 +121,6 @@ static o2r_status check_core(const self_test *test, rt_words passes) {
     return status;
 }
 
-// The first element that is too far from the known one, or -1.
-static int64_t first_difference(const rt_tensor *actual, const rt_tensor *known) {
-    int64_t elements = rt_elements(known);
-    double largest = 0;
-    for (int64_t i = 0; i < elements; i++)
-        if (isfinite(rt_get_real(known, i)))
-            largest = fmax(largest, fabs(rt_get_real(known, i)));
-    double allowed = rt_type_is_float(known->type) ? host_tolerance * largest : 0;
-    for (int64_t i = 0; i < elements; i++) {
-        double got = rt_get_real(actual, i), want = rt_get_real(known, i);
-        if (!(got == want || fabs(got - want) <= allowed || (isnan(got) && isnan(want))))
-            return i;
-    }
-    return -1;
-}
-
 static o2r_status check_output(const self_test *test, int index, const rt_tensor *known) {
     const rt_graph *graph = test->driver->graph;
     const rt_tensor *actual = &test->driver->outputs[index];
@@ -150,7 +130,7 @@ static o2r_status check_output(const self_test *test, int index, const rt_tensor
             rt_shape_text(known).text);
         return O2R_ERROR_SELF_TEST;
     }
-    int64_t wrong = first_difference(actual, known);
+    int64_t wrong = rt_answer_first_difference(actual, known);
     if (wrong >= 0) {
         say(test, "FAILED: element %lld of output '%.100s' is %g, not %g", (long long)wrong, name,
             rt_get_real(actual, wrong), rt_get_real(known, wrong));

@@ -67,20 +67,8 @@ static void offer_input(run *now, int stream) {
     state->waiting = now->clock >= IDLE_CLOCKS &&
                      state->beats < now->job->fed_count * wire->beats && !stalls(now, state);
     *flags = state->waiting * BENCH_VALID | ((state->beats + 1) % wire->beats == 0) * BENCH_LAST;
-    for (int64_t at = 0; state->waiting && at < wire->lanes * wire->bits; at++) {
-        const int64_t field =
-            (beat_integers(now, stream)[at / wire->bits] - wire->base) / wire->step;
-        data[at / 8] =
-            (uint8_t)((data[at / 8] & ~(1 << at % 8)) | (field >> at % wire->bits & 1) << at % 8);
-    }
-}
-
-static int64_t integer_in(const stream_wire *wire, const uint8_t *data, int64_t lane) {
-    int64_t field = 0;
-    for (int64_t bit = 0, at = lane * wire->bits; bit < wire->bits; bit++, at++)
-        field |= (int64_t)(data[at / 8] >> at % 8 & 1) << bit;
-    return wire->base +
-           wire->step * (field - (wire->is_signed ? field >> (wire->bits - 1) << wire->bits : 0));
+    if (state->waiting)
+        stream_pack_beat(wire, beat_integers(now, stream), data);
 }
 
 static bool check_beat(const run *now, int stream) {
@@ -94,13 +82,13 @@ static bool check_beat(const run *now, int stream) {
     const char *label = now->job->samples[sample % now->job->sample_count].label;
     const int16_t *expected = beat_integers(now, stream);
     for (int64_t lane = 0; lane < wire->lanes; lane++)
-        if (integer_in(wire, flags + 1, lane) != expected[lane])
-            return diag_error(now->log,
-                              "%s differs from the integer model on %s: lane %" PRId64
-                              " of beat %" PRId64 " is %" PRId64
-                              ", and should be %d (clock %" PRId64 ")",
-                              port->name, label, lane, beat, integer_in(wire, flags + 1, lane),
-                              expected[lane], now->clock);
+        if (stream_beat_integer(wire, flags + 1, lane) != expected[lane])
+            return diag_error(
+                now->log,
+                "%s differs from the integer model on %s: lane %" PRId64 " of beat %" PRId64
+                " is %" PRId64 ", and should be %d (clock %" PRId64 ")",
+                port->name, label, lane, beat, stream_beat_integer(wire, flags + 1, lane),
+                expected[lane], now->clock);
     if (bench_is_output(now->job->layout, stream) &&
         !(*flags & BENCH_LAST) != (beat + 1 < wire->beats))
         return diag_error(now->log, "%s has TLAST wrong at beat %" PRId64 " of %s", port->name,

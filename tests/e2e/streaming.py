@@ -1,6 +1,10 @@
 """What the tests of streaming cores share."""
 
-from harness import assert_identical, execute, tool
+import numpy as np
+
+from builder import Graph
+from harness import Case, assert_identical, execute, tool
+from qonnx_models import bipolar, quant
 from strict_verilog import slang_findings
 
 
@@ -33,3 +37,22 @@ def check_rtl(case, interval=None, stall_seed=1):
         assert measured[figure] == estimate, f"{figure} is {measured[figure]}, not {estimate}"
     assert measured["interval_cycles"] <= (interval or measured["interval_cycles"])
     return measured
+
+
+def network_with_two_ports_each_way():
+    """Its sizes are odd, so that beats end in spare bits, where an X could come from."""
+    g = Graph(13)
+    picture = quant(g, g.Sub(g.Mul(g.input(1, 3, 5, 5), 2.0), 0.3), 0.5, 3, mode="FLOOR")
+    signs = bipolar(g, g.input(1, 7), 1.0)
+    x = g.Conv(picture, quant(g, g.weights(5, 3, 3, 3), 0.125, 3), pads=[1] * 4)
+    x = g.MaxPool(quant(g, g.Relu(x), 0.25, 4, signed=0), kernel_shape=[2, 2], strides=[2, 2])
+    both = g.Concat(g.Flatten(x), signs, axis=1)
+    scores = g.MatMul(both, quant(g, g.weights(27, 6), 0.25, 2, narrow=1))
+    return g.model(g.Add(g.Mul(x, 0.7), 1.5), g.ArgMax(scores, axis=1))
+
+
+def case_with_two_ports_each_way(folder, samples):
+    random = np.random.default_rng(1)
+    shapes = {"x0": (samples, 3, 5, 5), "x1": (samples, 7)}
+    inputs = {name: np.float32(random.normal(size=shape)) for name, shape in shapes.items()}
+    return Case(folder, network_with_two_ports_each_way(), inputs)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import pytest
 from ipyxact.ipyxact import Component, Wire
 
-from harness import FASHION_CNN, execute, onnx2rtl, read_json, tool
+from builder import Graph
+from harness import FASHION_CNN, Case, execute, onnx2rtl, read_json, tool
+from streaming import compile_stream
 
 pytestmark = [pytest.mark.no_sanitizer, pytest.mark.usefixtures("in_tmp_path")]
 
@@ -55,6 +57,15 @@ def package_for(tmp_path):
     return compile_for
 
 
+def streaming_package(folder, target):
+    """Of its four streams, two have beats that no DMA engine has."""
+    g = Graph()
+    outputs = [g.MatMul(g.input(1, size), g.weights(size, 7 - size)) for size in (3, 4)]
+    case = Case(folder, g.model(*outputs))
+    compile_stream(case, interval=1, target=target)
+    return case.package
+
+
 def read_component(package):
     component = Component()
     component.load(str(package / "rtl/component.xml"))
@@ -78,9 +89,9 @@ def test_icarus_compiles_the_core(package_for, target, precision):
     assert execute(tool("iverilog"), *flags, "-f", "files.f", cwd=rtl).stderr == ""
 
 
-@pytest.mark.parametrize("target", BOARDS)
-def test_component_describes_the_verilog(package_for, target):
-    package = package_for(target)
+@pytest.mark.parametrize("target", [*BOARDS, "arty-a35"])
+def test_component_describes_the_verilog(package_for, tmp_path, target):
+    package = package_for(target) if target in BOARDS else streaming_package(tmp_path, target)
     component, rtl = read_component(package), package / "rtl"
     script = "read_verilog onnx2rtl_top.v; write_json top.json"
     execute(tool("yosys"), "-q", "-p", script, cwd=rtl)
@@ -142,6 +153,52 @@ def test_vivado_script_connects_every_interface(package_for, target, zynq, clock
     assert actions[-1][0] == "write_hw_platform"
 
 
+@pytest.mark.parametrize(("target", "zynq"), [("pynq-z2", ZYNQ7), ("kv260", ZYNQMP)])
+def test_vivado_script_gives_each_stream_a_dma_engine(tmp_path, target, zynq):
+    package = streaming_package(tmp_path, target)
+    actions = tcl_actions(package / "integration/vivado.tcl")
+    links = operands(actions, "connect_bd_net") + operands(actions, "connect_bd_intf_net")
+    driver = {to: source for source, to in links}
+    assert len(driver) == len(links)
+    settings = {
+        words[2]: dict(zip(*[iter(words[1].split())] * 2, strict=True))
+        for words in operands(actions, "set_property")
+        if words[0] == "-dict"
+    }
+    clock, _, master, slave, _ = (f"ps/{pin}" for pin in zynq.pins)
+    assert {source for to, source in driver.items() if to.lower().endswith("clk")} == {clock}
+    assert (driver["registers/S00_AXI"], driver[slave]) == (master, "memory/M00_AXI")
+
+    streams, converted = read_json(package / "streams.json"), 0
+    for way, ports in ("mm2s", streams["inputs"]), ("s2mm", streams["outputs"]):
+        for port in ports:
+            name, side = port["signal"], "m" if way == "mm2s" else "s"
+            dma = f"dma_{name}"
+            bits = int(settings[dma][f"CONFIG.c_{side}_axis_{way}_tdata_width"])
+            assert 8 * port["beat_bytes"] % bits == 0
+            ends = [(f"{dma}/{side}_axis_{way}".upper().replace(dma.upper(), dma), bits // 8)]
+            ends.append((f"onnx2rtl_0/{name}", port["beat_bytes"]))
+            (source, source_bytes), (sink, sink_bytes) = ends if way == "mm2s" else ends[::-1]
+            if source_bytes != sink_bytes:
+                converter = driver[sink].removesuffix("/M_AXIS")
+                widths = [settings[converter][f"CONFIG.{end}_TDATA_NUM_BYTES"] for end in "SM"]
+                assert widths == [str(source_bytes), str(sink_bytes)]
+                sink, converted = f"{converter}/S_AXIS", converted + 1
+            assert driver[sink] == source
+            assert driver[f"{dma}/S_AXI_LITE"].startswith("registers/")
+            assert f"{dma}/M_AXI_{way.upper()}" in [
+                source for to, source in driver.items() if to.startswith("memory/")
+            ]
+    assert converted == 2
+
+
+def test_vivado_script_stops_if_timing_is_missed(package_for):
+    script = package_for("pynq-z2") / "integration/vivado.tcl"
+    command = tool("tclsh"), STAND_INS, script, "bitstream"
+    assert "misses its timing" in execute(*command, status=1, env={"SETUP_SLACK": -0.1}).stderr
+    assert not Path("design.bit").exists()
+
+
 def test_vivado_script_leaves_what_pynq_loads_and_runs_again(package_for):
     script = package_for("pynq-z2") / "integration/vivado.tcl"
     for _ in range(2):
@@ -195,8 +252,8 @@ def test_vivado_script_says_what_it_lacks(package_for, target, says):
 def test_clock_constraints(package_for):
     actions = tcl_actions(package_for("ultra96") / "integration/clock.xdc")
     assert actions == [["create_clock", "-name", "aclk", "-period", "6.667", "aclk"]]
-    (constraints,) = (package_for("ecp5-85f") / "integration").iterdir()
-    assert constraints.name == "clock.lpf"
+    constraints = package_for("ecp5-85f") / "integration/clock.lpf"
+    assert not constraints.with_suffix(".xdc").exists()
     assert constraints.read_text().splitlines()[1:] == ['FREQUENCY PORT "aclk" 85 MHZ;']
 
 

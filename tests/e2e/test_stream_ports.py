@@ -6,33 +6,16 @@ import numpy as np
 import pytest
 from cocotb_tools.runner import get_results, get_runner
 
-from builder import Graph
-from harness import Case, assert_identical, execute, read_json, tool
-from qonnx_models import bipolar, quant
-from streaming import compile_stream
+from harness import assert_identical, execute, read_json, tool
+from streaming import case_with_two_ports_each_way, compile_stream
 
 pytestmark = pytest.mark.no_sanitizer
 SAMPLES = 4
 
 
-def network_with_two_ports_each_way():
-    """Its sizes are odd, so that beats end in spare bits, where an X could come from."""
-    g = Graph(13)
-    picture = quant(g, g.Sub(g.Mul(g.input(1, 3, 5, 5), 2.0), 0.3), 0.5, 3, mode="FLOOR")
-    signs = bipolar(g, g.input(1, 7), 1.0)
-    x = g.Conv(picture, quant(g, g.weights(5, 3, 3, 3), 0.125, 3), pads=[1] * 4)
-    x = g.MaxPool(quant(g, g.Relu(x), 0.25, 4, signed=0), kernel_shape=[2, 2], strides=[2, 2])
-    both = g.Concat(g.Flatten(x), signs, axis=1)
-    scores = g.MatMul(both, quant(g, g.weights(27, 6), 0.25, 2, narrow=1))
-    return g.model(g.Add(g.Mul(x, 0.7), 1.5), g.ArgMax(scores, axis=1))
-
-
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
-    random = np.random.default_rng(1)
-    shapes = {"x0": (SAMPLES, 3, 5, 5), "x1": (SAMPLES, 7)}
-    inputs = {name: np.float32(random.normal(size=shape)) for name, shape in shapes.items()}
-    made = Case(tmp_path_factory.mktemp("ports"), network_with_two_ports_each_way(), inputs)
+    made = case_with_two_ports_each_way(tmp_path_factory.mktemp("ports"), SAMPLES)
     compile_stream(made, "--name", "net", interval=120)
     assert made.host_ops() == set()
     return made

@@ -42,7 +42,7 @@ def test_the_list_agrees_with_the_manual():
     columns = r"(\d+x\d+x\d+) .*?(\d x \d+) bits .*?(\d+) MHz[ |]+(\d+)?"
     listed = re.findall(rf"^(\S+) .*?{columns}", onnx2rtl("targets").stdout, re.MULTILINE)
     manual = (ROOT / "docs/boards.md").read_text()
-    assert len(listed) == 5
+    assert len(listed) == 6
     assert set(listed) == set(re.findall(rf"^\| `(\S+)`.*? {columns}", manual, re.MULTILINE))
 
 

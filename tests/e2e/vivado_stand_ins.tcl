@@ -9,7 +9,7 @@ foreach action {
     update_ip_catalog create_bd_design create_bd_cell create_clock
     apply_bd_automation connect_bd_net connect_bd_intf_net make_bd_pins_external
     make_bd_intf_pins_external assign_bd_address validate_bd_design save_bd_design add_files
-    launch_runs write_hw_platform
+    launch_runs open_run
 } {
     interp alias {} $action {} record $action
 }
@@ -21,7 +21,7 @@ proc last_word {args} {
 
 foreach query {
     get_bd_cells get_bd_pins get_bd_intf_pins get_bd_addr_segs get_files get_ports make_wrapper
-    current_project current_fileset
+    current_project current_fileset get_runs
 } {
     interp alias {} $query {} last_word
 }
@@ -81,13 +81,40 @@ proc divide {pll_mhz wanted_mhz} {
     set ::clock_mhz_made [expr {$pll_mhz / round($pll_mhz / $wanted_mhz)}]
 }
 
+proc setting {name usual} {
+    expr {[info exists ::env($name)] ? $::env($name) : "$usual"}
+}
+
+proc version {short} {
+    return 2024.1
+}
+
+# Rows as a 7-series device has them.
+proc report_utilization {return_string} {
+    return {
+| Slice LUTs                 | 31000 |     0 |          0 |     53200 | 58.27 |
+|   LUT as Logic             | 29000 |     0 |          0 |     53200 | 54.51 |
+| Slice Registers            | 33000 |     0 |          0 |    106400 | 31.02 |
+| Block RAM Tile    | 125.5 |     0 |          0 |       140 | 89.64 |
+| DSPs           |  170 |     0 |          0 |       220 | 77.27 |
+}
+}
+
 proc get_property {name object} {
     switch -- $name {
         LOCAL_ROOT_DIR {return "/the store"}
+        PROGRESS {return [setting PROGRESS 100%]}
+        STATS.WNS {return [setting SETUP_SLACK 2.000]}
+        STATS.WHS {return [setting HOLD_SLACK 0.020]}
         CONFIG.PCW_ACT_FPGA0_PERIPHERAL_FREQMHZ -
         CONFIG.PSU__CRL_APB__PL0_REF_CTRL__ACT_FREQMHZ {return $::clock_mhz_made}
         default {error "no property $name"}
     }
+}
+
+proc write_hw_platform {args} {
+    record write_hw_platform {*}$args
+    close [open [lindex $args end] w]
 }
 
 proc wait_on_run {run} {

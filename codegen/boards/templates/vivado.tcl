@@ -19,12 +19,20 @@ proc connect {from args} {
     }
 }
 
+proc connect_bus {from to} {
+    connect_bd_intf_net [get_bd_intf_pins $from] [get_bd_intf_pins $to]
+}
+
 # An interconnect converts the width and the protocol.
-proc bridge {name master slave clock} {
+proc bridge {name masters slaves clock} {
     add_block smartconnect $name
-    configure $name {NUM_SI 1 NUM_MI 1}
-    connect_bd_intf_net [get_bd_intf_pins $master] [get_bd_intf_pins $name/S00_AXI]
-    connect_bd_intf_net [get_bd_intf_pins $name/M00_AXI] [get_bd_intf_pins $slave]
+    configure $name [list NUM_SI [llength $masters] NUM_MI [llength $slaves]]
+    foreach master $masters {
+        connect_bus $master $name/[format S%02d_AXI [lsearch -exact $masters $master]]
+    }
+    foreach slave $slaves {
+        connect_bus $name/[format M%02d_AXI [lsearch -exact $slaves $slave]] $slave
+    }
     connect $clock $name/aclk
     connect reset/peripheral_aresetn $name/aresetn
 }
@@ -51,6 +59,27 @@ proc use_board_store {} {
     if {![catch {get_property LOCAL_ROOT_DIR [xhub::get_xstores xilinx_board_store]} store]} {
         set_param board.repoPaths [concat [get_param board.repoPaths] [list $store]]
     }
+}
+
+# The first number of one row of Vivado's table of utilization. A device may lack the row.
+proc used {table label} {
+    expr {[regexp "\\| +(?:$label)\\*? +\\| +(\[0-9.\]+)" $table row amount] ? $amount : 0}
+}
+
+# Writes implementation.json, and gives whether timing is met.
+proc report_design {} {
+    set slacks [lmap kind {WNS WHS} {get_property STATS.$kind [get_runs impl_1]}]
+    open_run impl_1
+    set table [report_utilization -return_string]
+    set file [open implementation.json w]
+    puts $file "{\"tool\": \"Vivado [version -short]\",
+        \"setup_slack_ns\": [lindex $slacks 0], \"hold_slack_ns\": [lindex $slacks 1],
+        \"luts\": [used $table {Slice LUTs|CLB LUTs}],
+        \"flip_flops\": [used $table {Slice Registers|CLB Registers}],
+        \"dsps\": [used $table DSPs], \"block_rams\": [used $table {Block RAM Tile}],
+        \"urams\": [used $table URAM]}"
+    close $file
+    expr {[tcl::mathfunc::min {*}$slacks] >= 0}
 }
 
 # PYNQ wants two files of one name. It would read a design.xsa in place of design.hwh, and fail.
@@ -103,7 +132,7 @@ proc add_zynqmp {clock_mhz masters} {
     return $pins
 }
 
-proc connect_processor {pins masters register_address register_bytes} {
+proc connect_clock {pins} {
     set clock ps/[dict get $pins clock]
     add_block proc_sys_reset reset
     connect $clock onnx2rtl_0/aclk reset/slowest_sync_clk
@@ -112,6 +141,11 @@ proc connect_processor {pins masters register_address register_bytes} {
     }
     connect ps/[dict get $pins reset] reset/ext_reset_in
     connect reset/peripheral_aresetn onnx2rtl_0/aresetn
+    return $clock
+}
+
+proc connect_tiled_core {pins masters register_address register_bytes} {
+    set clock [connect_clock $pins]
     connect onnx2rtl_0/irq ps/[dict get $pins interrupt]
     bridge registers ps/[dict get $pins master] onnx2rtl_0/s_axi $clock
     foreach master $masters slave [dict get $pins slaves] {
@@ -119,7 +153,50 @@ proc connect_processor {pins masters register_address register_bytes} {
     }
     assign_bd_address -offset $register_address -range $register_bytes \
         [get_bd_addr_segs onnx2rtl_0/s_axi/registers]
-    assign_bd_address
+}
+
+# Gives a stream its own DMA engine, named as it is with dma_ before, and returns the engine's master.
+# The engine's beats divide the core's, so that none is partly filled.
+proc add_dma {stream beat_bytes is_input clock} {
+    set dma dma_$stream
+    set way [expr {$is_input ? "mm2s" : "s2mm"}]
+    set side [expr {$is_input ? "m" : "s"}]
+    set dma_bytes [expr {min($beat_bytes & -$beat_bytes, 8)}]
+    add_block axi_dma $dma
+    configure $dma [list c_include_sg 0 c_sg_include_stscntrl_strm 0 c_sg_length_width 26 \
+        c_include_mm2s $is_input c_include_s2mm [expr {!$is_input}] \
+        c_m_axi_${way}_data_width 64 c_${side}_axis_${way}_tdata_width [expr {8 * $dma_bytes}]]
+    connect $clock $dma/s_axi_lite_aclk $dma/m_axi_${way}_aclk
+    connect reset/peripheral_aresetn $dma/axi_resetn
+
+    set ends [list $dma/[string toupper ${side}_axis_$way] onnx2rtl_0/$stream]
+    set widths [list $dma_bytes $beat_bytes]
+    lassign [expr {$is_input ? $ends : [lreverse $ends]}] from to
+    lassign [expr {$is_input ? $widths : [lreverse $widths]}] from_bytes to_bytes
+    if {$from_bytes != $to_bytes} {
+        if {$beat_bytes > 512} {
+            error "$stream has beats of $beat_bytes bytes, and Vivado converts at most 512: compile with a longer --interval"
+        }
+        set converter width_$stream
+        add_block axis_dwidth_converter $converter
+        configure $converter [list S_TDATA_NUM_BYTES $from_bytes M_TDATA_NUM_BYTES $to_bytes HAS_TLAST 1]
+        connect $clock $converter/aclk
+        connect reset/peripheral_aresetn $converter/aresetn
+        connect_bus $from $converter/S_AXIS
+        set from $converter/M_AXIS
+    }
+    connect_bus $from $to
+    return $dma/M_AXI_[string toupper $way]
+}
+
+proc connect_streaming_core {pins inputs outputs} {
+    set clock [connect_clock $pins]
+    dict for {stream beat_bytes} [dict merge $inputs $outputs] {
+        lappend engines [add_dma $stream $beat_bytes [dict exists $inputs $stream] $clock]
+        lappend controls dma_$stream/S_AXI_LITE
+    }
+    bridge registers ps/[dict get $pins master] $controls $clock
+    bridge memory $engines ps/[dict get $pins slaves] $clock
 }
 
 if {$part eq ""} {
@@ -136,14 +213,22 @@ update_ip_catalog
 create_bd_design system
 create_bd_cell -type ip -vlnv onnx2rtl:accelerator:onnx2rtl_top:1.0 onnx2rtl_0
 if {$processor eq "none"} {
-    foreach bus [concat s_axi $masters] {
+    set buses [dict keys [dict merge $inputs $outputs]]
+    set lone {onnx2rtl_0/aclk onnx2rtl_0/aresetn}
+    if {$masters ne ""} {
+        set buses [concat s_axi $masters]
+        lappend lone onnx2rtl_0/irq
+    }
+    foreach bus $buses {
         make_bd_intf_pins_external [get_bd_intf_pins onnx2rtl_0/$bus]
     }
-    make_bd_pins_external [get_bd_pins {onnx2rtl_0/aclk onnx2rtl_0/aresetn onnx2rtl_0/irq}]
-    assign_bd_address
+    make_bd_pins_external [get_bd_pins $lone]
+} elseif {$masters ne ""} {
+    connect_tiled_core [add_$processor $clock_mhz $masters] $masters $register_address $register_bytes
 } else {
-    connect_processor [add_$processor $clock_mhz $masters] $masters $register_address $register_bytes
+    connect_streaming_core [add_$processor $clock_mhz $masters] $inputs $outputs
 }
+assign_bd_address
 validate_bd_design
 save_bd_design
 add_files -norecurse [list [make_wrapper -files [get_files system.bd] -top]]
@@ -152,5 +237,12 @@ set_property top system_wrapper [current_fileset]
 if {"bitstream" in $argv} {
     launch_runs impl_1 -to_step write_bitstream
     wait_on_run impl_1
-    export_design
+    if {[get_property PROGRESS [get_runs impl_1]] ne "100%"} {
+        error "Vivado could not implement the design: see runme.log in onnx2rtl_project/onnx2rtl.runs"
+    }
+    if {[report_design]} {
+        export_design
+    } elseif {"reporting" ni $argv} {
+        error "the design misses its timing: lower clock_mhz"
+    }
 }

@@ -51,7 +51,9 @@ static bool ship_file(driver_writer *writer, const embedded_file *file) {
 }
 
 static bool ship_runtime(driver_writer *writer) {
-    static const char *const prefixes[] = {"runtime/", "hw/registers"};
+    static const char *const prefixes[] = {"runtime/driver/",   "runtime/graph/",
+                                           "runtime/kernels/",  "runtime/onnx2rtl.h",
+                                           "runtime/platform/", "hw/registers"};
     for (int i = 0; i < COUNT_OF(prefixes); i++)
         for (const embedded_file *file = NULL; (file = embedded_next(prefixes[i], file));)
             if (!strstr(file->path, "/__pycache__/") && !ship_file(writer, file))

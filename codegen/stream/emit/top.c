@@ -1,6 +1,8 @@
 #include "codegen/stream/emit/top.h"
 
 #include "base/numbers.h"
+#include "codegen/backend.h"
+#include "codegen/boards/integration.h"
 #include "codegen/boards/library.h"
 #include "codegen/boards/ports.h"
 #include "codegen/package/names.h"
@@ -152,7 +154,8 @@ static void print_top(emitter *out, const stream_interface *streams) {
 
 bool emit_stream_rtl(arena *pool, diag *log, const stream_design *design,
                      const stream_interface *streams, const char *folder) {
-    text top = {.pool = pool}, list = top;
+    text top = {.pool = pool}, list = top, component = top;
+    name_list files = {0};
     emitter out = {.pool = pool, .design = design, .top = &top};
     print_top(&out, streams);
     *add_module(&out, RTL_TOP_MODULE) = top;
@@ -166,6 +169,9 @@ bool emit_stream_rtl(arena *pool, diag *log, const stream_design *design,
         if (!text_write_in(log, folder, name, &file))
             return false;
         text_line(&list, "%s", name);
+        *ARENA_PUSH(pool, files.names, files.count) = name;
     }
-    return text_write_in(log, folder, RTL_FILE_LIST, &list);
+    print_stream_ipxact(&component, stream_buses_of(pool, streams), files);
+    return text_write_in(log, folder, RTL_FILE_LIST, &list) &&
+           text_write_in(log, folder, "component.xml", &component);
 }

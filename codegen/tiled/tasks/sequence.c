@@ -301,7 +301,7 @@ static stream store_results(tile_walk *walk) {
 }
 
 // Ties a tile's tasks to its streams, and slows them down to the pace of the slower one.
-static void join_streams(task *tiles, int count, stream side, stream results) {
+static void join_streams(const machine *on, task *tiles, int count, stream side, stream results) {
     double engine_cycles = 0;
     for (int i = 0; i < count; i++)
         engine_cycles += tiles[i].cycles;
@@ -310,6 +310,10 @@ static void join_streams(task *tiles, int count, stream side, stream results) {
         work->cycles = (float)(share * fmax(engine_cycles, fmax(results.cycles, side.cycles)));
         *(side.on_chip ? &work->scratch_cycles : &work->read_cycles) +=
             (float)(share * side.cycles);
+        const double lost = reading_lost_to(on, results.cycles, results.on_chip);
+        work->read_cycles += (float)(share * lost);
+        if (lost > 0)
+            work->cycles = fmaxf(work->cycles, work->read_cycles);
         task_reads(work, side.place);
         work->written = results.place;
     }
@@ -336,7 +340,7 @@ static void sequence_tile(tile_walk *walk) {
     for (int i = first_side; i < graph->counts[QUEUE_SIDE]; i++)
         graph->tasks[QUEUE_SIDE][i].transfer.needed_by = first_tile + count;
     if (ends)
-        join_streams(tiles, count, side,
+        join_streams(graph->on, tiles, count, side,
                      walk->map->sweep > SWEEP_APPLY ? (stream){0} : store_results(walk));
 }
 
@@ -418,7 +422,7 @@ static void sweep_part(tile_walk *walk, const row_sweep *sweep) {
         task_reads(work, operands[k]);
     for (int i = first_side; i < graph->counts[QUEUE_SIDE]; i++)
         graph->tasks[QUEUE_SIDE][i].transfer.needed_by = graph->counts[QUEUE_COMPUTE];
-    join_streams(work, 1, side, (stream){0});
+    join_streams(walk->graph->on, work, 1, side, (stream){0});
 }
 
 // A sweep borrows the layer's walk, so its constants take their turns among the layer's.

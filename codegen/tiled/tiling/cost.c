@@ -63,7 +63,9 @@ static double copy_cycles(const machine *on, const strided_copy *copy, bool on_c
     const int latency = reads ? on->memory.read_latency : on->memory.write_latency;
     const double run = on_chip ? fmax(beats, bursts * (reads ? LOAD_BURST_CYCLES : BURST_CYCLES))
                                : outside_run_cycles(on, beats, bursts, latency);
-    return (double)runs * run +
+    // On a shared channel, each burst of writes turns it from reading and back.
+    const double turning = reads || on_chip ? 0 : bursts * 2 * on->memory.turn_cycles;
+    return (double)runs * (run + turning) +
            descriptors * (TRANSFER_CYCLES + descriptor_beats(on, FORMAT_TRANSFER_BITS));
 }
 
@@ -73,6 +75,10 @@ double read_cycles(const machine *on, const strided_copy *copy, bool on_chip) {
 
 double write_cycles(const machine *on, const strided_copy *copy, bool on_chip) {
     return copy_cycles(on, copy, on_chip, false);
+}
+
+double reading_lost_to(const machine *on, double writing_cycles, bool on_chip) {
+    return on->memory.turn_cycles && !on_chip ? writing_cycles : 0;
 }
 
 double fetch_cycles(const machine *on) {

@@ -14,6 +14,9 @@ double buffer_fill_cycles(const machine *on);
 double read_cycles(const machine *on, const strided_copy *copy, bool on_chip);
 double write_cycles(const machine *on, const strided_copy *copy, bool on_chip);
 
+// The time that a store takes from the loads, which is none unless they share its channel.
+double reading_lost_to(const machine *on, double writing_cycles, bool on_chip);
+
 // How long the engine is busy with a tile, its descriptor included, and with a layer's setup.
 double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels);
 // How long the read channel takes to fetch the descriptors of a tile and of its store.

@@ -221,7 +221,8 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
     const int64_t stretch_pixels = facts->pixels / stretches;
     double engine = tile_cycles(map, &facts->loops, stretch_pixels) * (double)facts->pixels /
                     (double)stretch_pixels;
-    double streams = fmax(write_cycles(map->on, &output, on_chip), side_cycles);
+    const double writes = write_cycles(map->on, &output, on_chip),
+                 streams = fmax(writes, side_cycles);
     double compute = pixel_tiles * channel_tiles * ((chunks - 1) * engine + fmax(engine, streams));
     double reads = inputs.each_cycles * inputs.count + weights.each_cycles * weights.count +
                    scaling_words * (double)scaling_word_beats(map->on) * beat_cycles(map->on) +
@@ -229,7 +230,8 @@ static tiling_costs costs_of(const layer_mapping *map, const tiling *plan, const
                        pixel_tiles * channel_tiles;
     const sweep_costs sweeps = costs_of_sweeps(map, plan);
     compute += exposed_cycles(&inputs) + exposed_cycles(&weights) + sweeps.engine * pixel_tiles;
-    reads += sweeps.reads * pixel_tiles;
+    reads +=
+        (sweeps.reads + reading_lost_to(map->on, writes, on_chip) * channel_tiles) * pixel_tiles;
     // The first loads and the last tile have nothing of this layer to overlap with.
     const double alone =
         fmax(compute + first_input_cycles + weights.each_cycles / 4, reads + engine);

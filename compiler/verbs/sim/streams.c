@@ -9,8 +9,8 @@
 #include "compiler/verbs/support.h"
 #include "ir/graph/host_context.h"
 #include "ir/layers/evaluate/integer_model.h"
-#include "ir/layers/transfer.h"
 #include "sim/custom_code.h"
+#include "sim/stream/recorder.h"
 
 enum { BATCH_INTEGERS = 1 << 24, MOST_IN_BATCH = 1024, LEAST_FED = 4 };
 
@@ -28,43 +28,17 @@ typedef struct {
     sim_summary summary;
 } campaign;
 
-typedef struct {
-    arena *pool;
-    const layer_program *program;
-    int16_t **integers;
-} recorder;
-
-static void record_view(const recorder *record, int stream, const layer_view *view,
-                        int16_t *const *buffers) {
-    const layer_transfer ordered = transfer_in_stream_order(&(layer_transfer){.device = *view});
-    const rt_transfer walk = transfer_resolve(record->program, &ordered, 16);
-    record->integers[stream] = ARENA_NEW(record->pool, int16_t, view_elements(view));
-    rt_transfer_gather(&walk, buffers[view->buffer], record->integers[stream]);
-}
-
-static void record_layer(void *state, int index, int16_t *const *buffers) {
-    const recorder *record = state;
-    const layer_segment *segment = record->program->segments;
-    for (int i = 0; index == 0 && i < segment->input_count; i++)
-        record_view(record, i, &segment->inputs[i].device, buffers);
-    record_view(record, segment->input_count + index, &record->program->layers[index].output,
-                buffers);
-    for (int i = 0; index == segment->layer_count - 1 && i < segment->output_count; i++)
-        record_view(record, segment->input_count + segment->layer_count + i,
-                    &segment->outputs[i].device, buffers);
-}
-
 static bool run_model(campaign *all, arena *pool, int64_t number, stream_sample *sample) {
     const rt_tensor *inputs = samples_read(all->samples, number);
     if (!inputs)
         return false;
-    *sample = (stream_sample){samples_label(all->samples, pool, number),
-                              ARENA_NEW(pool, int16_t *, all->layout.stream_count)};
-    recorder record = {pool, all->net.program, sample->integers};
+    stream_recorder record = stream_recorder_start(pool, all->net.program);
+    *sample = (stream_sample){samples_label(all->samples, pool, number), record.integers};
     const clip_tally clips = clip_tally_start(pool, all->net.program);
     rt_context context = host_context_exact();
-    if (integer_model_run(&context, &all->net, &(layer_observer){record_layer, &record, &clips},
-                          inputs, all->outputs) != RT_OK)
+    if (integer_model_run(&context, &all->net,
+                          &(layer_observer){stream_record_layer, &record, &clips}, inputs,
+                          all->outputs) != RT_OK)
         return network_report_failure(all->context->log, &context, sample->label);
     range_watch_add(&all->watch, number, &clips);
     const bool ok = results_add(&all->out, number, all->outputs);

@@ -1,0 +1,21 @@
+description: Radiona ULX3S (ECP5-85F), in a LiteX system with a VexRiscv
+family: ecp5
+part: LFE5U-85F-6BG381C
+board: ulx3s
+device: {luts: 83640, flip_flops: 83640, dsps: 156, block_rams: 208}
+clock_mhz: 50
+# The firmware has half of the 32 MiB for the core's memory and the host's.
+contiguous_bytes: 15_728_640
+# Fitted to the whole system's simulation, with LiteDRAM's controller.
+memory: {read_latency: 20, write_latency: 10, outstanding_bursts: 2, idle_one_in: 20, turn_cycles: 10}
+input_lanes: 8
+output_lanes: 16
+dsp_products: 2
+# The rest of the system needs some block RAM too.
+activation_elements: 32768
+# As wide as LiteDRAM's port.
+bus_bits: 32
+# Long bursts turn the SDRAM between reading and writing less often.
+burst_beats: 64
+address_bits: 32
+units: all
