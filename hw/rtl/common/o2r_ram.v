@@ -25,15 +25,19 @@ module o2r_ram #(
     // With such a depth, no address is out of bounds.
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(DEPTH) && DEPTH >= 2, DEPTH_must_be_a_power_of_two_from_2)
 
-    // Not every tool lets an attribute depend on a parameter.
+    // Not every tool lets an attribute depend on a parameter. Yosys 0.23 loses a block's name after `else if`.
     generate
-        if (ULTRA != 0) begin : store
-            (* no_rw_check, ram_style = "ultra" *) reg [WIDTH-1:0] words[0:DEPTH-1];
-        end else if (LUTS != 0) begin : store
-            (* no_rw_check, ram_style = "distributed" *) reg [WIDTH-1:0] words[0:DEPTH-1];
-        end else begin : store
-            (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
-        end
+        case (ULTRA != 0 ? 2 : LUTS)
+            2: begin : store
+                (* no_rw_check, ram_style = "ultra" *) reg [WIDTH-1:0] words[0:DEPTH-1];
+            end
+            1: begin : store
+                (* no_rw_check, ram_style = "distributed" *) reg [WIDTH-1:0] words[0:DEPTH-1];
+            end
+            default: begin : store
+                (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
+            end
+        endcase
     endgenerate
 
     integer lane;
