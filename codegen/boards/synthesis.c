@@ -73,5 +73,5 @@ bool synthesize(const tool_job *work, const char *package_folder, const synthesi
         return false;
     if (!routes || resources_first_excess(&result->used, &where->device) != RESOURCE_COUNT)
         return true;
-    return run_nextpnr(work, nextpnr, options->seed, (name_list){0}, result);
+    return run_nextpnr(work, nextpnr, &options->routing, result);
 }

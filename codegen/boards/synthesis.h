@@ -7,7 +7,7 @@
 typedef struct {
     const char *yosys, *nextpnr; // programs, or NULL for the usual ones
     bool routes;                 // if it can; a core that does not fit its device is never routed
-    int seed;
+    routing_options routing;
     const core_port *ports; // of the top module, the clock first
     int port_count;
 } synthesis_options;

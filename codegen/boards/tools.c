@@ -179,7 +179,7 @@ static void read_clocks(const tool_job *work, json_t *clocks, synthesis_result *
     }
 }
 
-bool run_nextpnr(const tool_job *work, tool nextpnr, int seed, name_list more,
+bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *routing,
                  synthesis_result *result) {
     arena *pool = work->pool;
     lattice_part part = {0};
@@ -191,19 +191,21 @@ bool run_nextpnr(const tool_job *work, tool nextpnr, int seed, name_list more,
         {part.speed ? "--speed" : NULL, part.speed},
         {"--json", "netlist.json"},
         {"--freq", arena_format(pool, "%g", work->where->clock_mhz)},
-        {"--seed", arena_format(pool, "%d", seed)},
+        {"--seed", arena_format(pool, "%d", routing->seed)},
         {"--timing-allow-fail"},
         {"--report", "timing.json"},
         {"--log", "nextpnr.log"},
         {"--quiet"},
+        {routing->hastens && work->where->family == FAMILY_ECP5 ? "--router=router2" : NULL},
     };
-    const char **words = ARENA_NEW(pool, const char *, 2 * COUNT_OF(options) + more.count + 1);
+    const char **words =
+        ARENA_NEW(pool, const char *, 2 * COUNT_OF(options) + routing->more.count + 1);
     int count = 0;
     for (int i = 0; i < 2 * COUNT_OF(options); i++)
         if (options[i / 2][i % 2])
             words[count++] = options[i / 2][i % 2];
-    for (int i = 0; i < more.count; i++)
-        words[count++] = more.names[i];
+    for (int i = 0; i < routing->more.count; i++)
+        words[count++] = routing->more.names[i];
     if (!tool_run(work, nextpnr, words))
         return false;
     json_t *report = read_report(work, "timing.json");

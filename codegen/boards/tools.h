@@ -46,6 +46,12 @@ bool run_yosys(const tool_job *work, tool yosys, text *script, synthesis_result 
 
 bool check_lattice_part(const tool_job *work);
 
-// Places and routes netlist.json. `more` are further arguments.
-bool run_nextpnr(const tool_job *work, tool nextpnr, int seed, name_list more,
+typedef struct {
+    int seed;
+    bool hastens;   // on an ECP5, with a router that is much faster and reaches a lower clock
+    name_list more; // arguments
+} routing_options;
+
+// Places and routes netlist.json.
+bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *routing,
                  synthesis_result *result);

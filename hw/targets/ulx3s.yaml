@@ -7,7 +7,7 @@ clock_mhz: 50
 # The firmware has half of the 32 MiB for the core's memory and the host's.
 contiguous_bytes: 15_728_640
 # Fitted to the whole system's simulation, with LiteDRAM's controller.
-memory: {read_latency: 20, write_latency: 10, outstanding_bursts: 2, idle_one_in: 20, turn_cycles: 10}
+memory: {read_latency: 24, write_latency: 10, outstanding_bursts: 4, idle_one_in: 12, turn_cycles: 4}
 input_lanes: 8
 output_lanes: 16
 dsp_products: 2
