@@ -27,6 +27,7 @@ static void limits(const core_config *core, partition_options *options) {
     options->settles_ties = format_numbered(core->descriptor_format)->fields[SETUP_TIES].bits > 0;
     options->runs_loops = core->descriptor_format > 1; // the first cannot resume a layer
     options->keeps_state = true;
+    options->has_scratchpad = core->scratch_bytes > 0;
     // A gate's factors have no zero point, which costs a bit. Its weights load by whole beats.
     options->runs_gates =
         core->activation_bits == 16 && core_beat_elements(core) <= core->input_lanes;

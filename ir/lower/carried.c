@@ -109,5 +109,6 @@ void store_carried_states(lowering *work) {
                 store_state(work, state);
         }
     }
-    forward_into_states(work->program, &work->program->segments[work->segment]);
+    forward_into_states(work->program, &work->program->segments[work->segment],
+                        work->state->options->has_scratchpad);
 }

@@ -88,10 +88,20 @@ static void remove_copy(layer_program *program, layer_segment *segment, int inde
     }
 }
 
+static bool has_other_readers(const layer_program *program, const ir_layer *first,
+                              const ir_layer *copy) {
+    for (const ir_layer *reader = first; reader < program->layers + program->layer_count; reader++)
+        if (reader != copy && layer_may_read(reader, &copy->input))
+            return true;
+    return false;
+}
+
 // Backwards, since the layers that wrote a copy's source may be copies themselves.
-void forward_into_states(layer_program *program, layer_segment *segment) {
+void forward_into_states(layer_program *program, layer_segment *segment, bool has_scratchpad) {
+    const ir_layer *first = &program->layers[segment->first_layer];
     for (int i = program->layer_count - 1; i > segment->first_layer; i--)
         if (moves_a_whole_buffer(program, segment, &program->layers[i]) &&
-            may_write_early(&program->layers[segment->first_layer], &program->layers[i]))
+            may_write_early(first, &program->layers[i]) &&
+            !(has_scratchpad && has_other_readers(program, first, &program->layers[i])))
             remove_copy(program, segment, i);
 }

@@ -3,5 +3,6 @@
 
 #include "ir/layers/layer.h"
 
-// For the program's last segment, before its layers are counted.
-void forward_into_states(layer_program *program, layer_segment *segment);
+// For the program's last segment, before its layers are counted. With `has_scratchpad`, a source
+// that other layers read keeps its copy, since they need not then wait for external memory.
+void forward_into_states(layer_program *program, layer_segment *segment, bool has_scratchpad);

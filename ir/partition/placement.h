@@ -50,6 +50,7 @@ typedef struct {
     bool settles_ties;                // it can round an exact tie to even
     bool runs_loops, keeps_state;     // the core has recurrent layers; it has memory that lasts
     bool runs_gates;                  // LAYER_GATE
+    bool has_scratchpad;              // its layers hand over sooner there than through a state
     bool on_streaming_core; // it has no driver to finish its work, and no memory that layers share
     const node_repair *repairs; // one for each origin, or NULL
 } partition_options;

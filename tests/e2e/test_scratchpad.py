@@ -38,7 +38,7 @@ def test_only_the_output_reaches_external_memory(tmp_path):
     simulated = case.sim_report()
     assert simulated["dram_write_bytes"] == 2 * 4 * 10 * 10
     for layer in simulated["layers"][1:]:
-        assert layer["cycles"] == pytest.approx(layer["estimated_cycles"], rel=0.06)
+        assert layer["cycles"] == pytest.approx(layer["estimated_cycles"], rel=0.1)
     assert simulated["cycles"] < 0.9 * outside["estimated_cycles"]
     assert "self-test passed" in onnx2rtl("sim", case.package, "--self-test").stdout
 

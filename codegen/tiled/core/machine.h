@@ -29,6 +29,12 @@ static inline int core_depthwise_lanes(const core_config *core) {
     return core->dsp_products == 2 && beat > core->input_lanes ? beat : core->input_lanes;
 }
 
+// With a scratchpad, the engine's drain is most of what lies between two layers: see
+// hw/rtl/tiled/o2r_setup_relay.v.
+static inline bool core_relays_setup(const core_config *core) {
+    return core->scratch_bytes > 0;
+}
+
 enum { LEAST_SCRATCH_BYTES = 4096 }; // two of the longest bursts
 
 // The requantizer's lanes that can give 16-bit results, which are those that the row unit serves.

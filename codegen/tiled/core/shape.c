@@ -42,11 +42,25 @@ static void fill_defaults(core_config *core) {
     }
 }
 
+// A core that is to take wide tensors needs a step's worth of them in a beat. Input lanes become
+// pixel lanes, if that brings it about.
+static void halve_input_lanes(core_config *core) {
+    if (core->paired || core->dsp_products != 2 || !(core->units & UNIT_WIDE) ||
+        core_beat_elements(core) != core->input_lanes || core->input_lanes < 16 ||
+        core->pixel_lanes > 1 || core->activation_elements < 128 * core->input_lanes)
+        return;
+    core->input_lanes /= 2;
+    core->pixel_lanes *= 2;
+    core->activation_elements /= 2;
+    core->weight_words *= 2;
+}
+
 // The buffers keep their bits. A paired array gains a second product for each DSP block, or, if it
 // has that already, twice the blocks and a requantizer to match.
 static void narrow_to_8_bits(core_config *core, bool may_widen) {
     core->activation_bits = 8;
     core->paired = core->paired && core->output_lanes < MOST_OUTPUT_LANES;
+    halve_input_lanes(core);
     // Rather than leave a row of weights short of a beat, pixel lanes become output lanes.
     const bool trades =
         !core->paired && core->pixel_lanes > 1 && core->output_lanes < core_beat_elements(core);

@@ -3,10 +3,21 @@
 #include "base/numbers.h"
 #include "codegen/tiled/tiling/cost.h"
 
+static bool follows_a_sweep(const task_graph *graph) {
+    for (int i = graph->counts[QUEUE_COMPUTE]; i-- > 0;)
+        if (graph->tasks[QUEUE_COMPUTE][i].kind == TASK_SETUP)
+            return graph->tasks[QUEUE_COMPUTE][i].setup.map->sweep != SWEEP_NONE;
+    return false;
+}
+
 task *add_setup(task_graph *graph, const layer_mapping *map, const tiling *plan, int table_bank) {
+    const bool is_relayed =
+        core_relays_setup(map->core) && map->sweep == SWEEP_NONE && !follows_a_sweep(graph);
     task *added = graph_add(graph, QUEUE_COMPUTE, TASK_SETUP);
-    added->setup = (setup_work){
-        .map = map, .tap_stride = (int32_t)tap_stride(map, plan), .table_bank = table_bank};
+    added->setup = (setup_work){.map = map,
+                                .tap_stride = (int32_t)tap_stride(map, plan),
+                                .table_bank = table_bank,
+                                .is_relayed = is_relayed};
     added->cycles = SETUP_CYCLES;
     return added;
 }

@@ -55,8 +55,9 @@ typedef struct {
 typedef struct {
     const layer_mapping *map;
     int32_t tap_stride, table_bank;
-    bool resumes;   // after another layer's turn, or another sweep
-    bool continues; // a sweep's rows, from where its last tile left them
+    bool resumes;    // after another layer's turn, or another sweep
+    bool continues;  // a sweep's rows, from where its last tile left them
+    bool is_relayed; // it does not wait for the output stage to drain
 } setup_work;
 
 // Innermost first.

@@ -294,8 +294,10 @@ static stream store_results(tile_walk *walk) {
     const strided_copy copy =
         tile_stream(walk->map, output, &walk->part, view_address(walk, output));
     const bool on_chip = is_on_chip(walk->graph, home_of(walk, output));
-    const stream results = {next_place(walk, SPACE_RESULTS),
-                            write_cycles(walk->graph->on, &copy, on_chip), on_chip};
+    stream results = {next_place(walk, SPACE_RESULTS),
+                      write_cycles(walk->graph->on, &copy, on_chip), on_chip};
+    if (on_chip)
+        results.cycles = fmax(results.cycles, queueing_cycles(walk->map, &walk->part));
     graph_add_transfer(walk->graph, QUEUE_STORE, 0, &copy, results.place, home_of(walk, output));
     return results;
 }

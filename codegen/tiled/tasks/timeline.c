@@ -51,7 +51,7 @@ static double ready_time(const timeline *line, engine runner) {
     for (engine other = 0; other < QUEUE_COUNT; other++)
         if (work->after[other])
             ready = fmax(ready, end_of(line, other, work->after[other]));
-    return ready;
+    return work->kind == TASK_SETUP && work->setup.is_relayed ? ready - RELAY_GAIN : ready;
 }
 
 static bool loads_compete(const timeline *line, const double rates[ENGINE_COUNT]) {

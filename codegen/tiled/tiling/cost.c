@@ -116,6 +116,15 @@ double tile_latency(const machine *on) {
     return ENGINE_DELAY + rows + words;
 }
 
+// A place is taken from its window's last step until its whole group of pixels has left.
+double queueing_cycles(const layer_mapping *map, const tile *part) {
+    const double channels = (double)part->count[CHANNELS];
+    const double held =
+        tile_latency(map->on) + channels * map->core->pixel_lanes / (double)map->word_lanes;
+    return (double)(part->count[ROWS] * part->count[COLUMNS]) * channels * held /
+           map->core->stream_elements;
+}
+
 double store_latency(const machine *on) {
     return on->memory.write_latency + STORE_DELAY + ports_delay(on, on->core.burst_beats / 2.0);
 }

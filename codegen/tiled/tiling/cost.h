@@ -19,9 +19,12 @@ double reading_lost_to(const machine *on, double writing_cycles, bool on_chip);
 
 // How long the engine is busy with a tile, its descriptor included, and with a layer's setup.
 double tile_cycles(const layer_mapping *map, const tile_loops *loops, int64_t pixels);
+// The least time in which a tile's results can pass the output queue. Only a scratchpad empties it
+// fast enough for that to count.
+double queueing_cycles(const layer_mapping *map, const tile *part);
 // How long the read channel takes to fetch the descriptors of a tile and of its store.
 double fetch_cycles(const machine *on);
-enum { SETUP_CYCLES = 3 };
+enum { SETUP_CYCLES = 3, RELAY_GAIN = 17 };
 
 // From a load's last address, a tile's last step, or a tile's last result, to when others see that
 // the load, the tile or its store has finished. `crowded` says that other loads share the channel.

@@ -416,7 +416,8 @@ module o2r_core #(
     wire [`O2R_LANES_BITS-1:0] result_count;
     wire [RESULT_LANES*ACTIVATION_BITS-1:0] result;
     wire [FILL_BITS-1:0] result_place, results_sent;
-    wire setup_taken;
+    wire setup_taken, resumes;
+    wire [`O2R_SETUP_SLOT_BITS-1:0] slot;
     wire [REQUANT_LANES-1:0] below, above;
 
     o2r_engine #(
@@ -436,6 +437,7 @@ module o2r_core #(
         .STREAM_ELEMENTS    (STREAM_ELEMENTS),
         .NARROW_DSPS        (NARROW_DSPS),
         .ULTRA_RAM          (ULTRA_RAM),
+        .RELAYS_SETUP       (SCRATCH_BYTES != 0 ? 1 : 0),
         .LUT_SCALING        (LUT_SCALING),
         .UNITS              (UNITS),
         .RESULT_LANES       (RESULT_LANES)
@@ -473,6 +475,8 @@ module o2r_core #(
         .result_o            (result),
         .results_sent_i      (results_sent),
         .setup_taken_o       (setup_taken),
+        .resumes_o           (resumes),
+        .slot_o              (slot),
         .below_o             (below),
         .above_o             (above)
     );
@@ -486,8 +490,8 @@ module o2r_core #(
         .describe_i    (set_limits),
         .limits_i      (setting),
         .setup_i       (setup_taken),
-        .resumes_i     (queue[COMPUTE].descriptor[`O2R_SETUP_RESUMES]),
-        .slot_i        (queue[COMPUTE].descriptor[`O2R_SETUP_SLOT]),
+        .resumes_i     (resumes),
+        .slot_i        (slot),
         .below_i       (below),
         .above_i       (above),
         .clipped_o     (clipped)

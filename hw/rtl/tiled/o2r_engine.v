@@ -18,6 +18,7 @@ module o2r_engine #(
     parameter integer SCALING_WORDS       = 128,
     parameter integer STREAM_ELEMENTS     = 1024,
     parameter integer NARROW_DSPS         = 0,
+    parameter integer RELAYS_SETUP        = 0,
     parameter integer LUT_SCALING         = 0,
     parameter integer ULTRA_RAM           = 0,
     parameter integer UNITS               = 127,
@@ -59,7 +60,11 @@ module o2r_engine #(
     output wire [ RESULT_LANES*ACTIVATION_BITS-1:0] result_o,
     input  wire [        $clog2(STREAM_ELEMENTS):0] results_sent_i,
 
-    output wire                     setup_taken_o,
+    // When the output stage takes up a setup, and what that says of its layer.
+    output wire                            setup_taken_o,
+    output wire                            resumes_o,
+    output wire [`O2R_SETUP_SLOT_BITS-1:0] slot_o,
+
     output wire [REQUANT_LANES-1:0] below_o,
     output wire [REQUANT_LANES-1:0] above_o
 );
@@ -88,8 +93,8 @@ module o2r_engine #(
         if (clear_i) side_received_q <= 0;
         else if (side_arrival_i) side_received_q <= side_end_place_i[FILL_BITS-1:0];
 
-    wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup;
-    wire setup_taken, tile_done, step, window_first, window_last, last_block, tile_last;
+    wire [`O2R_FORMAT_COMPUTE_BITS-1:0] setup, output_setup;
+    wire may_set_up, setup_taken, tile_done, step, window_first, window_last, last_block, tile_last;
     wire [PIXEL_LANES*XY_BITS-1:0] x, y;
     wire [`O2R_PIXEL_BITS-1:0] last_pixel;
     wire [FILL_BITS-1:0] place, side_lead;
@@ -97,8 +102,7 @@ module o2r_engine #(
     wire [`O2R_TILE_WEIGHT_WORD_BITS-1:0] weight_word;
     wire [`O2R_TILE_SCALING_WORD_BITS-1:0] scaling_word;
 
-    assign retire_o      = setup_taken || tile_done;
-    assign setup_taken_o = setup_taken;
+    assign retire_o = setup_taken_o || tile_done;
 
     o2r_window_walker #(
         .INPUT_LANES    (INPUT_LANES),
@@ -117,7 +121,7 @@ module o2r_engine #(
         .valid_i             (valid_i),
         .descriptor_i        (descriptor_i),
         .take_o              (take_o),
-        .drained_i           (drained_i),
+        .drained_i           (may_set_up),
         .exhausted_i         (exhausted_i),
         .activations_loaded_i(activations_loaded_i),
         .weights_loaded_i    (weights_loaded_i),
@@ -314,6 +318,31 @@ module o2r_engine #(
         .totals_o      (totals)
     );
 
+    generate
+        if (RELAYS_SETUP != 0) begin : relayed
+            assign {resumes_o, slot_o} = {setup[`O2R_SETUP_RESUMES], setup[`O2R_SETUP_SLOT]};
+
+            o2r_setup_relay relay (
+                .clk_i        (clk_i),
+                .clear_i      (clear_i),
+                .next_sweeps_i(descriptor_i[`O2R_SETUP_SWEEP] != `O2R_SWEEP_NONE),
+                .drained_i    (drained_i),
+                .tile_taken_i (take_o && !setup_taken),
+                .word_valid_i (word_valid),
+                .tile_ends_i  (tile_ends),
+                .tile_done_i  (tile_done),
+                .may_set_up_o (may_set_up),
+                .setup_taken_i(setup_taken),
+                .setup_i      (setup),
+                .setup_taken_o(setup_taken_o),
+                .setup_o      (output_setup)
+            );
+        end else begin : direct
+            assign {resumes_o, slot_o} = {descriptor_i[`O2R_SETUP_RESUMES], descriptor_i[`O2R_SETUP_SLOT]};
+            assign {may_set_up, setup_taken_o, output_setup} = {drained_i, setup_taken, setup};
+        end
+    endgenerate
+
     o2r_output_stage #(
         .ACTIVATION_BITS(ACTIVATION_BITS),
         .SUM_BITS       (SUM_BITS),
@@ -340,8 +369,8 @@ module o2r_engine #(
         .side_place_i   (side_place_i),
         .side_mask_i    (side_mask_i),
         .side_data_i    (side_data_i),
-        .setup_i        (setup),
-        .setup_taken_i  (setup_taken),
+        .setup_i        (output_setup),
+        .setup_taken_i  (setup_taken_o),
         .word_valid_i   (word_valid),
         .row_facts_i    (row_facts),
         .tile_ends_i    (tile_ends),
@@ -363,7 +392,7 @@ module o2r_engine #(
     );
 
     `O2R_ASSERTIONS("o2r_engine", clear_i)
-    `O2R_ASSERT(!setup_taken || !tile_done, "two descriptors finished on one clock")
+    `O2R_ASSERT(!setup_taken_o || !tile_done, "two descriptors finished on one clock")
     `O2R_ASSERT(!setup_taken || stepping == 0, "a setup changed under steps in flight")
 
     wire unused = &{stepping, weight_word, side_end_place_i};
