@@ -1,6 +1,7 @@
 #include "ir/lower/lowering.h"
 
 #include "ir/lower/carried.h"
+#include "ir/lower/centred_sums.h"
 #include "ir/lower/elementwise.h"
 #include "ir/lower/exits.h"
 #include "ir/lower/filters.h"
@@ -118,6 +119,8 @@ static int lower_segment(lowering *work, int first) {
                 export_value(work, work->node->outputs[i]);
     store_carried_states(work);
     segment->layer_count = work->program->layer_count - segment->first_layer;
+    work->node = &graph->nodes[first];
+    centre_sums(work, segment);
     segment->chunk_rows = is_chunked(work) ? CHUNK_ROWS : 0;
     if (work->program->streams)
         order_small_layers(work->program, segment, work->state->options->multipliers);

@@ -338,3 +338,36 @@ def test_a_node_pinned_to_the_host_takes_what_cannot_do_without_it(tmp_path, pin
     case.compile("--host", next(n.name for n in g.nodes if n.op_type == pinned), target=WIDE)
     assert pinned in case.host_ops()
     assert_close(case.run_integer(), case.run_onnxruntime(), 55)
+
+
+def residual_stream(g, blocks, watch=lambda x: []):
+    """Its rows have means far from zero. `watch` gives further outputs from the first sum."""
+    x, outputs = g.Add(g.input(6, 16), 3.0), []
+    for block in range(blocks):
+        branch = g.Add(dense(g, g.LayerNormalization(x, noise(16)), 16, 16), 2 + noise(16))
+        x = g.Add(g.Mul(branch, noise(16, seed=block)), x)
+        outputs += watch(x) if block == 0 else []
+    return g.model(g.LayerNormalization(x, noise(16)), *outputs)
+
+
+def sweeps_for_the_mean(case):
+    return sum("less mean" in line for line in layers_of(case))
+
+
+def test_a_long_residual_stream_loses_its_mean_once(tmp_path):
+    case = Case(tmp_path, residual_stream(Graph(), 8))
+    case.check(target=WIDE)
+    assert sweeps_for_the_mean(case) == 2  # the first normalization's, and the stream's own
+
+
+def test_a_sum_whose_mean_shows_keeps_it(tmp_path):
+    g = Graph()
+    case = Case(tmp_path, residual_stream(g, 8, lambda x: [x, g.Tanh(g.Mul(x, 0.1))]))
+    case.check(target=WIDE)
+    assert sweeps_for_the_mean(case) == 3
+
+
+def test_a_short_residual_stream_is_not_worth_a_layer(tmp_path):
+    case = Case(tmp_path, residual_stream(Graph(), 3))
+    case.check(target=WIDE, simulate=False)
+    assert sweeps_for_the_mean(case) == 4
