@@ -165,9 +165,10 @@ typedef struct {
     double joined_bit;     // for each bit of two ports
     double rows, row_lane; // once, and for each requantizer lane
     double transposed_bit; // for each bit of the bus
-    double scratch, scratch_bit;  // once, and for each bit of the bus
-    double wide_input, wide_lane; // for each input lane of each pixel lane; for each wide result
-    double ecp5_factor;           // on all but the multipliers
+    double scratch, scratch_bit; // once, and for each bit of the bus
+    // Once, for each input lane of each pixel lane, and for each lane of wide results.
+    double wide, wide_input, wide_lane;
+    double ecp5_factor; // on all but the multipliers
 } logic_costs;
 
 // Fits to Yosys 0.23. docs/boards.md gives their range and error.
@@ -190,8 +191,9 @@ static const logic_costs lut_costs = {
     .transposed_bit = 5,
     .scratch = 500,
     .scratch_bit = 3.3,
-    .wide_input = 70,
-    .wide_lane = 70,
+    .wide = 400,
+    .wide_input = 78,
+    .wide_lane = 215,
     .ecp5_factor = 1.53,
 };
 static const logic_costs flip_flop_costs = {
@@ -213,8 +215,8 @@ static const logic_costs flip_flop_costs = {
     .row_lane = 150,
     .scratch = 850,
     .scratch_bit = 5.3,
-    .wide_input = 50,
-    .wide_lane = 60,
+    .wide_input = 95,
+    .wide_lane = 150,
     .ecp5_factor = 1.23,
 };
 
@@ -223,8 +225,9 @@ static double count_logic(const core_config *core, fpga_family family, const log
     double requant_lane = cost->requant_lane + has(core, UNIT_SIDE) * cost->side +
                           has(core, UNIT_TABLE) * cost->table;
     double rows = has(core, UNIT_ROWS) * (cost->rows + core_wide_lanes(core) * cost->row_lane);
-    double wide = has(core, UNIT_WIDE) * (core->pixel_lanes * core->input_lanes * cost->wide_input +
-                                          core_wide_lanes(core) * cost->wide_lane);
+    double wide = has(core, UNIT_WIDE) *
+                  (cost->wide + core->pixel_lanes * core->input_lanes * cost->wide_input +
+                   core_wide_lanes(core) * cost->wide_lane);
     double depthwise =
         has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
     double pixel_lane = core->input_lanes * has(core, UNIT_VECTOR) * cost->vector +
