@@ -91,8 +91,6 @@ class Bench:
         source: list[object] = [model / "model.onnx", "--calib", model / "calibration.npy"]
         # Random weights can call for repairs, which would make cycles depend on their values.
         source += ["--min-sqnr", "0"]
-        # An 8-bit core has no row unit, so this gives every core the same work.
-        source += ["--host", "/detector/Softmax"] if name == "yolov8n" else []
         done = execute(self.program, "compile", *source, "--target", target, *flags, "-o", folder)
         return Package(model, folder, read_json(folder / "report.json"), done)
 

@@ -109,6 +109,7 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
          16,
          UNIT_DEPTHWISE | UNIT_VECTOR | UNIT_SIDE | UNIT_TABLE,
          {{28832, 27708, 296, 135, 0}}},
+        {"bench256", 16, UNIT_ALL, {{34242, 30909, 306, 137, 0}}},
     };
     for (int i = 0; i < COUNT_OF(cores); i++) {
         assert_true(target_load(&f->pool, &f->log, cores[i].target, &f->where));
@@ -116,7 +117,7 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
         resources estimated = core_estimate_resources(&core, f->where.family);
         for (int kind = 0; kind < RESOURCE_COUNT; kind++) {
             const double counted = cores[i].counted.amount[kind];
-            assert_in_range(10 * estimated.amount[kind], 9 * counted, 11 * counted);
+            assert_in_range(100 * estimated.amount[kind], 94 * counted, 106 * counted);
         }
     }
 }

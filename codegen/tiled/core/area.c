@@ -156,10 +156,10 @@ static int count_dsps(const core_config *core, fpga_family family) {
 // What each part of a 16-bit core takes of LUTs, or of flip-flops, apart from its RAMs.
 typedef struct {
     double control, bus_bit, output_lane, requant_lane;
-    double side, table;       // for each requantizer lane
-    double vector, depthwise; // for each input lane of each pixel lane, with three taps
-    double multiplier[3];     // by family: on xc7 alone does Yosys put the adders in the DSPs
-    double unpairing;         // for each multiplier that shares a DSP
+    double side, table;                 // for each requantizer lane
+    double vector, extremum, depthwise; // for each input lane of each pixel lane, with three taps
+    double multiplier[3]; // by family: on xc7 alone does Yosys put the adders in the DSPs
+    double unpairing;     // for each multiplier that shares a DSP
     double further_input, further_output; // for each such lane, in the pixel lanes after the first
     double fast_dsp[3];    // by family: for each DSP of two products, in place of `multiplier`
     double joined_bit;     // for each bit of two ports
@@ -178,7 +178,8 @@ static const logic_costs lut_costs = {
     .requant_lane = 770,
     .side = 380,
     .table = 57,
-    .vector = 87,
+    .vector = 40,
+    .extremum = 47,
     .depthwise = 146,
     .multiplier = {2, 33, 19},
     .unpairing = 16,
@@ -230,9 +231,10 @@ static double count_logic(const core_config *core, fpga_family family, const log
                    core_wide_lanes(core) * cost->wide_lane);
     double depthwise =
         has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
-    double pixel_lane = core->input_lanes * has(core, UNIT_VECTOR) * cost->vector +
-                        core_depthwise_lanes(core) * depthwise +
-                        core->output_lanes * cost->output_lane;
+    double pixel_lane =
+        core->input_lanes *
+            (has(core, UNIT_VECTOR) * cost->vector + has(core, UNIT_EXTREMUM) * cost->extremum) +
+        core_depthwise_lanes(core) * depthwise + core->output_lanes * cost->output_lane;
     double further =
         core->input_lanes * cost->further_input + core->output_lanes * cost->further_output;
     double lanes = core->requant_lanes * requant_lane + core->pixel_lanes * pixel_lane +
