@@ -89,7 +89,7 @@ static bool is_same_tiling(const tiling *a, const tiling *b) {
 }
 
 // Varies one choice at a time, and keeps each change that helps.
-bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
+double tune_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
                        weave_plan *weave) {
     double least = INFINITY;
     const int grains = grain_count(layers->map.on), paces = pace_count(layers->map.on);
@@ -116,5 +116,11 @@ bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers,
             least = fmin(least, cycles);
         }
     }
-    return least < WEAVE_MARGIN * rehearse_weave(draft, layers, count, NULL);
+    return least;
+}
+
+bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
+                       weave_plan *weave) {
+    return tune_weave_plan(draft, layers, count, weave) <
+           WEAVE_MARGIN * rehearse_weave(draft, layers, count, NULL);
 }

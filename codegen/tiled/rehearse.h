@@ -25,6 +25,10 @@ const tiling *rehearse_layer(const draft_schedule *draft, const layer_options *l
 double rehearse_weave(const draft_schedule *draft, const layer_options *layers, int count,
                       const weave_plan *weave);
 
+// Yields the cycles of the best plan that it finds.
+double tune_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
+                       weave_plan *weave);
+
 // False if with the best plan that it finds, the weave is no faster than its layers one by one.
 bool choose_weave_plan(const draft_schedule *draft, const layer_options *layers, int count,
                        weave_plan *weave);

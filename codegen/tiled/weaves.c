@@ -13,6 +13,8 @@ enum { LEAST_BANDS = 2 }; // a layer of fewer must be finished before the next c
 static const int64_t MOST_WOVEN_BYTES = 16 << 20;
 // The turns themselves cost about this share of the time, so a smaller gain is not rehearsed.
 static const double LEAST_GAIN = 0.04;
+// Tuning takes a hundred rehearsals, so it is kept for weaves that gain this much without it.
+static const double LEAST_TUNED_GAIN = 0.2;
 
 static bool can_weave(const layer_options *layer) {
     const costed_tiling *finest = &layer->woven[GRAINS - 1];
@@ -86,6 +88,9 @@ static double gain_of(const draft_schedule *empty, scratch_plan *kept, const lay
         if (grain <= USUAL_GRAIN + 1 || (grain >= GRAINS && tries_slim))
             least = fmin(least, rehearse_weave(empty, layers, count, &plan));
     }
+    // Several rings may fit together only if each layer has a grain of its own.
+    if (tries_slim && count > 2 && least < (1 - LEAST_TUNED_GAIN) * one_by_one)
+        least = fmin(least, tune_weave_plan(empty, layers, count, &(weave_plan){0}));
     scratch_plan_give_up_rings(kept, layers->map.index, count);
     return one_by_one - least;
 }

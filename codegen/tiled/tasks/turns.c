@@ -13,7 +13,8 @@ static const struct {
     double turn_drains; // the engine drains between turns, so a turn lasts this many times as long
     double ahead_share; // of the activation buffer, which can fill ahead of the tile in hand
 } paces[PACES + DRAINING_PACES] = {{24, 0.8}, {24, 0.55}, {12, 0.7}, {12, 0.4}, {40, 0.7},
-                                   {32, 1.2}, {24, 0.7},  {12, 0.7}, {40, 0.7}, {6, 0.4}};
+                                   {32, 1.2}, {24, 0.7},  {12, 0.7}, {40, 0.7}, {6, 0.4},
+                                   {64, 0.7}, {24, 1.2},  {40, 1.2}, {24, 0.4}};
 
 weave_plan weave_plan_at(int grain) {
     weave_plan plan = {.pace = grain < GRAINS ? 0 : PACES};

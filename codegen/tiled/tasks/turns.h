@@ -4,7 +4,7 @@
 #include "codegen/tiled/tasks/sequence.h"
 #include "codegen/tiled/tiling/search.h"
 
-enum { MOST_WOVEN_LAYERS = 8, PACES = 6, DRAINING_PACES = 4 };
+enum { MOST_WOVEN_LAYERS = 8, PACES = 6, DRAINING_PACES = 8 };
 
 // The draining ones come last. They keep the layers abreast, which keeps rings short.
 static inline int pace_count(const machine *on) {

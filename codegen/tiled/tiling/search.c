@@ -290,7 +290,7 @@ static void keep_if_good_slim(layer_options *found, const costed_tiling *candida
     const core_config *core = found->map.core;
     if (found->count && candidate->costs.tiles > MOST_WOVEN_TILES)
         return;
-    double grain_cycles = buffer_fill_cycles(found->map.on) / 2;
+    double grain_cycles = buffer_fill_cycles(found->map.on);
     double room = WIDEST_SLIM_BAND * core->scratch_bytes * 8 / core->activation_bits /
                   found->map.result_width;
     for (int grain = GRAINS; grain < GRAINS + SLIM_GRAINS; grain++) {
