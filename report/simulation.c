@@ -263,6 +263,9 @@ const char *sim_report_json(arena *pool, const sim_summary *summary) {
                                   "read_latency", where->memory.read_latency, "write_latency",
                                   where->memory.write_latency, "idle_one_in",
                                   where->memory.idle_one_in));
+    if (where->memory.beat_cycles > 1)
+        json_object_set_new(json_object_get(report, "memory"), "beat_cycles",
+                            json_integer(where->memory.beat_cycles));
     if (where->memory.turn_cycles)
         json_object_set_new(json_object_get(report, "memory"), "turn_cycles",
                             json_integer(where->memory.turn_cycles));

@@ -189,10 +189,22 @@ static unsigned take_turns(bus_memory *memory, const master_pins *master, const 
                                              : writing;
 }
 
+// Gives 1 while a channel is still busy with its last beat. An idle cycle does nothing towards
+// that.
+static unsigned rest_after_beat(const bus_memory *memory, burst_queue *queue, bool moved_beat) {
+    const int period = memory->timing.idle_one_in;
+    if (moved_beat)
+        queue->busy_cycles = memory->timing.beat_cycles;
+    if (queue->busy_cycles > 0 && !(period && memory->cycle % (uint64_t)period == 0))
+        queue->busy_cycles--;
+    return queue->busy_cycles > 0;
+}
+
 bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins *pins) {
     if (master->aw.valid && pins->awready)
         memory->address_needs_data = false;
-    const bool moves_data = (master->rready && pins->rvalid) || (master->w.valid && pins->wready);
+    const bool reads_beat = master->rready && pins->rvalid,
+               writes_beat = master->w.valid && pins->wready;
     bool moved = take_reads(memory, master, pins);
     moved |= take_writes(memory, master, pins);
     memory->cycle++;
@@ -201,7 +213,9 @@ bool bus_memory_tick(bus_memory *memory, const master_pins *master, memory_pins 
     if (memory->timing.idle_one_in && memory->cycle % (uint64_t)memory->timing.idle_one_in == 0)
         stalls = ~0U;
     if (memory->timing.turn_cycles)
-        stalls |= take_turns(memory, master, pins, moves_data);
+        stalls |= take_turns(memory, master, pins, reads_beat || writes_beat);
+    stalls |= rest_after_beat(memory, &memory->reads, reads_beat) << CHANNEL_R;
+    stalls |= rest_after_beat(memory, &memory->writes, writes_beat) << CHANNEL_W;
     if (memory->address_needs_data && !master->w.valid && early_beats == 0)
         stalls |= 1U << CHANNEL_AW;
     pins->arready = !(stalls >> CHANNEL_AR & 1) && has_room(memory, &memory->reads);

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     memory_burst bursts[MOST_OUTSTANDING_BURSTS];
     uint64_t accepted, answered;
+    int busy_cycles; // left of the last beat
     // An injected fault: the burst of this number, counted as `accepted` is, gets this response. A
     // failed read returns noise, and a failed write stores nothing.
     uint64_t faulty_burst;

@@ -66,8 +66,7 @@ static bool build_bitstream(flow *work) {
               path_join(tools->pool, tools->folder, "nextpnr.log"));
     const char *more[] = {files->constraints_flag, files->constraints, files->routed_flag,
                           files->routed};
-    // The boards' clocks leave room for what haste costs.
-    const routing_options routing = {work->options->seed, .hastens = true, .more = {more, 4}};
+    const routing_options routing = {work->options->seed, .more = {more, 4}};
     if (!run_nextpnr(tools, nextpnr_tool(tools->where->family, work->options->nextpnr), &routing,
                      &work->measured))
         return false;

@@ -32,6 +32,7 @@ static const yaml_field memory_fields[] = {
     TIMING(write_latency, MOST_MEMORY_LATENCY),
     TIMING(outstanding_bursts, MOST_OUTSTANDING_BURSTS),
     {"idle_one_in", YAML_INT, offsetof(memory_timing, idle_one_in), .most = 1 << 24},
+    TIMING(beat_cycles, MOST_MEMORY_LATENCY),
     {"turn_cycles", YAML_INT, offsetof(memory_timing, turn_cycles), .most = MOST_MEMORY_LATENCY},
     {0},
 };
@@ -324,12 +325,13 @@ void target_print(text *out, const target *where, const core_config *core) {
     }
     text_line(out, "register_address: 0x%llx", (long long)where->register_address);
     text_line(out, "contiguous_bytes: %lld", (long long)where->contiguous_bytes);
-    text_line(out,
-              "memory: {read_latency: %d, write_latency: %d, outstanding_bursts: %d, idle_one_in: "
-              "%d, turn_cycles: %d}",
-              where->memory.read_latency, where->memory.write_latency,
-              where->memory.outstanding_bursts, where->memory.idle_one_in,
-              where->memory.turn_cycles);
+    const memory_timing *memory = &where->memory;
+    text_line(
+        out,
+        "memory: {read_latency: %d, write_latency: %d, outstanding_bursts: %d, idle_one_in: %d,",
+        memory->read_latency, memory->write_latency, memory->outstanding_bursts,
+        memory->idle_one_in);
+    text_line(out, "  beat_cycles: %d, turn_cycles: %d}", memory->beat_cycles, memory->turn_cycles);
     print_resources(out, "device", &where->device);
     for (int i = 0; i < CORE_PARAMETER_COUNT; i++)
         text_line(out, "%s: %d", core_parameters[i].name, core_value(core, i));

@@ -6,16 +6,16 @@ device: {luts: 83640, flip_flops: 83640, dsps: 156, block_rams: 208}
 clock_mhz: 50
 # The firmware has half of the 32 MiB for the core's memory and the host's.
 contiguous_bytes: 15_728_640
-# Fitted to the whole system's simulation, with LiteDRAM's controller.
-memory: {read_latency: 24, write_latency: 10, outstanding_bursts: 4, idle_one_in: 12, turn_cycles: 4}
+# Fitted to the whole system's simulation, with LiteDRAM's controller and a 16-bit SDRAM.
+memory: {read_latency: 24, write_latency: 10, outstanding_bursts: 4, idle_one_in: 16, beat_cycles: 2,
+  turn_cycles: 4}
+# The SDRAM would seldom keep a larger array busy, and that routes much more slowly.
 input_lanes: 8
-output_lanes: 16
+output_lanes: 8
 dsp_products: 2
-# The rest of the system needs some block RAM too.
 activation_elements: 32768
-# As wide as LiteDRAM's port.
 bus_bits: 32
 # Long bursts turn the SDRAM between reading and writing less often.
-burst_beats: 64
+burst_beats: 32
 address_bits: 32
 units: all

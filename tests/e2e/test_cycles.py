@@ -61,17 +61,19 @@ def test_pixel_lanes_stay_busy_with_two_products_to_a_dsp(tmp_path):
     assert case.sim_report()["memory"] == {"ports": 2, **timing}
 
 
-def test_reads_and_writes_take_turns_at_a_shared_channel(tmp_path):
+@pytest.mark.parametrize("beat_cycles", [1, 3])
+def test_reads_and_writes_take_turns_at_a_shared_channel(tmp_path, beat_cycles):
     g = Graph()
     case = Case(tmp_path, g.model(g.Relu(g.input(100_000))))
-    (tmp_path / "shared.yaml").write_text(WIDE.read_text() + "memory: {turn_cycles: 16}\n")
+    memory = f"memory: {{turn_cycles: 16, beat_cycles: {beat_cycles}}}"
+    (tmp_path / "shared.yaml").write_text(WIDE.read_text() + memory)
     report = case.compile(target=tmp_path / "shared.yaml")
     case.simulate("--stall-seed", 1)
     case.simulate()
     measured = case.sim_report()
     assert measured["memory"]["turn_cycles"] == 16
-    # Each burst of 16 beats, in either direction, is followed by a turn as long.
-    assert measured["cycles"] == pytest.approx(2 * 2 * 100_000 / 8, rel=0.05)
+    # Each burst of 16 beats, in either direction, is followed by a turn of 16 cycles.
+    assert measured["cycles"] == pytest.approx(2 * (beat_cycles + 1) * 100_000 / 8, rel=0.05)
     assert report["estimated_cycles"] == pytest.approx(measured["cycles"], rel=0.1)
 
 

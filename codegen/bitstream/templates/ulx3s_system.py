@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from litedram.init import get_sdram_phy_c_header
 from litedram.modules import MT48LC16M16
-from litedram.phy import HalfRateGENSDRPHY
+from litedram.phy import GENSDRPHY
 from litedram.phy.model import SDRAMPHYModel
 from litex.build.generic_platform import GenericPlatform, Pins, Subsignal
 from litex.build.io import CRG
@@ -25,8 +25,8 @@ from onnx2rtl_litex import add_onnx2rtl
 
 TOP = "board_top"
 PACKAGE, FIRMWARE = Path("package"), Path("firmware")
-# The SDRAM runs at twice the system's clock, so it gives 32 bits in each of ours.
-SDRAM_RATE = "1:2"
+# At twice the system's clock the SDRAM would be faster, but nextpnr does not time the paths between.
+SDRAM_RATE = "1:1"
 LEVEL_2_BYTES = 8192
 CORE_ORIGIN = 0x8000_0000
 SIMULATED_PINS = [
@@ -105,8 +105,8 @@ def write_processor(system: System) -> None:
 
 def board_system(options: argparse.Namespace) -> System:
     platform = radiona_ulx3s.Platform(device=options.part.rsplit("-", 1)[0])
-    clocks = _CRG(platform, options.hertz, sdram_rate=SDRAM_RATE)
-    phy = HalfRateGENSDRPHY(platform.request("sdram"), options.hertz)
+    clocks = _CRG(platform, options.hertz)
+    phy = GENSDRPHY(platform.request("sdram"), options.hertz)
     return System(platform, clocks, phy, options)
 
 

@@ -9,13 +9,15 @@ The driver then finds the registers at ONNX2RTL_BASE, and the interrupt is ONNX2
 from pathlib import Path
 
 import yaml
+from litedram.common import LiteDRAMNativePort
 from litedram.frontend.axi import LiteDRAMAXI2Native
 from litex.build.generic_platform import GenericPlatform
 from litex.gen import LiteXModule
 from litex.soc.integration.soc import SoC, SoCRegion
+from litex.soc.interconnect import stream
 from litex.soc.interconnect.axi import AXIInterface, AXILiteInterface
 from litex.soc.interconnect.csr_eventmanager import EventManager, EventSourceLevel
-from migen import ClockSignal, Instance, ResetSignal, Signal
+from migen import Cat, ClockSignal, If, Instance, ResetSignal, Signal
 
 REGISTER_BYTES = 0x100
 REGISTER_SIGNALS = {"aw": "addr", "w": "data strb", "b": "resp", "ar": "addr", "r": "data resp"}
@@ -76,6 +78,25 @@ class Accelerator(LiteXModule):
             platform.add_source(str(folder / "rtl" / name), language="verilog")
 
 
+class WidePort(LiteXModule):
+    """`port` is `narrow`, some times as wide. LiteDRAM's own converter loses a clock on each word."""
+
+    def __init__(self, narrow: LiteDRAMNativePort, bits: int) -> None:
+        parts = bits // narrow.data_width
+        part = Signal(max=parts)
+        self.port = wide = LiteDRAMNativePort("both", narrow.address_width - len(part), bits)
+        self.comb += [
+            narrow.cmd.valid.eq(wide.cmd.valid),
+            narrow.cmd.we.eq(wide.cmd.we),
+            narrow.cmd.addr.eq(Cat(part, wide.cmd.addr)),
+            wide.cmd.ready.eq(narrow.cmd.ready & (part == parts - 1)),
+        ]
+        self.sync += If(narrow.cmd.valid & narrow.cmd.ready, part.eq(part + 1))
+        for source, sink in (wide.wdata, narrow.wdata), (narrow.rdata, wide.rdata):
+            converter = stream.StrideConverter(source.description, sink.description)
+            self.submodules += converter, stream.Pipeline(source, converter, sink)
+
+
 def add_onnx2rtl(
     soc: SoC, package: str | Path, name: str = "onnx2rtl", origin: int | None = None
 ) -> Accelerator:
@@ -84,7 +105,12 @@ def add_onnx2rtl(
     soc.add_module(name, core)
     soc.bus.add_slave(name, core.registers, SoCRegion(origin, REGISTER_BYTES, cached=False))
     for memory in core.memories:
-        port = soc.sdram.crossbar.get_port(data_width=memory.data_width)
+        crossbar, bits = soc.sdram.crossbar, memory.data_width
+        port = crossbar.get_port(data_width=min(bits, crossbar.controller.data_width))
+        if port.data_width < bits:
+            widened = WidePort(port, bits)
+            soc.submodules += widened
+            port = widened.port
         soc.submodules += LiteDRAMAXI2Native(
             memory, port, base_address=soc.bus.regions["main_ram"].origin
         )

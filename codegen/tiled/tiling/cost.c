@@ -25,7 +25,7 @@ static double units_touched(int64_t run, int64_t alignment, int64_t unit) {
 
 double beat_cycles(const machine *on) {
     const double period = on->memory.idle_one_in;
-    return period > 0 ? period / (period - 1) : 1;
+    return on->memory.beat_cycles * (period > 0 ? period / (period - 1) : 1);
 }
 
 double buffer_fill_cycles(const machine *on) {
