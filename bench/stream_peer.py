@@ -67,8 +67,7 @@ def beside_da4ml(bench: Bench) -> str:
         ("onnx2rtl", ours, latency),
         ("da4ml 0.6.0", theirs, read_json(peer / "design.json")["latency"]),
     ]:
-        xilinx = bench.synthesize(packages[0])
-        lattice = bench.synthesize(packages[1], "--fast-route")
+        xilinx, lattice = (bench.synthesize(package) for package in packages)
         counts = [xilinx["luts"], xilinx["flip_flops"], xilinx["dsps"], lattice["luts"]]
         clock = f"{lattice['routed_clock_mhz']:.1f}"
         rows.append([title, str(clocks), *(f"{count:,}" for count in counts), clock])

@@ -196,7 +196,6 @@ bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *rout
         {"--report", "timing.json"},
         {"--log", "nextpnr.log"},
         {"--quiet"},
-        {routing->hastens && work->where->family == FAMILY_ECP5 ? "--router=router2" : NULL},
     };
     const char **words =
         ARENA_NEW(pool, const char *, 2 * COUNT_OF(options) + routing->more.count + 1);

@@ -48,7 +48,6 @@ bool check_lattice_part(const tool_job *work);
 
 typedef struct {
     int seed;
-    bool hastens;   // on an ECP5, with a router that is much faster and reaches a lower clock
     name_list more; // arguments
 } routing_options;
 

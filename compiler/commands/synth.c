@@ -11,7 +11,6 @@ static exit_status run(const invocation *call) {
                              .yosys = flag_value(call, "yosys"),
                              .nextpnr = flag_value(call, "nextpnr"),
                              .skips_routing = flag_given(call, "no-route"),
-                             .hastens_routing = flag_given(call, "fast-route"),
                              .seed = (int)seed};
     measured_core core;
     if (!compiler_synth(call->context, &request, &core))
@@ -27,7 +26,6 @@ static const flag flags[] = {
     {.name = "json", .help = "print JSON"},
     {.name = "output", .letter = 'o', .value = "OUT", .help = "keep the tools' scripts and logs"},
     {.name = "no-route", .help = "on ECP5 and iCE40, stop after synthesis"},
-    {.name = "fast-route", .help = "on ECP5, use a faster router, which may reach a lower clock"},
     {.name = "seed", .value = "N", .help = "for the placer (default 1)"},
     {.name = "yosys", .value = "PROGRAM", .help = "default: yosys"},
     {.name = "nextpnr",

@@ -88,14 +88,11 @@ def test_a_design_that_does_not_fit():
     assert "takes 2 DSPs, and the device has 1" in done.stderr
 
 
-@pytest.mark.parametrize("haste", [[], ["--fast-route"]])
-def test_an_ecp5_goes_on_to_the_router(haste):
+def test_an_ecp5_goes_on_to_the_router():
     Path("router").write_text(ROUTER)
     Path("router").chmod(0o755)
     package = make_package("extends: ecp5-85f\npart: LFE5UM5G-45F-8BG554C")
-    flags = "--json", "--nextpnr", "./router", "--seed", 5, *haste
-    done = onnx2rtl("synth", package, *flags, "-o", "logs")
-    assert ("router2" in Path("logs/arguments").read_text()) == bool(haste)
+    done = onnx2rtl("synth", package, "--json", "--nextpnr", "./router", "--seed", 5, "-o", "logs")
     report = json.loads(done.stdout)
     assert area(report) == [8, 8, 2, 1]
     assert report["routed_clock_mhz"] == 61.5

@@ -61,13 +61,9 @@ static void builtins_fit_their_devices_at_both_precisions(void **state) {
         assert_true(target_load(&f->pool, &f->log, names[i], &f->where));
         if (f->where.architecture != ARCHITECTURE_TILED)
             continue;
-        const resources device = f->where.device;
+        for (int kind = 0; kind < RESOURCE_COUNT; kind++)
+            f->where.device.amount[kind] *= kind == RESOURCE_LUTS ? 0.7 : 0.95;
         for (int bits = 8; bits <= 16; bits += 8) {
-            // The unit `wide` takes this one core past the usual share: see docs/benchmarks.md.
-            const double luts = bits == 8 && strcmp(names[i], "kv260") == 0 ? 0.73 : 0.7;
-            for (int kind = 0; kind < RESOURCE_COUNT; kind++)
-                f->where.device.amount[kind] =
-                    device.amount[kind] * (kind == RESOURCE_LUTS ? luts : 0.95);
             core_config core = core_at(f, bits, UNIT_ALL);
             warn_if_over_target(&f->log, &f->where, &core, 0);
         }

@@ -193,8 +193,8 @@ static const logic_costs lut_costs = {
     .scratch = 500,
     .scratch_bit = 3.3,
     .wide = 400,
-    .wide_input = 78,
-    .wide_lane = 215,
+    .wide_input = 58,
+    .wide_lane = 205,
     .ecp5_factor = 1.53,
 };
 static const logic_costs flip_flop_costs = {
