@@ -66,7 +66,8 @@ def test_host_nodes_and_state_on_the_processor(tmp_path):
     frames = np.random.default_rng(0).normal(size=(3, 8)).astype(np.float32)
     case = Case(tmp_path, model, {"x0": frames})
     link = f"x1={model.graph.output[1].name}"
-    built = system_for(case, "--state", link, "--host", "Sin", "--name", "net")
+    sine = next(node.name for node in model.graph.node if node.op_type == "Sin")
+    built = system_for(case, "--state", link, "--host", sine, "--name", "net")
     assert {"Sin", "CumSum"} <= case.host_ops()
 
     expected, firmware = case.run_integer(), ("--firmware", built / "firmware.bin")

@@ -79,7 +79,7 @@ class Accelerator(LiteXModule):
 
 
 class WidePort(LiteXModule):
-    """`port` is `narrow`, some times as wide. LiteDRAM's own converter loses a clock on each word."""
+    """`port` is `narrow`, made wider. LiteDRAM's own converter loses a clock on each word."""
 
     def __init__(self, narrow: LiteDRAMNativePort, bits: int) -> None:
         parts = bits // narrow.data_width
