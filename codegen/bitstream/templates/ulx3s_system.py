@@ -25,7 +25,7 @@ from onnx2rtl_litex import add_onnx2rtl
 
 TOP = "board_top"
 PACKAGE, FIRMWARE = Path("package"), Path("firmware")
-# At twice the system's clock the SDRAM would be faster, but nextpnr does not time the paths between.
+# The SDRAM could run at twice the system's clock, but nextpnr would not time the paths between.
 SDRAM_RATE = "1:1"
 LEVEL_2_BYTES = 8192
 CORE_ORIGIN = 0x8000_0000
