@@ -199,7 +199,8 @@ module o2r_accumulators #(
                 assign finished[p] = words[WORDS > 1 ? word_q : 0];
             end
 
-            // Of two extrema, the loser is zeroed, so one adder serves both kinds of reduction.
+            // Of two extrema, the loser is zeroed, so one adder serves both kinds of reduction. Under an
+            // enable, Yosys would spend a LUT on each bit of those zeros.
             reg [SUM_BITS-1:0] sum_q1, sum_q2, sum_q3, partial_q2, partial_q3, total_q;
             wire [SUM_BITS-1:0] chosen_q1;
             if (HAS_HALVES != 0 && n < HALF_LANES) begin : either_half
@@ -211,10 +212,9 @@ module o2r_accumulators #(
             always @(posedge clk_i) begin
                 if (valid[0]) sum_q1 <= finished[PIXEL_LANES > 1 ? pixel : 0];
                 if (valid[1]) {sum_q2, partial_q2} <= {chosen_q1 - excess_q1, partials[n*SUM_BITS+:SUM_BITS]};
-                if (valid[2]) begin
-                    sum_q3     <= add_2 && compare && partial_wins ? 0 : sum_q2;
-                    partial_q3 <= !add_2 || compare && !partial_wins ? 0 : partial_q2;
-                end
+                if (valid[2]) {sum_q3, partial_q3} <= {sum_q2, partial_q2};
+                if (add_2 && compare && partial_wins) sum_q3 <= 0;
+                if (!add_2 || compare && !partial_wins) partial_q3 <= 0;
                 if (valid[3]) total_q <= sum_q3 + partial_q3;
             end
             assign totals_o[n*SUM_BITS+:SUM_BITS] = total_q;

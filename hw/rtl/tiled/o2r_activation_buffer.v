@@ -1,5 +1,6 @@
 // Holds input tiles, and gives each step its activations six clocks later: padding where the
-// window leaves the tile, and zero in the lanes past the end of a run.
+// window leaves the tile, and zero in the lanes past the end of a run. A further tap is wholly inside
+// or outside, so it comes as it was stored, and the array puts the padding in its place.
 //
 // The first WIDE_LANES lanes of the first tap have an upper byte too. Under WIDE_INPUT each of them takes
 // two of the buffer's bytes, and otherwise that byte is its sign.
@@ -30,6 +31,7 @@ module o2r_activation_buffer #(
     input wire [         `O2R_LANES_BITS-1:0] lanes_i,
 
     output reg  [TAPS*LANES*ACTIVATION_BITS-1:0] taps_o,
+    output wire [                      TAPS-1:0] padded_taps_o,  // never the first
     output wire [ `O2R_MAX(WIDE_LANES, 1)*8-1:0] upper_bytes_o
 );
     localparam integer WIDTH = ACTIVATION_BITS;
@@ -108,6 +110,8 @@ module o2r_activation_buffer #(
         .data_o({early_in_tile, early_past_run})
     );
 
+    assign padded_taps_o[0] = 0;
+
     genvar n, tap;
     generate
         for (n = 0; n < LANES; n = n + 1) begin : lane
@@ -137,15 +141,13 @@ module o2r_activation_buffer #(
             localparam integer AT = tap * LANES * WIDTH;
             wire [SIGN+1:0] distance = {1'b0, tap_stride} << (tap - 1);
             wire [SIGN+1:0] x = {x_q[SIGN], x_q} + distance;
-            wire tap_inside;
 
-            o2r_delay #(1, 4) mask (
+            o2r_delay #(1, 5) mask (
                 .clk_i (clk_i),
-                .data_i(row_inside_q && !x[SIGN+1] && $signed(to_limit_q) > $signed(distance)),
-                .data_o(tap_inside)
+                .data_i(!row_inside_q || x[SIGN+1] || $signed(to_limit_q) <= $signed(distance)),
+                .data_o(padded_taps_o[tap])
             );
-            always @(posedge clk_i)
-                taps_o[AT+:LANES*WIDTH] <= tap_inside ? data[AT+:LANES*WIDTH] : {LANES{pad}};
+            always @(posedge clk_i) taps_o[AT+:LANES*WIDTH] <= data[AT+:LANES*WIDTH];
             wire unused_x = &x;
         end
     endgenerate

@@ -13,6 +13,9 @@
 // carry. That byte is also the same along a row, since a depthwise layer's narrow taps leave it at -1.
 // Its wide taps, one a step, come as the vector unit's values.
 //
+// A column chooses between its own x1 and its row's right before it adds w2, so that the adder's LUTs
+// make the choice too. A row of padding takes the same way as a dense layer's input.
+//
 // Each column is a chain, so a row works one clock after the row above. Sums follow the taps by
 // INPUT_LANES / 2 + 4 clocks.
 `include "o2r_widths.vh"
@@ -33,6 +36,8 @@ module o2r_fast_array #(
     input wire                                      depthwise_i,
     input wire [        INPUT_LANES*INPUT_BITS-1:0] inputs_i,     // a dense layer's
     input wire [          TAPS*TAP_LANES*WIDTH-1:0] taps_i,
+    input wire [                          TAPS-1:0] padded_i,     // the taps that give way to pad_i
+    input wire [                         WIDTH-1:0] pad_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 2 + the row's number of clocks later
     input wire [    INPUT_LANES*(INPUT_BITS+1)-1:0] values_i,     // the vector unit's, a clock later
     input wire [          `O2R_TAP_WEIGHT_BITS-1:0] weight_i,     // likewise; zero while that unit rests
@@ -50,35 +55,48 @@ module o2r_fast_array #(
     `O2R_REQUIRE(ROWS >= TAPS && INPUT_LANES % 2 == 0, INPUT_LANES_must_be_even_and_at_least_twice_TAPS)
     `O2R_REQUIRE(`O2R_WITHIN(TAP_LANES, INPUT_LANES, OUTPUT_LANES), TAP_LANES_must_be_from_INPUT_LANES_to_OUTPUT_LANES)
 
-    wire by_vector = by_lane_i && (MIXED || !depthwise_i);
+    reg takes_values_q;
+    always @(posedge clk_i) takes_values_q <= by_lane_i;
 
     genvar r, c;
     generate
         for (r = 0; r < ROWS; r = r + 1) begin : row
-            localparam VECTOR_ROW = HAS_VECTOR != 0 && r == 0;
+            localparam VECTOR_ROW = HAS_VECTOR != 0 && r == 0, TAP_ROW = HAS_DEPTHWISE != 0 && r < TAPS;
             localparam integer X2_BITS = VECTOR_ROW ? `O2R_TAP_WEIGHT_BITS : INPUT_BITS + 1;
-            wire [INPUT_BITS-1:0] own_x1 = by_lane_i ? 0 : inputs_i[r*INPUT_BITS+:INPUT_BITS];
+            wire [INPUT_BITS-1:0] resting_x1 = TAP_ROW && r > 0 && depthwise_i ? `O2R_SIGN_EXTEND(pad_i, WIDTH, INPUT_BITS) : 0;
+            wire [INPUT_BITS-1:0] own_x1 = by_lane_i ? resting_x1 : inputs_i[r*INPUT_BITS+:INPUT_BITS];
             wire [INPUT_BITS-1:0] own_x2 = by_lane_i ? 0 : inputs_i[(ROWS+r)*INPUT_BITS+:INPUT_BITS];
-            wire [INPUT_BITS-1:0] shared_x1, early_x2;  // a clock before the multipliers take them
+            wire [INPUT_BITS-1:0] early_x1, early_x2;  // a clock before the multipliers take them
+            wire takes_taps;
+            reg [INPUT_BITS-1:0] x1_q;
             reg [X2_BITS-1:0] x2_q;
 
             o2r_delay #(2 * INPUT_BITS, r + 1) skew (
                 .clk_i (clk_i),
                 .data_i({own_x1, own_x2}),
-                .data_o({shared_x1, early_x2})
+                .data_o({early_x1, early_x2})
             );
-            always @(posedge clk_i)
+            o2r_delay #(1, r + 2) choice_skew (
+                .clk_i (clk_i),
+                .data_i(TAP_ROW && depthwise_i && !padded_i[r%TAPS]),
+                .data_o(takes_taps)
+            );
+            always @(posedge clk_i) begin
+                x1_q <= early_x1;
                 x2_q <= `O2R_SIGN_EXTEND(early_x2, INPUT_BITS, X2_BITS) | (VECTOR_ROW ? weight_i[X2_BITS-1:0] : 0);
+            end
+            wire unused_choice = takes_taps;
 
             if (MIXED) begin : lowered
                 reg [8:0] upper_q;  // of x1 - 128
-                always @(posedge clk_i) upper_q <= {shared_x1[15], shared_x1[15:8]} - {8'b0, !shared_x1[7]};
+                always @(posedge clk_i) upper_q <= {early_x1[15], early_x1[15:8]} - {8'b0, !early_x1[7]};
+                wire unused_upper = &x1_q[15:8];
             end
 
             for (c = 0; c <= OUTPUT_LANES; c = c + 1) begin : column
-                localparam TAKES_VALUE = VECTOR_ROW && c < INPUT_LANES;
-                localparam integer X1_BITS = TAKES_VALUE ? INPUT_BITS : WIDTH;
-                wire [X1_BITS-1:0] early_x1;
+                localparam TAKES_VALUE = VECTOR_ROW && c < INPUT_LANES, TAKES_TAP = TAP_ROW && c < TAP_LANES;
+                localparam integer X1_BITS = TAKES_VALUE ? INPUT_BITS + 1 : WIDTH;
+                wire [X1_BITS-1:0] x1;
                 wire [WIDTH-1:0] w1, w2;
                 wire [SUM_BITS-1:0] above, sum;
                 wire [INPUT_BITS:0] x1_and_w2;
@@ -90,26 +108,32 @@ module o2r_fast_array #(
                     assign {w1, w2} = 0;
                 end
 
-                if (HAS_DEPTHWISE != 0 && r < TAPS && c < TAP_LANES && !(MIXED && TAKES_VALUE)) begin : selected
-                    o2r_delay #(WIDTH, r + 1) tap_skew (
+                if (TAKES_VALUE) begin : valued
+                    reg [INPUT_BITS:0] value_q;
+                    always @(posedge clk_i) value_q <= values_i[c*(INPUT_BITS+1)+:INPUT_BITS+1];
+                    assign x1 = takes_values_q ? value_q : {x1_q[INPUT_BITS-1], x1_q};
+                end else if (TAKES_TAP) begin : tapped
+                    wire [WIDTH-1:0] tap;
+                    o2r_delay #(WIDTH, r + 2) tap_skew (
                         .clk_i (clk_i),
-                        .data_i(depthwise_i ? taps_i[(r*TAP_LANES+c)*WIDTH+:WIDTH] : own_x1[WIDTH-1:0]),
-                        .data_o(early_x1)
+                        .data_i(taps_i[(r*TAP_LANES+c)*WIDTH+:WIDTH]),
+                        .data_o(tap)
                     );
+                    assign x1 = takes_taps ? tap : x1_q[WIDTH-1:0];
                 end else begin : broadcast
-                    assign early_x1 = shared_x1[X1_BITS-1:0];
+                    assign x1 = x1_q[WIDTH-1:0];
                 end
 
                 if (MIXED && !TAKES_VALUE) begin : low_byte
-                    reg [7:0] x1_q;
-                    always @(posedge clk_i) x1_q <= {!early_x1[7], early_x1[6:0]};
-                    assign x1_and_w2 = {lowered.upper_q, x1_q} + {9'b0, !w2[7], w2[6:0]};
-                end else begin : whole
-                    reg [INPUT_BITS:0] x1_q;
-                    always @(posedge clk_i)
-                        x1_q <= TAKES_VALUE && by_vector ? values_i[c%INPUT_LANES*(INPUT_BITS+1)+:INPUT_BITS+1] :
-                                                           {early_x1[INPUT_BITS-1], early_x1};
-                    assign x1_and_w2 = x1_q + `O2R_SIGN_EXTEND(w2, WIDTH, INPUT_BITS + 1);
+                    assign x1_and_w2 = {lowered.upper_q, !x1[7], x1[6:0]} + {9'b0, !w2[7], w2[6:0]};
+                end else if (TAKES_VALUE || TAKES_TAP) begin : chosen
+                    // Yosys feeds a difference's first term to the carry chain. There x1 would need LUTs of its own.
+                    wire [INPUT_BITS+1:0] doubled =
+                        {`O2R_SIGN_EXTEND(w2, WIDTH, INPUT_BITS + 1), 1'b0} - {~`O2R_SIGN_EXTEND(x1, X1_BITS, INPUT_BITS + 1), 1'b1};
+                    assign x1_and_w2 = doubled[INPUT_BITS+1:1];
+                    wire unused_bit = doubled[0];
+                end else begin : shared
+                    assign x1_and_w2 = {x1[WIDTH-1], x1} + {w2[WIDTH-1], w2};
                 end
 
                 if (r > 0) begin : chained
@@ -144,5 +168,5 @@ module o2r_fast_array #(
         end
     endgenerate
 
-    wire unused = &{values_i, weight_i, taps_i, by_vector};
+    wire unused = &{values_i, weight_i, taps_i, padded_i, takes_values_q};
 endmodule

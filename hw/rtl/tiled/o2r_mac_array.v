@@ -24,6 +24,8 @@ module o2r_mac_array #(
     input wire                                      by_lane_i,    // any mode but dense
     input wire                                      depthwise_i,
     input wire [        TAPS*INPUT_LANES*WIDTH-1:0] taps_i,
+    input wire [                          TAPS-1:0] padded_i,     // the taps that give way to pad_i
+    input wire [                         WIDTH-1:0] pad_i,
     input wire [INPUT_LANES*OUTPUT_LANES*WIDTH-1:0] weights_i,    // 1 + the row's skew clocks later
     input wire [         INPUT_LANES*(WIDTH+1)-1:0] values_i,     // the vector unit's, a clock later
     input wire [          `O2R_TAP_WEIGHT_BITS-1:0] weight_i,     // likewise
@@ -88,7 +90,7 @@ module o2r_mac_array #(
                 if (HAS_DEPTHWISE != 0 && r < TAPS && c < INPUT_LANES) begin : selected
                     o2r_delay #(WIDTH, SKEW + 2) tap_skew (
                         .clk_i (clk_i),
-                        .data_i(depthwise_i ? taps_i[(r*INPUT_LANES+c)*WIDTH+:WIDTH] : own_lane),
+                        .data_i(!depthwise_i ? own_lane : padded_i[r] ? pad_i : taps_i[(r*INPUT_LANES+c)*WIDTH+:WIDTH]),
                         .data_o(activation)
                     );
                     wire unused_shared = &shared;
@@ -157,5 +159,5 @@ module o2r_mac_array #(
         end
     endgenerate
 
-    wire unused = &taps_i;
+    wire unused = &{taps_i, padded_i, pad_i};
 endmodule

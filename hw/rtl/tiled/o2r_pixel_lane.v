@@ -57,6 +57,8 @@ module o2r_pixel_lane #(
     `O2R_REQUIRE(WIDE_LANES == 0 || DSP_PRODUCTS == 2 && has(`O2R_UNIT_VECTOR) != 0, wide_needs_vector_and_DSP_PRODUCTS_of_2)
 
     wire [TAPS*TAP_LANES*ACTIVATION_BITS-1:0] taps;
+    wire [TAPS-1:0] padded_taps;
+    wire [ACTIVATION_BITS-1:0] pad = setup_i[`O2R_SETUP_PAD_VALUE_AT+:ACTIVATION_BITS];
     wire [`O2R_MAX(WIDE_LANES, 1)*8-1:0] upper_bytes;
     wire [INPUT_LANES*VALUE_BITS-1:0] inputs;  // the first tap's first lanes, whole
     wire [INPUT_LANES*(VALUE_BITS+1)-1:0] values;
@@ -91,11 +93,12 @@ module o2r_pixel_lane #(
         .y_i          (y_i),
         .lanes_i      (lanes_i),
         .taps_o       (taps),
+        .padded_taps_o(padded_taps),
         .upper_bytes_o(upper_bytes)
     );
 
-    // In a core for both widths, a depthwise layer's first tap reaches the array through the vector unit.
-    wire passes_tap = WIDE_LANES != 0 && depthwise_q;
+    // A depthwise layer's first tap reaches the fast array through the vector unit, which saves a multiplexer.
+    wire passes_tap = DSP_PRODUCTS == 2 && depthwise_q;
 
     genvar n;
     generate
@@ -148,6 +151,8 @@ module o2r_pixel_lane #(
                 .depthwise_i(depthwise_q),
                 .inputs_i   (inputs),
                 .taps_i     (taps),
+                .padded_i   (padded_taps),
+                .pad_i      (pad),
                 .weights_i  (weights_i),
                 .values_i   (values),
                 .weight_i   (weight),
@@ -169,6 +174,8 @@ module o2r_pixel_lane #(
                 .by_lane_i  (by_lane_q),
                 .depthwise_i(depthwise_q),
                 .taps_i     (taps),
+                .padded_i   (padded_taps),
+                .pad_i      (pad),
                 .weights_i  (weights_i),
                 .values_i   (values),
                 .weight_i   (weight),
