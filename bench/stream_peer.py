@@ -67,9 +67,13 @@ def beside_da4ml(bench: Bench) -> str:
         ("onnx2rtl", ours, latency),
         ("da4ml 0.6.0", theirs, read_json(peer / "design.json")["latency"]),
     ]:
-        xilinx, lattice = (bench.synthesize(package) for package in packages)
+        # Routing either of these dense cores would take hours.
+        xilinx, lattice = (
+            bench.synthesize(packages[0]),
+            bench.synthesize(packages[1], "--place-only"),
+        )
         counts = [xilinx["luts"], xilinx["flip_flops"], xilinx["dsps"], lattice["luts"]]
-        clock = f"{lattice['routed_clock_mhz']:.1f}"
+        clock = f"{lattice['placed_clock_mhz']:.1f}"
         rows.append([title, str(clocks), *(f"{count:,}" for count in counts), clock])
     xc7 = ["xc7 LUTs", "xc7 flip-flops", "xc7 DSPs"]
-    return markdown(["", "Latency", *xc7, "ECP5 LUTs", "ECP5 MHz"], rows)
+    return markdown(["", "Latency", *xc7, "ECP5 LUTs", "ECP5 MHz, placed"], rows)

@@ -34,6 +34,9 @@ void synthesis_report_print_json(text *out, const measured_core *core) {
                                      amounts_json(&where->device, false), "fits", fits,
                                      "target_clock_mhz", where->clock_mhz, "routed_clock_mhz",
                                      result->clock_mhz > 0 ? json_real(result->clock_mhz) : NULL));
+    json_object_set_new(report, "placed_clock_mhz",
+                        result->placed_clock_mhz > 0 ? json_real(result->placed_clock_mhz)
+                                                     : json_null());
     text_print(out, "%s", json_text(pool, report));
 }
 
@@ -58,6 +61,11 @@ void synthesis_report_print(text *out, const measured_core *core) {
     if (result->clock_mhz > 0)
         text_print(out, "clock: %.1f MHz after place and route on %s; the target assumes %g MHz\n",
                    result->clock_mhz, where->part, where->clock_mhz);
+    else if (result->placed_clock_mhz > 0)
+        text_print(out,
+                   "clock: an estimated %.1f MHz, placed on %s but not routed; the target assumes "
+                   "%g MHz\n",
+                   result->placed_clock_mhz, where->part, where->clock_mhz);
     else
         text_print(out, "clock: not measured; the target assumes %g MHz\n", where->clock_mhz);
 }

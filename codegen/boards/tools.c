@@ -179,6 +179,17 @@ static void read_clocks(const tool_job *work, json_t *clocks, synthesis_result *
     }
 }
 
+// Before routing, only the log has a clock: "Max frequency for clock 'NAME': 46.59 MHz".
+static double read_placed_clock(const tool_job *work) {
+    file_bytes log;
+    if (!file_read(work->pool, work->log, path_join(work->pool, work->folder, "nextpnr.log"),
+                   LIMIT_SOURCE_BYTES, &log))
+        return 0;
+    const char *line = strstr((const char *)log.bytes, "Max frequency for clock");
+    const char *value = line ? strstr(line, "': ") : NULL;
+    return value ? strtod(value + strlen("': "), NULL) : 0;
+}
+
 bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *routing,
                  synthesis_result *result) {
     arena *pool = work->pool;
@@ -196,6 +207,7 @@ bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *rout
         {"--report", "timing.json"},
         {"--log", "nextpnr.log"},
         {"--quiet"},
+        {routing->only_places ? "--no-route" : NULL},
     };
     const char **words =
         ARENA_NEW(pool, const char *, 2 * COUNT_OF(options) + routing->more.count + 1);
@@ -207,8 +219,13 @@ bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *rout
         words[count++] = routing->more.names[i];
     if (!tool_run(work, nextpnr, words))
         return false;
-    json_t *report = read_report(work, "timing.json");
-    read_clocks(work, json_object_get(report, "fmax"), result);
-    json_decref(report);
-    return result->clock_mhz > 0 || diag_error(work->log, "%s reported no clock", nextpnr.program);
+    if (routing->only_places) {
+        result->placed_clock_mhz = read_placed_clock(work);
+    } else {
+        json_t *report = read_report(work, "timing.json");
+        read_clocks(work, json_object_get(report, "fmax"), result);
+        json_decref(report);
+    }
+    return result->clock_mhz > 0 || result->placed_clock_mhz > 0 ||
+           diag_error(work->log, "%s reported no clock", nextpnr.program);
 }

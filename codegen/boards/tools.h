@@ -20,8 +20,9 @@ typedef struct {
 typedef struct {
     resources used;
     const char *tool_version;
-    double clock_mhz;  // reached after routing, or 0
-    const char *fault; // a timing failure that the clock's figure does not show, or NULL
+    double clock_mhz;        // reached after routing, or 0
+    double placed_clock_mhz; // nextpnr's estimate, if it stopped before routing, or 0
+    const char *fault;       // a timing failure that the clock's figure does not show, or NULL
 } synthesis_result;
 
 // `chosen` is the user's program, or NULL for the usual one.
@@ -48,6 +49,7 @@ bool check_lattice_part(const tool_job *work);
 
 typedef struct {
     int seed;
+    bool only_places;
     name_list more; // arguments
 } routing_options;
 

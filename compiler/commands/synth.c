@@ -11,6 +11,7 @@ static exit_status run(const invocation *call) {
                              .yosys = flag_value(call, "yosys"),
                              .nextpnr = flag_value(call, "nextpnr"),
                              .skips_routing = flag_given(call, "no-route"),
+                             .only_places = flag_given(call, "place-only"),
                              .seed = (int)seed};
     measured_core core;
     if (!compiler_synth(call->context, &request, &core))
@@ -26,6 +27,8 @@ static const flag flags[] = {
     {.name = "json", .help = "print JSON"},
     {.name = "output", .letter = 'o', .value = "OUT", .help = "keep the tools' scripts and logs"},
     {.name = "no-route", .help = "on ECP5 and iCE40, stop after synthesis"},
+    {.name = "place-only",
+     .help = "on ECP5 and iCE40, estimate the clock after placing, and do not route"},
     {.name = "seed", .value = "N", .help = "for the placer (default 1)"},
     {.name = "yosys", .value = "PROGRAM", .help = "default: yosys"},
     {.name = "nextpnr",

@@ -28,10 +28,11 @@ bool compiler_synth(const compiler_context *context, const synth_request *reques
                     measured_core *result) {
     arena *pool = context->pool;
     diag *log = context->log;
-    synthesis_options options = {.yosys = request->yosys,
-                                 .nextpnr = request->nextpnr,
-                                 .routes = !request->skips_routing,
-                                 .routing = {request->seed ? request->seed : 1}};
+    synthesis_options options = {
+        .yosys = request->yosys,
+        .nextpnr = request->nextpnr,
+        .routes = !request->skips_routing,
+        .routing = {request->seed ? request->seed : 1, request->only_places}};
     const char *temporary = getenv("TMPDIR");
     const char *unkept =
         path_join(pool, temporary && *temporary ? temporary : "/tmp", "onnx2rtl-synth");

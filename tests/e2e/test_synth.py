@@ -38,6 +38,7 @@ endmodule
 ROUTER = """#!/bin/sh
 echo "$@" > arguments
 echo '{"fmax": {"aclk": {"achieved": 61.5, "constraint": 85}}}' > timing.json
+echo "Info: Max frequency for clock 'aclk': 54.25 MHz (FAIL at 85.00 MHz)" > nextpnr.log
 """
 
 
@@ -95,7 +96,7 @@ def test_an_ecp5_goes_on_to_the_router():
     done = onnx2rtl("synth", package, "--json", "--nextpnr", "./router", "--seed", 5, "-o", "logs")
     report = json.loads(done.stdout)
     assert area(report) == [8, 8, 2, 1]
-    assert report["routed_clock_mhz"] == 61.5
+    assert (report["routed_clock_mhz"], report["placed_clock_mhz"]) == (61.5, None)
     assert "misses the target's clock" in done.stderr
     assert (
         Path("logs/arguments")
@@ -104,6 +105,16 @@ def test_an_ecp5_goes_on_to_the_router():
             "--um5g-45k --package CABGA554 --speed 8 --json netlist.json --freq 85 --seed 5"
         )
     )
+
+
+def test_a_clock_before_routing_is_called_an_estimate():
+    Path("router").write_text(ROUTER)
+    Path("router").chmod(0o755)
+    command = "synth", make_package("extends: ecp5-85f"), "--nextpnr", "./router", "--place-only"
+    assert "an estimated 54.2 MHz, placed on" in onnx2rtl(*command).stdout
+    report = json.loads(onnx2rtl(*command, "--json", "-o", "logs").stdout)
+    assert (report["routed_clock_mhz"], report["placed_clock_mhz"]) == (None, 54.25)
+    assert "--no-route" in Path("logs/arguments").read_text()
 
 
 @pytest.mark.parametrize(

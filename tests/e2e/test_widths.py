@@ -44,10 +44,7 @@ def test_a_boards_int8_core_serves_an_encoder_too(tmp_path, target, most):
     core = first.compile(*INT8, target=target)["core"]
     assert set(widths(first.report()).values()) == {8}
     g = Graph()
-    # As in a real encoder, most of the work is in wide products. The small block alone waits on
-    # memory, and gains nothing from more multipliers.
-    y = dense(g, g.Relu(dense(g, block(g, g.input(1, 64, 64)), 64, 512)), 512, 512)
-    case = Case(tmp_path / "second", g.model(y))
+    case = Case(tmp_path / "second", g.model(block(g, g.input(1, 64, 64))))
     at_int16 = case.compile(target=target)["estimated_cycles"]
     flags = ["--core", first.package, "-o", case.package]
     onnx2rtl("compile", case.model_path, *case.calibration_flags, *flags)

@@ -71,11 +71,8 @@ static void narrow_to_8_bits(core_config *core, bool may_widen) {
     if (core->paired && core->dsp_products == 2) {
         core->requant_lanes *= 2;
         core->scaling_words /= 2;
-        // The partial sums grow, at the scratchpad's cost. A core that is large enough for UltraRAM
-        // needs its logic too, for wide tensors.
-        if (core->ultra_ram)
-            core->scratch_bytes = 0;
-        else if (core->scratch_bytes > LEAST_SCRATCH_BYTES)
+        // The partial sums grow, at the scratchpad's cost.
+        if (core->scratch_bytes > LEAST_SCRATCH_BYTES)
             core->scratch_bytes /= 2;
     }
     if (core->paired || trades)
