@@ -5,6 +5,7 @@
 // With STREAM_ELEMENTS set, places run on from one transfer to the next, and a burst waits until
 // it would not pass stream_limit_i.
 `include "o2r_checks.vh"
+`include "o2r_numbers.vh"
 
 module o2r_burst_walker #(
     parameter integer BURST_ELEMENTS  = 128,
@@ -60,14 +61,14 @@ module o2r_burst_walker #(
     reg [INNER_BITS-1:0] inner_q;
     reg [OUTER_BITS-1:0] outer_q;
     reg [BURST_BITS:0] count_q;
-    reg [ROOM_BITS-1:0] room_q;
-    reg run_ends_q, inner_ends_q, outer_ends_q;
+    reg has_room_q, run_ends_q, inner_ends_q, outer_ends_q;
 
     wire [31:0] to_boundary = {
         {(31 - BURST_BITS) {1'b0}}, BURST_ELEMENTS[BURST_BITS:0] - {1'b0, burst_address_o[BURST_BITS-1:0]}
     };
     wire run_ends = left_q <= to_boundary[RUN_BITS-1:0];
     wire [31:0] count = {{(31 - BURST_BITS) {1'b0}}, count_q};
+    wire [ROOM_BITS-1:0] room = stream_limit_i[ROOM_BITS-1:0] - burst_place_o[ROOM_BITS-1:0];
 
     wire starting = state_q == START;
     wire new_run = starting || run_ends_q;
@@ -76,13 +77,14 @@ module o2r_burst_walker #(
     wire [PLACE_BITS-1:0] next_place =
         starting ? place_i : run_place_q + (inner_ends_q ? place_outer_jump_i : place_inner_jump_i);
 
-    assign burst_valid_o = state_q == OFFER && (!STREAM || room_q >= count[ROOM_BITS-1:0]);
+    assign burst_valid_o = state_q == OFFER && (!STREAM || has_room_q);
     assign burst_count_o = count[COUNT_BITS-1:0];
     assign burst_last_o  = run_ends_q && inner_ends_q && outer_ends_q;
     assign take_o        = burst_taken_i && burst_last_o;
 
     always @(posedge clk_i) begin
-        room_q <= stream_limit_i[ROOM_BITS-1:0] - burst_place_o[ROOM_BITS-1:0];
+        // A burst is the shorter of these two, so this need not wait for its count.
+        has_room_q <= room >= to_boundary[ROOM_BITS-1:0] || `O2R_ZERO_EXTEND(room, ROOM_BITS, 33) >= `O2R_ZERO_EXTEND(left_q, RUN_BITS, 33);
 
         case (state_q)
             IDLE:  if (valid_i) state_q <= START;
@@ -120,7 +122,7 @@ module o2r_burst_walker #(
     `O2R_ASSERTIONS("o2r_burst_walker", clear_i)
     `O2R_ASSERT(state_q == IDLE || valid_i, "a transfer was withdrawn before its last burst")
     `O2R_ASSERT(!burst_taken_i || burst_valid_o, "a burst was taken that was not offered")
-    `O2R_ASSERT(!STREAM || state_q != OFFER || room_q <= STREAM_ELEMENTS[ROOM_BITS-1:0],
+    `O2R_ASSERT(!STREAM || state_q != OFFER || room <= STREAM_ELEMENTS[ROOM_BITS-1:0],
                 "the stream's limit is more than a buffer away")
     `O2R_ASSERT_HELD(burst, burst_valid_o, burst_taken_i, OFFSET_BITS + BURST_BITS + 1, {burst_address_o, count_q},
                      "a burst changed before it was taken")

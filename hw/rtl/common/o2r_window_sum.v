@@ -5,9 +5,9 @@ module o2r_window_sum #(
     parameter integer BITS = 48
 ) (
     input  wire            clk_i,
-    input  wire            clear_i,
     input  wire            step_i,
-    input  wire            ends_i,   // a step, and the window's last
+    input  wire            ends_i,     // a step, and the window's last
+    input  wire            restart_i,  // with ends_i, and before the first window
     input  wire [BITS-1:0] term_i,
     output reg  [BITS-1:0] sum_o
 );
@@ -18,7 +18,7 @@ module o2r_window_sum #(
 
     always @(posedge clk_i) begin
         if (ends_i) sum_o <= total;
-        if (ends_i || clear_i) running_q <= 0;
+        if (restart_i) running_q <= 0;
         else if (step_i) running_q <= total;
     end
 endmodule

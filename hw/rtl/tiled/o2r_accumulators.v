@@ -24,7 +24,7 @@ module o2r_accumulators #(
     input wire                                   step_i,
     input wire [PIXEL_LANES*OUTPUT_LANES*64-1:0] sums_i,
     input wire [             PIXEL_LANES*64-1:0] excesses_i,      // to take off each pixel's sums
-    input wire                                   window_last_i,
+    input wire                                   window_ends_i,   // a clock before its last step
     input wire                                   last_block_i,
     input wire                                   tile_last_i,
     input wire                                   add_partial_i,
@@ -58,7 +58,10 @@ module o2r_accumulators #(
     `O2R_REQUIRE(`O2R_POWER_OF_TWO(PIXEL_LANES), PIXEL_LANES_must_be_a_power_of_two)
     `O2R_REQUIRE(PARTIAL_WORDS >= WORDS, PARTIAL_WORDS_must_hold_a_window)
 
-    wire window_ends = step_i && window_last_i;
+    // These two reach every accumulator, which leaves no time for logic.
+    reg window_ends_q, restart_q;
+    always @(posedge clk_i) {window_ends_q, restart_q} <= {window_ends_i && !clear_i, window_ends_i || clear_i};
+
     wire wide_results = HAS_WIDE != 0 && setup_i[`O2R_SETUP_WIDE_RESULTS];
     wire half_words = HAS_HALVES != 0 && setup_i[`O2R_SETUP_HALF_WORDS];
     wire [`O2R_LANES_BITS-1:0] word_lanes = REQUANT_LANES[`O2R_LANES_BITS-1:0] >> half_words;
@@ -90,7 +93,7 @@ module o2r_accumulators #(
             {left_q, scaling_word_q, word_q} <= {lanes_q, first_scaling_word_q, {WORD_BITS{1'b0}}};
             {pixel_q, place_q, next_pixel_place_q} <= {pixel_q + 1'b1, next_pixel_place_q, next_pixel_place_q + channels_q};
         end
-        if (window_ends) begin
+        if (window_ends_q) begin
             {valid_q, tile_last_q, add_q, keep_q} <= {1'b1, tile_last_i, add_partial_i, keep_partial_i};
             {left_q, scaling_word_q, word_q} <= {lanes_i, scaling_word_i, {WORD_BITS{1'b0}}};
             {pixel_q, place_q, next_pixel_place_q} <= {{`O2R_PIXEL_BITS{1'b0}}, place_i, place_i + channels_i};
@@ -167,12 +170,12 @@ module o2r_accumulators #(
 
             for (p = 0; p < PIXEL_LANES; p = p + 1) begin : of_pixel
                 o2r_window_sum #(SUM_BITS) accumulator (
-                    .clk_i  (clk_i),
-                    .clear_i(clear_i),
-                    .step_i (step_i),
-                    .ends_i (window_ends),
-                    .term_i (excesses_i[p*64+:SUM_BITS]),
-                    .sum_o  (finished[p])
+                    .clk_i    (clk_i),
+                    .step_i   (step_i),
+                    .ends_i   (window_ends_q),
+                    .restart_i(restart_q),
+                    .term_i   (excesses_i[p*64+:SUM_BITS]),
+                    .sum_o    (finished[p])
                 );
             end
             always @(posedge clk_i) if (valid[0]) chosen_q <= finished[PIXEL_LANES > 1 ? pixel : 0];
@@ -188,12 +191,12 @@ module o2r_accumulators #(
                 wire [SUM_BITS-1:0] words[0:WORDS-1];
                 for (w = 0; w < WORDS; w = w + 1) begin : of_word
                     o2r_window_sum #(SUM_BITS) accumulator (
-                        .clk_i  (clk_i),
-                        .clear_i(clear_i),
-                        .step_i (step_i),
-                        .ends_i (window_ends),
-                        .term_i (sums_i[(p*OUTPUT_LANES+w*REQUANT_LANES+n)*64+:SUM_BITS]),
-                        .sum_o  (words[w])
+                        .clk_i    (clk_i),
+                        .step_i   (step_i),
+                        .ends_i   (window_ends_q),
+                        .restart_i(restart_q),
+                        .term_i   (sums_i[(p*OUTPUT_LANES+w*REQUANT_LANES+n)*64+:SUM_BITS]),
+                        .sum_o    (words[w])
                     );
                 end
                 assign finished[p] = words[WORDS > 1 ? word_q : 0];
@@ -222,7 +225,7 @@ module o2r_accumulators #(
     endgenerate
 
     `O2R_ASSERTIONS("o2r_accumulators", clear_i)
-    `O2R_ASSERT(!window_ends || !valid_q || last_word, "a window ended before the last one was handed on")
+    `O2R_ASSERT(!window_ends_q || !valid_q || last_word, "a window ended before the last one was handed on")
     `O2R_ASSERT(!valid_q || !(add_q || keep_q) || tile_ends || !(&partial_word_q),
                 "a tile's partial sums do not fit their RAM")
 

@@ -149,7 +149,7 @@ module o2r_engine #(
     wire [SUMS_STAGE:0] stepping;
     wire [WORD_BITS-1:0] taps_weight_word;
     wire [`O2R_TAP_WEIGHT_BITS-1:0] taps_weight;
-    wire taps_first, taps_last, sums_last, sums_tile_last, sums_add_partial, sums_keep_partial;
+    wire taps_first, taps_last, last_before_sums, sums_tile_last, sums_add_partial, sums_keep_partial;
     wire sums_last_block;
     wire [`O2R_PIXEL_BITS-1:0] sums_last_pixel;
     wire [FILL_BITS-1:0] sums_place, sums_channels;
@@ -177,17 +177,21 @@ module o2r_engine #(
         }),
         .data_o({taps_weight_word, taps_weight, taps_first, taps_last})
     );
-    o2r_delay #(4 + `O2R_LANES_BITS + `O2R_TILE_SCALING_WORD_BITS, SUMS_STAGE) to_sums (
+    o2r_delay #(1, SUMS_STAGE - 1 - TAPS_STAGE) end_to_sums (
+        .clk_i (clk_i),
+        .data_i(taps_last),
+        .data_o(last_before_sums)
+    );
+    o2r_delay #(3 + `O2R_LANES_BITS + `O2R_TILE_SCALING_WORD_BITS, SUMS_STAGE) to_sums (
         .clk_i(clk_i),
         .data_i({
-            window_last,
             tile_last,
             descriptor_i[`O2R_TILE_ADD_PARTIAL],
             descriptor_i[`O2R_TILE_KEEP_PARTIAL],
             output_lanes,
             scaling_word
         }),
-        .data_o({sums_last, sums_tile_last, sums_add_partial, sums_keep_partial, sums_lanes, sums_scaling_word})
+        .data_o({sums_tile_last, sums_add_partial, sums_keep_partial, sums_lanes, sums_scaling_word})
     );
     o2r_delay #(1 + `O2R_PIXEL_BITS + 2 * FILL_BITS, SUMS_STAGE) places_to_sums (
         .clk_i (clk_i),
@@ -298,7 +302,7 @@ module o2r_engine #(
         .step_i        (stepping[SUMS_STAGE]),
         .sums_i        (sums),
         .excesses_i    (excesses),
-        .window_last_i (sums_last),
+        .window_ends_i (stepping[SUMS_STAGE-1] && last_before_sums),
         .last_block_i  (sums_last_block),
         .tile_last_i   (sums_tile_last),
         .add_partial_i (sums_add_partial),

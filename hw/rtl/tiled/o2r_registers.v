@@ -56,6 +56,7 @@ module o2r_registers #(
                  the_registers_must_fit_in_256_bytes)
 
     reg accept_q, write_q, busy_q, done_q, interrupt_enable_q;
+    reg idle_q;  // busy_q's opposite, which can be placed among the many registers that it clears
     reg [7:0] write_address_q;
     reg [2:0] fault_q;
     reg [63:0] image_base_q, work_base_q, cycles_q;
@@ -71,7 +72,7 @@ module o2r_registers #(
     assign s_axi_arready = !s_axi_rvalid;
     assign image_base_o  = image_base_q[ADDRESS_BITS-1:12];
     assign work_base_o   = work_base_q[ADDRESS_BITS-1:12];
-    assign clear_o       = !busy_q || reset_i;
+    assign clear_o       = idle_q || reset_i;
     assign set_limits_o  = configure && write_address_q == `O2R_REG_CLIP_LIMITS;
     assign activity_o    = busy_q ? activity_i : `O2R_ACTIVITY_IDLE;
 
@@ -137,6 +138,7 @@ module o2r_registers #(
         if (start || reset_i)
             {fault_q, cycles_q, compute_q, activation_wait_q, weight_wait_q, store_wait_q, clipped_q} <= 0;
         if (reset_i) {busy_q, done_q, halt_o, irq_o} <= 0;
+        idle_q <= reset_i || (busy_q ? halt_o && quiet_i : !start);
     end
 
     integer i;
@@ -186,6 +188,7 @@ module o2r_registers #(
     `O2R_ASSERT_HELD(write_response, s_axi_bvalid, s_axi_bready, 1, 1'b0,
                      "a write response was withdrawn before it was taken")
     `O2R_ASSERT_HELD(read_data, s_axi_rvalid, s_axi_rready, 32, s_axi_rdata, "read data changed before it was taken")
+    `O2R_ASSERT(idle_q != busy_q, "the core is both idle and busy, or neither")
     `O2R_ASSERT(busy_q || quiet_i, "a run ended with bursts outstanding")
 
     wire unused = &{s_axi_awaddr[1:0], s_axi_araddr[1:0]};
