@@ -151,7 +151,8 @@ def with_a_stand_in_for_make(script):
 def test_compilers_end_with_the_simulation(net, number):
     os.mkfifo("held")
     environment = with_a_stand_in_for_make("(echo; sleep 20; echo survived) >../../held & wait")
-    command = [PROGRAM, *simulation(net, net.package)]
+    # Under nohup, the program would inherit an ignored SIGHUP.
+    command = ["env", "--default-signal=HUP", PROGRAM, *simulation(net, net.package)]
     with subprocess.Popen(command, env=os.environ | environment) as running, open("held") as held:
         held.readline()
         running.send_signal(number)
