@@ -107,7 +107,8 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
 
 
 def area(bench: Bench) -> str:
-    return area_table(bench, [("fashion_cnn", str(ROOT / "bench/bench256-vision.yaml"))])
+    targets = [ROOT / f"bench/bench256-{units}.yaml" for units in ("vision", "all")]
+    return area_table(bench, [("fashion_cnn", str(target)) for target in targets])
 
 
 def boards(bench: Bench) -> str:

@@ -74,14 +74,8 @@ static void builtins_fit_their_devices_at_both_precisions(void **state) {
 static void bench256_keeps_to_its_limits(void **state) {
     fixture *f = *state;
     assert_true(target_load(&f->pool, &f->log, "bench256", &f->where));
-    // Its core has only a model's units. The limits leave room for depthwise layers or for
-    // attention.
-    static const struct {
-        int bits;
-        unsigned without;
-    } cores[] = {{8, 0}, {16, UNIT_ROWS | UNIT_TRANSPOSE}, {16, UNIT_DEPTHWISE}};
-    for (int i = 0; i < COUNT_OF(cores); i++) {
-        core_config core = core_at(f, cores[i].bits, UNIT_ALL & ~cores[i].without);
+    for (int bits = 8; bits <= 16; bits += 8) {
+        core_config core = core_at(f, bits, UNIT_ALL);
         resources used = core_estimate_resources(&core, FAMILY_XC7);
         assert_int_equal(core_multipliers(&core), 512);
         assert_int_equal(core_beat_bits(&core), 128);
@@ -104,8 +98,9 @@ static void area_estimates_are_near_what_yosys_counted(void **state) {
         {"bench256",
          16,
          UNIT_DEPTHWISE | UNIT_VECTOR | UNIT_SIDE | UNIT_TABLE,
-         {{28832, 27708, 296, 135, 0}}},
-        {"bench256", 16, UNIT_ALL, {{34242, 30909, 306, 137, 0}}},
+         {{27241, 26296, 296, 135, 0}}},
+        {"bench256", 16, UNIT_ALL, {{31035, 29449, 306, 137, 0}}},
+        {"kv260", 8, UNIT_ALL, {{80310, 78368, 1170, 114, 56}}},
     };
     for (int i = 0; i < COUNT_OF(cores); i++) {
         assert_true(target_load(&f->pool, &f->log, cores[i].target, &f->where));

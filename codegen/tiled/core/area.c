@@ -158,8 +158,9 @@ typedef struct {
     double control, bus_bit, output_lane, requant_lane;
     double side, table;                 // for each requantizer lane
     double vector, extremum, depthwise; // for each input lane of each pixel lane, with three taps
-    double multiplier[3]; // by family: on xc7 alone does Yosys put the adders in the DSPs
-    double unpairing;     // for each multiplier that shares a DSP
+    double fast_depthwise; // in its place with two products to a DSP, whose adders choose the taps
+    double multiplier[3];  // by family: on xc7 alone does Yosys put the adders in the DSPs
+    double unpairing;      // for each multiplier that shares a DSP
     double further_input, further_output; // for each such lane, in the pixel lanes after the first
     double fast_dsp[3];    // by family: for each DSP of two products, in place of `multiplier`
     double joined_bit;     // for each bit of two ports
@@ -181,6 +182,7 @@ static const logic_costs lut_costs = {
     .vector = 40,
     .extremum = 47,
     .depthwise = 146,
+    .fast_depthwise = 75,
     .multiplier = {2, 33, 19},
     .unpairing = 16,
     .further_input = 110,
@@ -206,6 +208,7 @@ static const logic_costs flip_flop_costs = {
     .table = 183,
     .vector = 21,
     .depthwise = 174,
+    .fast_depthwise = 174,
     .multiplier = {8, 92, 98},
     .unpairing = 13,
     .further_input = 100,
@@ -229,8 +232,8 @@ static double count_logic(const core_config *core, fpga_family family, const log
     double wide = has(core, UNIT_WIDE) *
                   (cost->wide + core->pixel_lanes * core->input_lanes * cost->wide_input +
                    core_wide_lanes(core) * cost->wide_lane);
-    double depthwise =
-        has(core, UNIT_DEPTHWISE) * cost->depthwise * (core->depthwise_taps == 2 ? 0.5 : 1);
+    double depthwise = has(core, UNIT_DEPTHWISE) * (core->depthwise_taps == 2 ? 0.5 : 1) *
+                       (core->dsp_products == 2 ? cost->fast_depthwise : cost->depthwise);
     double pixel_lane =
         core->input_lanes *
             (has(core, UNIT_VECTOR) * cost->vector + has(core, UNIT_EXTREMUM) * cost->extremum) +
