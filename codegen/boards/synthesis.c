@@ -45,9 +45,12 @@ static text script_for(const tool_job *work) {
         // Yosys would build the adders of DSP_MODULE from LUTs, which Vivado does not.
         text_line(&script, "hierarchy -top " RTL_TOP_MODULE);
         text_line(&script, "blackbox *" DSP_MODULE "*");
-        text_line(
-            &script,
-            "synth_xilinx -family xcup -uram -flatten -noiopad -noclkbuf -top " RTL_TOP_MODULE);
+        // Given leave, Yosys puts any deep RAM in UltraRAM, which some of these devices lack.
+        const bool ultra =
+            work->where->shape.ultra_ram || work->where->device.amount[RESOURCE_URAMS] > 0;
+        text_line(&script,
+                  "synth_xilinx -family xcup%s -flatten -noiopad -noclkbuf -top " RTL_TOP_MODULE,
+                  ultra ? " -uram" : "");
     } else {
         text_line(&script,
                   "synth_xilinx -family %s -flatten -noiopad -noclkbuf -top " RTL_TOP_MODULE,

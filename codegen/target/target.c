@@ -233,6 +233,9 @@ static bool read_target(arena *pool, diag *log, const char *label, file_bytes so
     result->shape.paired = result->shape.paired && result->family != FAMILY_ECP5;
     if (result->family != FAMILY_XCUP)
         result->shape.ultra_ram = 0;
+    const double *device = result->device.amount;
+    if (result->shape.ultra_ram && device[RESOURCE_BLOCK_RAMS] > 0 && device[RESOURCE_URAMS] == 0)
+        return diag_error(log, "%s: ultra_ram is 1, but 'device' lists no urams", label);
     if (result->register_address == 0 && result->processor != PROCESSOR_NONE)
         result->register_address = result->processor == PROCESSOR_ZYNQ7 ? 0x43c00000 : 0xa0000000;
     return check_board(log, label, result);

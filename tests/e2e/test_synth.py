@@ -83,6 +83,14 @@ def test_counts_on_an_ultrascale_device():
     assert "warning" not in done.stderr
 
 
+def test_a_device_without_ultra_ram_is_given_none():
+    design = ULTRASCALE_DESIGN.replace("#(64, 4096, 1)", "#(64, 4096, 0)")
+    report = json.loads(
+        onnx2rtl("synth", make_package("extends: ultra96", design), "--json").stdout
+    )
+    assert (report["urams"], report["block_rams"]) == (0, 8)
+
+
 def test_a_design_that_does_not_fit():
     done = onnx2rtl("synth", make_package("family: xcup\ndevice: {dsps: 1}"), status=1)
     assert "200%" in done.stdout

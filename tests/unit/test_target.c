@@ -181,6 +181,7 @@ static void mistakes_are_named(void **state) {
         {"input_lanes: 4\ndsp_products: 2\ndepthwise_taps: 3", "at least 6, two for each tap"},
         {"pixel_lanes: 3", "pixel_lanes is 3; it must be a power of two from 1 to 8"},
         {"ports: 2\nbus_bits: 256", "two need bus_bits of at most 128"},
+        {"extends: ultra96\nultra_ram: 1", "'device' lists no urams"},
         {"memory: {idle_one_in: 1}", "would never answer"},
         {"depthwise_taps: 3\nbus_bits: 256", "needs input_lanes of at least 16"},
         {"input_lanes: 32\nactivation_elements: 1024", "from 2048"},
