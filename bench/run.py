@@ -90,7 +90,9 @@ def detection(bench: Bench) -> str:
 def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
     rows = []
     for name, target, *flags in cores:
-        result = bench.synthesize(bench.compile(name, target, *flags))
+        package = bench.compile(name, target, *flags)
+        # Routing a core that fills an ECP5 would take hours.
+        result = bench.synthesize(package, *(["--place-only"] if "ecp5" in target else []))
         device = result["device"]
         title = f"`{Path(target).stem}`"
         row = [title + (", int8" if flags else "")]
@@ -98,11 +100,11 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
             share = f" ({result[key] / device[key]:.0%})" if key in device else ""
             row.append(f"{result[key]:,g}{share}")
         guesses = [result["estimated"][key] for key in RESOURCES if key != "flip_flops"]
-        clock = result["routed_clock_mhz"]
+        clock = result["placed_clock_mhz"]
         row += [" / ".join(f"{guess:,g}" for guess in guesses), f"{clock:.1f}" if clock else "-"]
         rows.append(row)
     heading = ["Core", "LUTs", "Flip-flops", "DSPs", "Block RAMs", "UltraRAMs"]
-    heading += ["Estimated LUTs / DSPs / RAMs / UltraRAMs", "Routed MHz"]
+    heading += ["Estimated LUTs / DSPs / RAMs / UltraRAMs", "MHz, placed"]
     return markdown(heading, rows) + f"\nMeasured with {result['tool'].split(' (')[0]}.\n"
 
 
