@@ -35,6 +35,7 @@ module reads_proof
                                 within_area(`PORT.axi_address_o, `PORT.lemmas.bytes, base, area_bytes, PORTS * BUS_BITS / 8));
             lemma_offer: assert (outstanding >= `PORT.axi_valid_o);
             lemma_idle: assert (o2r_core.registers.busy_q || outstanding == 0);
+            lemma_clear: assert (o2r_core.registers.idle_q != o2r_core.registers.busy_q);
             lemma_taken: assert ($onehot0(o2r_core.read_taken) && (o2r_core.read_taken == 0 || !`PORT.pending_q));
         end
 

@@ -18,6 +18,7 @@ module store_route_proof (
 
     // The host writes PROGRESS before each run, which leaves the queue drained.
     always_comb if (started && o2r_core.registers.start) assume (`QUEUE.drained_o);
+    always_comb if (started) lemma_clear: assert (o2r_core.registers.idle_q != o2r_core.registers.busy_q);
 
     wire on_chip = o2r_core.with_scratchpad.stores_on_chip, outside = o2r_core.with_scratchpad.to_outside_q;
     logic [`O2R_TRANSFER_SHIFT_BITS+1:0] route_q;

@@ -82,6 +82,7 @@ module writes_proof
             lemma_area: assert (!`PORT.lemmas.passed || within_area(`PORT.axi_address_o, `PORT.lemmas.bytes, work_base,
                                                                     work_bytes, PORTS * BUS_BITS / 8));
             lemma_idle: assert (o2r_core.registers.busy_q || outstanding == 0);
+            lemma_clear: assert (o2r_core.registers.idle_q != o2r_core.registers.busy_q);
 
             `COVER(all_bursts_are_outstanding, outstanding == OUTSTANDING)
             `COVER(a_burst_is_refused, o2r_core.write_range)
