@@ -128,7 +128,7 @@ typedef struct {
     const char *package_folder;
     const char *output;          // a folder to keep the tools' scripts and logs in, or NULL
     const char *yosys, *nextpnr; // programs
-    bool skips_routing, only_places;
+    stopping_point stops;
     int seed; // for the placer
 } synth_request;
 

@@ -15,6 +15,10 @@ static json_t *amounts_json(const resources *amounts, bool with_zeros) {
     return object;
 }
 
+static json_t *clock_json(double mhz) {
+    return mhz > 0 ? json_real(mhz) : json_null();
+}
+
 static resource_kind first_excess(const measured_core *core) {
     return resources_first_excess(&core->measured.used, &core->where.device);
 }
@@ -28,15 +32,12 @@ void synthesis_report_print_json(text *out, const measured_core *core) {
                                json_name(pool, where->name), "family", family_names[where->family],
                                "part", where->part, "tool", result->tool_version);
     json_object_update_new(report, amounts_json(&result->used, true));
-    json_object_update_new(report,
-                           json_pack("{s:o, s:o, s:b, s:f, s:o?}", "estimated",
-                                     amounts_json(&core->estimated, true), "device",
-                                     amounts_json(&where->device, false), "fits", fits,
-                                     "target_clock_mhz", where->clock_mhz, "routed_clock_mhz",
-                                     result->clock_mhz > 0 ? json_real(result->clock_mhz) : NULL));
-    json_object_set_new(report, "placed_clock_mhz",
-                        result->placed_clock_mhz > 0 ? json_real(result->placed_clock_mhz)
-                                                     : json_null());
+    json_object_update_new(
+        report, json_pack("{s:o, s:o, s:b, s:f, s:o, s:o}", "estimated",
+                          amounts_json(&core->estimated, true), "device",
+                          amounts_json(&where->device, false), "fits", fits, "target_clock_mhz",
+                          where->clock_mhz, "routed_clock_mhz", clock_json(result->clock_mhz),
+                          "placed_clock_mhz", clock_json(result->placed_clock_mhz)));
     text_print(out, "%s", json_text(pool, report));
 }
 

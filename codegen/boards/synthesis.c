@@ -41,21 +41,19 @@ static text script_for(const tool_job *work) {
         text_line(&script, "read_verilog -defer " WRAPPER ".v");
         text_line(&script, "%s", lattice_synthesis_command(work, WRAPPER));
         text_line(&script, "hierarchy -top " RTL_TOP_MODULE); // the wrapper is not counted
-    } else if (work->where->family == FAMILY_XCUP) {
+        return script;
+    }
+    const bool is_ultrascale = work->where->family == FAMILY_XCUP;
+    if (is_ultrascale) {
         // Yosys would build the adders of DSP_MODULE from LUTs, which Vivado does not.
         text_line(&script, "hierarchy -top " RTL_TOP_MODULE);
         text_line(&script, "blackbox *" DSP_MODULE "*");
-        // Given leave, Yosys puts any deep RAM in UltraRAM, which some of these devices lack.
-        const bool ultra =
-            work->where->shape.ultra_ram || work->where->device.amount[RESOURCE_URAMS] > 0;
-        text_line(&script,
-                  "synth_xilinx -family xcup%s -flatten -noiopad -noclkbuf -top " RTL_TOP_MODULE,
-                  ultra ? " -uram" : "");
-    } else {
-        text_line(&script,
-                  "synth_xilinx -family %s -flatten -noiopad -noclkbuf -top " RTL_TOP_MODULE,
-                  family_names[work->where->family]);
     }
+    // Given leave, Yosys puts any deep RAM in UltraRAM, which some of these devices lack.
+    const bool ultra = is_ultrascale && (work->where->shape.ultra_ram ||
+                                         work->where->device.amount[RESOURCE_URAMS] > 0);
+    text_line(&script, "synth_xilinx -family %s%s -flatten -noiopad -noclkbuf -top " RTL_TOP_MODULE,
+              family_names[work->where->family], ultra ? " -uram" : "");
     return script;
 }
 
@@ -63,7 +61,7 @@ bool synthesize(const tool_job *work, const char *package_folder, const synthesi
                 synthesis_result *result) {
     const target *where = work->where;
     const bool is_lattice = !family_is_xilinx(where->family),
-               routes = options->routes && is_lattice;
+               routes = options->routing.stops != AFTER_SYNTHESIS && is_lattice;
     const tool nextpnr = nextpnr_tool(where->family, options->nextpnr);
     text script = script_for(work);
     *result = (synthesis_result){0};

@@ -6,9 +6,8 @@
 
 typedef struct {
     const char *yosys, *nextpnr; // programs, or NULL for the usual ones
-    bool routes;                 // if it can; a core that does not fit its device is never routed
-    routing_options routing;
-    const core_port *ports; // of the top module, the clock first
+    routing_options routing;     // a core that does not fit its device is never placed
+    const core_port *ports;      // of the top module, the clock first
     int port_count;
 } synthesis_options;
 

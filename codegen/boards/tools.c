@@ -207,7 +207,7 @@ bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *rout
         {"--report", "timing.json"},
         {"--log", "nextpnr.log"},
         {"--quiet"},
-        {routing->only_places ? "--no-route" : NULL},
+        {routing->stops == AFTER_PLACING ? "--no-route" : NULL},
     };
     const char **words =
         ARENA_NEW(pool, const char *, 2 * COUNT_OF(options) + routing->more.count + 1);
@@ -219,7 +219,7 @@ bool run_nextpnr(const tool_job *work, tool nextpnr, const routing_options *rout
         words[count++] = routing->more.names[i];
     if (!tool_run(work, nextpnr, words))
         return false;
-    if (routing->only_places) {
+    if (routing->stops == AFTER_PLACING) {
         result->placed_clock_mhz = read_placed_clock(work);
     } else {
         json_t *report = read_report(work, "timing.json");

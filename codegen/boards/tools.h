@@ -47,9 +47,11 @@ bool run_yosys(const tool_job *work, tool yosys, text *script, synthesis_result 
 
 bool check_lattice_part(const tool_job *work);
 
+typedef enum { AFTER_ROUTING, AFTER_PLACING, AFTER_SYNTHESIS } stopping_point;
+
 typedef struct {
     int seed;
-    bool only_places;
+    stopping_point stops;
     name_list more; // arguments
 } routing_options;
 

@@ -189,6 +189,9 @@ static bool check_board(diag *log, const char *label, const target *where) {
     if (!check_vendor_name(log, label, "part", where->part) ||
         !check_vendor_name(log, label, "board", where->board))
         return false;
+    const double *device = where->device.amount;
+    if (where->shape.ultra_ram && device[RESOURCE_BLOCK_RAMS] > 0 && device[RESOURCE_URAMS] == 0)
+        return diag_error(log, "%s: ultra_ram is 1, but 'device' lists no urams", label);
     if (where->memory.idle_one_in == 1)
         return diag_error(log, "%s: idle_one_in is 1, so the memory would never answer", label);
     if (where->register_address % REGISTER_WINDOW_BYTES != 0)
@@ -233,9 +236,6 @@ static bool read_target(arena *pool, diag *log, const char *label, file_bytes so
     result->shape.paired = result->shape.paired && result->family != FAMILY_ECP5;
     if (result->family != FAMILY_XCUP)
         result->shape.ultra_ram = 0;
-    const double *device = result->device.amount;
-    if (result->shape.ultra_ram && device[RESOURCE_BLOCK_RAMS] > 0 && device[RESOURCE_URAMS] == 0)
-        return diag_error(log, "%s: ultra_ram is 1, but 'device' lists no urams", label);
     if (result->register_address == 0 && result->processor != PROCESSOR_NONE)
         result->register_address = result->processor == PROCESSOR_ZYNQ7 ? 0x43c00000 : 0xa0000000;
     return check_board(log, label, result);

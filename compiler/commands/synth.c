@@ -10,8 +10,9 @@ static exit_status run(const invocation *call) {
                              .output = flag_value(call, "output"),
                              .yosys = flag_value(call, "yosys"),
                              .nextpnr = flag_value(call, "nextpnr"),
-                             .skips_routing = flag_given(call, "no-route"),
-                             .only_places = flag_given(call, "place-only"),
+                             .stops = flag_given(call, "no-route")     ? AFTER_SYNTHESIS
+                                      : flag_given(call, "place-only") ? AFTER_PLACING
+                                                                       : AFTER_ROUTING,
                              .seed = (int)seed};
     measured_core core;
     if (!compiler_synth(call->context, &request, &core))

@@ -28,11 +28,9 @@ bool compiler_synth(const compiler_context *context, const synth_request *reques
                     measured_core *result) {
     arena *pool = context->pool;
     diag *log = context->log;
-    synthesis_options options = {
-        .yosys = request->yosys,
-        .nextpnr = request->nextpnr,
-        .routes = !request->skips_routing,
-        .routing = {request->seed ? request->seed : 1, request->only_places}};
+    synthesis_options options = {.yosys = request->yosys,
+                                 .nextpnr = request->nextpnr,
+                                 .routing = {request->seed ? request->seed : 1, request->stops}};
     const char *temporary = getenv("TMPDIR");
     const char *unkept =
         path_join(pool, temporary && *temporary ? temporary : "/tmp", "onnx2rtl-synth");

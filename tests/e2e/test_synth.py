@@ -42,6 +42,14 @@ echo "Info: Max frequency for clock 'aclk': 54.25 MHz (FAIL at 85.00 MHz)" > nex
 """
 
 
+@pytest.fixture
+def router(tmp_path):
+    path = tmp_path / "router"
+    path.write_text(ROUTER)
+    path.chmod(0o755)
+    return path
+
+
 def make_package(target, design=KNOWN_DESIGN):
     Path("board.yaml").write_text(target)
     onnx2rtl("compile", FASHION_CNN, "--target", "board.yaml", "-o", "a package")
@@ -97,11 +105,9 @@ def test_a_design_that_does_not_fit():
     assert "takes 2 DSPs, and the device has 1" in done.stderr
 
 
-def test_an_ecp5_goes_on_to_the_router():
-    Path("router").write_text(ROUTER)
-    Path("router").chmod(0o755)
+def test_an_ecp5_goes_on_to_the_router(router):
     package = make_package("extends: ecp5-85f\npart: LFE5UM5G-45F-8BG554C")
-    done = onnx2rtl("synth", package, "--json", "--nextpnr", "./router", "--seed", 5, "-o", "logs")
+    done = onnx2rtl("synth", package, "--json", "--nextpnr", router, "--seed", 5, "-o", "logs")
     report = json.loads(done.stdout)
     assert area(report) == [8, 8, 2, 1]
     assert (report["routed_clock_mhz"], report["placed_clock_mhz"]) == (61.5, None)
@@ -115,10 +121,8 @@ def test_an_ecp5_goes_on_to_the_router():
     )
 
 
-def test_a_clock_before_routing_is_called_an_estimate():
-    Path("router").write_text(ROUTER)
-    Path("router").chmod(0o755)
-    command = "synth", make_package("extends: ecp5-85f"), "--nextpnr", "./router", "--place-only"
+def test_a_clock_before_routing_is_called_an_estimate(router):
+    command = "synth", make_package("extends: ecp5-85f"), "--nextpnr", router, "--place-only"
     assert "an estimated 54.2 MHz, placed on" in onnx2rtl(*command).stdout
     report = json.loads(onnx2rtl(*command, "--json", "-o", "logs").stdout)
     assert (report["routed_clock_mhz"], report["placed_clock_mhz"]) == (None, 54.25)
