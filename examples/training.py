@@ -16,6 +16,16 @@ def seed_everything() -> np.random.Generator:
     return np.random.default_rng(0)
 
 
+def draws_from(
+    images: np.ndarray, labels: np.ndarray, size: int, random: np.random.Generator
+) -> Callable[[], Batch]:
+    def next_batch() -> Batch:
+        chosen = random.integers(len(images), size=size)
+        return images[chosen], labels[chosen]
+
+    return next_batch
+
+
 def conv_norm(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> list:
     conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
     return [conv, nn.BatchNorm2d(outputs)]

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 import fashion_mnist
-from training import Batch, accuracy, conv_norm, export, fit, seed_everything
+from training import accuracy, conv_norm, draws_from, export, fit, seed_everything
 
 STEPS = 5000
 BATCH = 64
@@ -49,12 +49,7 @@ class InvertedResidual(nn.Module):
 
 def main() -> None:
     random = seed_everything()
-    images, labels = fashion_mnist.load("train")
-
-    def next_batch() -> Batch:
-        chosen = random.integers(len(images), size=BATCH)
-        return images[chosen], labels[chosen]
-
+    next_batch = draws_from(*fashion_mnist.load("train"), BATCH, random)
     network = nn.Sequential(
         *conv_norm(1, 16, 3, stride=2),
         nn.Hardswish(),

@@ -9,7 +9,7 @@ from brevitas.export import export_qonnx
 from torch import nn
 
 import fashion_mnist
-from training import Batch, accuracy, fit, seed_everything
+from training import accuracy, draws_from, fit, seed_everything
 
 BITS, PIXEL_BITS = 3, 4
 BATCH, STEPS = 64, 1500
@@ -22,12 +22,7 @@ def convolution(inputs: int, outputs: int, stride: int) -> list[nn.Module]:
 
 def main() -> None:
     random = seed_everything()
-    images, labels = fashion_mnist.load("train")
-
-    def next_batch() -> Batch:
-        chosen = random.integers(len(images), size=BATCH)
-        return images[chosen], labels[chosen]
-
+    next_batch = draws_from(*fashion_mnist.load("train"), BATCH, random)
     network = nn.Sequential(
         qnn.QuantIdentity(quant.Uint8ActPerTensorFloatMaxInit, max_val=1.0, bit_width=PIXEL_BITS),
         *convolution(1, 8, stride=2),
