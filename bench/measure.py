@@ -103,14 +103,14 @@ class Bench:
         self.infer("sim", package)
         return read_json(self.work / "sim/sim.json")
 
-    def synthesize(self, package: Package, *more: str) -> dict[str, Any]:
+    def synthesize(self, package: Package) -> dict[str, Any]:
         """Takes minutes, so the result is kept for as long as the Verilog stays the same."""
-        digest = hashlib.sha256(" ".join([*self.synth_flags, *more]).encode())
+        digest = hashlib.sha256(" ".join(self.synth_flags).encode())
         for file in [package.folder / "target.yaml", *sorted(package.folder.glob("rtl/*"))]:
             digest.update(file.read_bytes())
         logs = self.work / "synth" / f"{package.folder.name}-{digest.hexdigest()[:12]}"
         if not (logs / "result.json").exists():
-            flags = ["--json", "-o", logs, *self.synth_flags, *more]
+            flags = ["--json", "-o", logs, *self.synth_flags]
             done = execute(self.program, "synth", package.folder, *flags)
             (logs / "result.json").write_text(done.output)
         estimated = package.report["estimated_resources"]

@@ -91,8 +91,7 @@ def area_table(bench: Bench, cores: Sequence[tuple[str, ...]]) -> str:
     rows = []
     for name, target, *flags in cores:
         package = bench.compile(name, target, *flags)
-        # Routing a core that fills an ECP5 would take hours.
-        result = bench.synthesize(package, *(["--place-only"] if "ecp5" in target else []))
+        result = bench.synthesize(package)
         device = result["device"]
         title = f"`{Path(target).stem}`"
         row = [title + (", int8" if flags else "")]
@@ -206,7 +205,8 @@ def main() -> None:
         parser.error(f"{options.program} is missing; build it first")
     options.work.mkdir(parents=True, exist_ok=True)
     pythons = {name: getattr(options, f"{name}_python") for name in ENVIRONMENTS}
-    tools = ["--yosys", options.yosys, "--nextpnr", options.nextpnr]
+    # Routing a core that fills an ECP5 would take hours.
+    tools = ["--yosys", options.yosys, "--nextpnr", options.nextpnr, "--place-only"]
     bench = Bench(options.program, options.work, pythons, tools)
     for part in options.parts or USUAL_PARTS:
         replace_table(PAGE, f"bench/run.py {part}", PARTS[part](bench))

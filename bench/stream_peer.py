@@ -67,11 +67,7 @@ def beside_da4ml(bench: Bench) -> str:
         ("onnx2rtl", ours, latency),
         ("da4ml 0.6.0", theirs, read_json(peer / "design.json")["latency"]),
     ]:
-        # Routing either of these dense cores would take hours.
-        xilinx, lattice = (
-            bench.synthesize(packages[0]),
-            bench.synthesize(packages[1], "--place-only"),
-        )
+        xilinx, lattice = map(bench.synthesize, packages)
         counts = [xilinx["luts"], xilinx["flip_flops"], xilinx["dsps"], lattice["luts"]]
         clock = f"{lattice['placed_clock_mhz']:.1f}"
         rows.append([title, str(clocks), *(f"{count:,}" for count in counts), clock])
