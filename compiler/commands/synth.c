@@ -6,6 +6,8 @@ static exit_status run(const invocation *call) {
     int64_t seed = 1;
     if (!flag_integer(call, "seed", 1, INT_MAX, &seed))
         return STATUS_USAGE;
+    if (flag_given(call, "no-route") && flag_given(call, "place-only"))
+        return usage_error(call, "give --no-route or --place-only, not both");
     synth_request request = {.package_folder = call->operands.names[0],
                              .output = flag_value(call, "output"),
                              .yosys = flag_value(call, "yosys"),

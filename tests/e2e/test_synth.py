@@ -129,6 +129,11 @@ def test_a_clock_before_routing_is_called_an_estimate(router):
     assert "--no-route" in Path("logs/arguments").read_text()
 
 
+def test_it_stops_at_one_point():
+    done = onnx2rtl("synth", "package", "--no-route", "--place-only", status=2)
+    assert "--no-route or --place-only, not both" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("target", "flags", "says"),
     [
