@@ -6,6 +6,14 @@
 
 _Static_assert((int)VIEW_MAX_RANK <= (int)RT_TRANSFER_MAX_RANK, "a view must fit a transfer");
 
+static inline layer_view transfer_host_view(const layer_transfer *transfer) {
+    layer_view view = transfer->device;
+    view.offset = transfer->host_offset;
+    for (int axis = 0; axis < view.rank; axis++)
+        view.strides[axis] = transfer->host_strides[axis];
+    return view;
+}
+
 // `storage_bits` is 16 in the integer model, and the buffer's width on the accelerator.
 static inline rt_transfer transfer_resolve(const layer_program *program,
                                            const layer_transfer *transfer, int storage_bits) {

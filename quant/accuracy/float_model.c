@@ -4,6 +4,7 @@
 #include "ir/graph/model.h"
 #include "ir/graph/state.h"
 #include "ir/layers/evaluate/integer_model.h"
+#include "ir/layers/transfer.h"
 #include "ir/layers/views.h"
 #include "quant/accuracy/energy.h"
 
@@ -145,9 +146,7 @@ static const rt_tensor *counterpart(const float_model *model, const namesake *re
 static int64_t *host_places(arena *pool, const layer_program *program,
                             const layer_transfer *transfer) {
     int64_t *places = ARENA_NEW(pool, int64_t, program->buffers[transfer->device.buffer].elements);
-    layer_view host = transfer->device;
-    host.offset = transfer->host_offset;
-    memcpy(host.strides, transfer->host_strides, sizeof host.strides);
+    const layer_view host = transfer_host_view(transfer);
     for (view_run near = view_first_run(&transfer->device), far = view_first_run(&host); near.count;
          view_next_run(&near), view_next_run(&far))
         for (int64_t i = 0; i < near.count; i++)

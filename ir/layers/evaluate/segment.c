@@ -70,17 +70,9 @@ static int64_t chunk_start(const layer_segment *segment, const rt_tensor *host, 
     return chunk ? chunk * segment->chunk_rows * rt_elements_between(host, 1, host->rank) : 0;
 }
 
-static layer_view host_view(const layer_transfer *transfer) {
-    layer_view view = transfer->device;
-    view.offset = transfer->host_offset;
-    for (int axis = 0; axis < view.rank; axis++)
-        view.strides[axis] = transfer->host_strides[axis];
-    return view;
-}
-
 static void copy_real(const layer_transfer *transfer, const rt_tensor *host, int64_t start,
                       float *buffer, bool to_host) {
-    layer_view dense = host_view(transfer);
+    layer_view dense = transfer_host_view(transfer);
     int64_t left = rt_elements(host) - start;
     view_run far = view_first_run(&dense);
     for (view_run near = view_first_run(&transfer->device); near.count && left > 0;
