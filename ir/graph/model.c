@@ -32,6 +32,16 @@ rt_node *graph_add_node(arena *pool, rt_graph *graph, const rt_node *node) {
     return added;
 }
 
+rt_graph *graph_copy_values(arena *pool, const rt_graph *source) {
+    rt_graph *graph = arena_copy(pool, source, 1, sizeof *graph);
+    graph->values = NULL;
+    graph->nodes = NULL;
+    graph->value_count = graph->node_count = 0;
+    for (int i = 0; i < source->value_count; i++)
+        graph_add_value(pool, graph, source->values[i].name, source->values[i].tensor);
+    return graph;
+}
+
 rt_call graph_call(arena *pool, const rt_graph *graph, const rt_node *node) {
     const rt_tensor **inputs = ARENA_NEW(pool, const rt_tensor *, node->input_count);
     rt_tensor *outputs = ARENA_NEW(pool, rt_tensor, node->output_count);

@@ -51,6 +51,9 @@ static inline int node_input(const rt_node *node, int index) {
 int graph_add_value(arena *pool, rt_graph *graph, const char *name, rt_tensor tensor);
 rt_node *graph_add_node(arena *pool, rt_graph *graph, const rt_node *node);
 
+// The graph with the same values and no nodes, ready for those two.
+rt_graph *graph_copy_values(arena *pool, const rt_graph *source);
+
 // A node with copies of its operands' tensors, for rt_infer, rt_execute and
 // runtime/kernels/geometry.h.
 rt_call graph_call(arena *pool, const rt_graph *graph, const rt_node *node);

@@ -13,12 +13,7 @@ static void *extended(arena *pool, const void *items, int count, int new_count, 
 
 void edit_graph(placing *state, edit_pass *pass, void *context) {
     const rt_graph *old = &state->graph;
-    rt_graph graph = *old;
-    graph.values = NULL;
-    graph.nodes = NULL;
-    graph.value_count = graph.node_count = 0;
-    for (int value = 0; value < old->value_count; value++)
-        graph_add_value(state->pool, &graph, old->values[value].name, old->values[value].tensor);
+    rt_graph graph = *graph_copy_values(state->pool, old);
     editor edit = {.state = state, .builder = {.pool = state->pool, .graph = &graph}};
     bool changed = false;
     for (edit.node = old->nodes; edit.node < old->nodes + old->node_count; edit.node++) {

@@ -141,12 +141,7 @@ const rt_graph *widen_products(arena *pool, const rt_graph *source,
                                const partition_options *options) {
     if (!options->repairs)
         return source;
-    rt_graph *graph = arena_copy(pool, source, 1, sizeof *graph);
-    graph->values = NULL;
-    graph->nodes = NULL;
-    graph->value_count = graph->node_count = 0;
-    for (int i = 0; i < source->value_count; i++)
-        graph_add_value(pool, graph, source->values[i].name, source->values[i].tensor);
+    rt_graph *graph = graph_copy_values(pool, source);
     for (const rt_node *node = source->nodes; node < source->nodes + source->node_count; node++) {
         const node_repair *repair = node->origin_count ? &options->repairs[node->origins[0]] : NULL;
         if (repair && repair->wide_output > 0 && !repair->on_host && can_widen(source, node))
