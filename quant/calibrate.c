@@ -5,6 +5,7 @@
 #include "ir/graph/state.h"
 #include "ir/layers/evaluate/segment.h"
 #include "ir/layers/views.h"
+#include "quant/lookups.h"
 #include "quant/moments.h"
 
 typedef struct {
@@ -167,9 +168,10 @@ static void close_sample(buffer_facts *facts, int64_t sample) {
     facts->in_sample = NO_VALUES;
 }
 
-static bool run_samples(quantizer *q, const sample_source *samples, bool second_pass) {
+static bool run_samples(quantizer *q, const rt_graph *graph, const sample_source *samples,
+                        bool second_pass) {
     const quantize_request *request = q->request;
-    network net = {request->graph, q->program, request->custom, request->custom_state};
+    network net = {graph, q->program, request->custom, request->custom_state};
     calibration run = {q, segment_buffers_real(q->scratch, q->program), second_pass};
     rt_tensor *outputs = ARENA_NEW(q->scratch, rt_tensor, net.graph->output_count);
     const rt_state state = graph_new_state(q->scratch, net.graph);
@@ -234,7 +236,15 @@ bool measure_constants(quantizer *q) {
 bool measure_ranges(quantizer *q, const sample_source *samples) {
     clear_facts(q);
     q->sample_count = samples->count;
-    return run_samples(q, samples, false);
+    return run_samples(q, q->request->graph, samples, false);
+}
+
+bool measure_rare_rows(quantizer *q, const sample_source *samples) {
+    const rare_row_probe probe = probe_rare_rows(q->scratch, q->request->graph, samples);
+    quantizer quiet = *q;
+    quiet.log = &(diag){0};
+    // A row on which the model fails is one that its users never choose.
+    return run_samples(&quiet, probe.graph, &probe.samples, false) || measure_ranges(q, samples);
 }
 
 // How many times as large as any other sample one is in a buffer, if that is too much for chance.
@@ -284,5 +294,5 @@ bool measure_distributions(quantizer *q, const sample_source *samples) {
             wanted = true;
         }
     }
-    return !wanted || run_samples(q, samples, true);
+    return !wanted || run_samples(q, q->request->graph, samples, true);
 }

@@ -7,6 +7,9 @@
 bool measure_ranges(quantizer *q, const sample_source *samples);
 bool measure_distributions(quantizer *q, const sample_source *samples); // of the stored values
 
+// Widens the ranges that measure_ranges found: see quant/lookups.h.
+bool measure_rare_rows(quantizer *q, const sample_source *samples);
+
 // Needs no samples.
 bool measure_constants(quantizer *q);
 

@@ -189,6 +189,9 @@ static bool calibrate(quantizer *q, quantize_result *result) {
         if (!measure_ranges(q, &samples))
             return false;
         find_outlier(q, result);
+        // Eight bits have no room to spare for what is rare.
+        if (q->bits == 16 && !measure_rare_rows(q, &samples))
+            return false;
     }
     list_unreached(q, result);
     if (result->unreached_count > 0)
