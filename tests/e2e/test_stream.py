@@ -1,5 +1,6 @@
 """Streaming cores, from the model to the simulated RTL."""
 
+import json
 import re
 import shutil
 from itertools import pairwise
@@ -109,6 +110,17 @@ def test_a_longer_interval_and_zero_weights_take_less_area(tmp_path):
     dense = luts(1, 0)
     assert luts(1, 0.75) < 0.4 * dense
     assert luts(256, 0) < luts(32, 0) < 0.5 * dense
+
+
+@pytest.mark.no_sanitizer
+def test_the_estimate_of_luts_is_near_the_count_of_yosys(tmp_path):
+    g = Graph()
+    weights = quant(g, g.constant(g.random.normal(size=(128, 32)).astype("f")), 1.0, 2)
+    model = g.model(g.MatMul(quant(g, g.input(1, 128), 1.0, 2), weights))
+    case = with_samples(tmp_path, model)
+    compile_stream(case, interval=64)
+    report = json.loads(onnx2rtl("synth", case.package, "--json").stdout)
+    assert report["estimated"]["luts"] == pytest.approx(report["luts"], rel=0.1)
 
 
 def test_with_no_interval_it_takes_the_fastest_that_fits(tmp_path):

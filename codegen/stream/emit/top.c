@@ -145,7 +145,13 @@ static void print_top(emitter *out, const stream_interface *streams) {
     print_ports(out->top, streams->outputs, streams->output_count, false);
     text_print(out->top, "\n);\n");
     out->top->indent++;
-    text_line(out->top, "wire clear = !aresetn;\n    genvar lane;");
+    text_line(out->top, "// The reset lasts a clock longer, in which AXI allows no beat. Yosys "
+                        "would repeat a bare\n"
+                        "    // inversion for each flip-flop.\n"
+                        "    reg was_reset_q;\n"
+                        "    always @(posedge aclk) was_reset_q <= !aresetn;\n"
+                        "    wire clear = !aresetn || was_reset_q;\n"
+                        "    genvar lane;");
     print_signals(out);
     for (int s = 0; s < out->design->stage_count; s++)
         emit_stage(out, streams, s);
