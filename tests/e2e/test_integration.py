@@ -93,7 +93,7 @@ def test_icarus_compiles_the_core(package_for, target, precision):
 def test_component_describes_the_verilog(package_for, tmp_path, target):
     package = package_for(target) if target in BOARDS else streaming_package(tmp_path, target)
     component, rtl = read_component(package), package / "rtl"
-    script = "read_verilog onnx2rtl_top.v; write_json top.json"
+    script = "read_verilog onnx2rtl_top.v; proc; write_json top.json"
     execute(tool("yosys"), "-q", "-p", script, cwd=rtl)
     ports = read_json(rtl / "top.json")["modules"][component.name]["ports"]
 
