@@ -126,7 +126,7 @@ memory_choice choose_rom(const stream_prices *prices, int64_t depth, int64_t wid
 static void add_counter(tally *sum, int64_t count) {
     if (count > 1)
         add_logic(sum,
-                  sum->costs->lut_inputs == 6 ? 3 + 0.3 * halvings(count)
+                  sum->costs->lut_inputs == 6 ? 2 + 0.2 * halvings(count)
                                               : 2 + 1.2 * halvings(count),
                   1 + halvings(count));
 }
@@ -141,10 +141,8 @@ static void add_rom(tally *sum, int64_t depth, int64_t width, double copies) {
 
 static void add_constants(tally *sum, int64_t period, int64_t width) {
     add_rom(sum, period, width, 1);
-    if (width && period > 1) {
+    if (width)
         add_counter(sum, period);
-        add_logic(sum, halvings(period), 0);
-    }
 }
 
 static void add_multiplier(tally *sum, int a, int b, bool in_luts, double count) {
