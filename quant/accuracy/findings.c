@@ -27,15 +27,22 @@ bool analysis_is_poor(const error_analysis *analysis, const layer_program *progr
     return poor;
 }
 
+// Whether a figure gives a wrong idea of a lower one: it is far higher, or passes a bar that the
+// other misses.
+static bool hides(double shown_db, double lower_db) {
+    enum { NOTABLE_DB = 10 };
+    const double bar_db = lower_db < POOR_8_BIT_DB ? POOR_8_BIT_DB : POOR_16_BIT_DB;
+    return lower_db < bar_db && shown_db >= fmin(lower_db + NOTABLE_DB, bar_db);
+}
+
 const char *analysis_weakness(arena *pool, const error_analysis *analysis,
                               const char *const *output_names) {
-    enum { NOTABLE_DB = 10 };
-    if (analysis->grade_db > fmin(analysis->headline_db - NOTABLE_DB, POOR_16_BIT_DB))
+    if (!hides(analysis->headline_db, analysis->grade_db))
         return NULL;
     const output_error *error = &analysis->outputs[analysis->graded_output];
     const char *name = output_names[analysis->graded_output];
     if (error->worst_channel_db == analysis->grade_db &&
-        error->median_db > analysis->grade_db + NOTABLE_DB)
+        hides(error->median_db, analysis->grade_db))
         return arena_format(pool, "%.1f dB in channel %" PRId64 " (on axis %d) of '%s'",
                             error->worst_channel_db, error->worst_channel, error->channel_axis,
                             name);
