@@ -39,9 +39,11 @@ def _narrow(model, node, index, random):
 
 
 def _quantize_products(model, random):
-    nodes = []
+    nodes, sizes = [], set()
     for node in model.graph.node:
-        if node.op_type in ("Conv", "ConvTranspose", "Gemm", "MatMul"):
+        if node.op_type == "Shape" or (node.input and node.input[0] in sizes):
+            sizes.update(node.output)
+        elif node.op_type in ("Conv", "ConvTranspose", "Gemm", "MatMul"):
             nodes += [_narrow(model, node, index, random) for index in range(2)]
         elif node.op_type in ("MaxPool", "Relu", "Add", "Concat") and random.integers(2):
             nodes.append(_narrow(model, node, 0, random))
